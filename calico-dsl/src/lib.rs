@@ -1,0 +1,1 @@
+//! Typed Calico node configuration.
