@@ -1,0 +1,1 @@
+//! Roll-out scenarios: real engines take a bare node to a running calico-node.

@@ -1,0 +1,3 @@
+//! The lab's scenarios. Run them with `cargo xtask lab [FILTER]`.
+
+mod harness;
