@@ -1,0 +1,105 @@
+//! Calico's label selectors, and what they match.
+
+mod parse;
+
+use parse::{Comparison, Step};
+
+use super::scan::attempt;
+use super::text::text_value;
+use super::{Label, ParseError};
+
+text_value! {
+    /// A selector in Calico's grammar, such as `rack == 'a' && !has(spare)`.
+    Selector, check
+}
+
+const fn check(text: &str) -> Result<&str, ParseError> {
+    attempt!(parse::parse(text, &mut []));
+    Ok(text)
+}
+
+impl Selector {
+    /// Whether a node with these labels is selected.
+    pub fn matches(&self, labels: &[Label]) -> bool {
+        self.matcher().matches(|key| labels.iter().find(|label| label.key() == key).map(Label::value))
+    }
+
+    pub(crate) fn matcher(&self) -> Matcher<'_> {
+        let mut steps = vec![Step::All; self.0.len() + 1];
+        let count = parse::parse(&self.0, &mut steps).unwrap_or(0);
+        Matcher(steps[..count].to_vec())
+    }
+}
+
+/// A parsed selector, for use on many hosts.
+pub(crate) struct Matcher<'a>(Vec<Step<'a>>);
+
+impl<'a> Matcher<'a> {
+    pub(crate) fn matches<'l>(&self, label: impl Fn(&str) -> Option<&'l str>) -> bool {
+        let leaf = |step| match step {
+            Step::Has(key) => label(key).is_some(),
+            Step::Compare(key, comparison, operand) => label(key).is_some_and(|value| match comparison {
+                Comparison::Equal => value == operand,
+                Comparison::In => members(operand).any(|member| member == value),
+                Comparison::Contains => value.contains(operand),
+                Comparison::StartsWith => value.starts_with(operand),
+                Comparison::EndsWith => value.ends_with(operand),
+            }),
+            _ => true,
+        };
+        self.fold(leaf, |a| !a, |a, b| a && b, |a, b| a || b)
+    }
+
+    /// A key and value that every match has, which lets a caller look hosts up rather than try them all.
+    pub(crate) fn required(&self) -> Option<(&'a str, &'a str)> {
+        let leaf =
+            |step| if let Step::Compare(key, Comparison::Equal, value) = step { Some((key, value)) } else { None };
+        self.fold(leaf, |_| None, Option::or, |_, _| None)
+    }
+
+    /// The label keys that the selector reads.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &'a str> {
+        self.0
+            .iter()
+            .filter_map(|step| if let Step::Has(key) | Step::Compare(key, ..) = step { Some(*key) } else { None })
+    }
+
+    pub(crate) fn uses_global(&self) -> bool {
+        self.0.iter().any(|step| matches!(step, Step::Global))
+    }
+
+    pub(crate) fn uses_substrings(&self) -> bool {
+        self.0
+            .iter()
+            .any(|step| matches!(step, Step::Compare(_, by, _) if !matches!(by, Comparison::Equal | Comparison::In)))
+    }
+
+    fn fold<T: Default>(
+        &self,
+        leaf: impl Fn(Step<'a>) -> T,
+        not: fn(T) -> T,
+        and: fn(T, T) -> T,
+        or: fn(T, T) -> T,
+    ) -> T {
+        let mut stack: Vec<T> = Vec::new();
+        for step in &self.0 {
+            let mut pop = || stack.pop().unwrap_or_default();
+            let value = match step {
+                Step::Not => not(pop()),
+                Step::And => and(pop(), pop()),
+                Step::Or => or(pop(), pop()),
+                _ => leaf(*step),
+            };
+            stack.push(value);
+        }
+        stack.pop().unwrap_or_default()
+    }
+}
+
+fn members(mut set: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let (member, rest) = parse::quoted(set.trim_start_matches([' ', '\t', ',']))?;
+        set = rest;
+        Some(member)
+    })
+}

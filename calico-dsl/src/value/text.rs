@@ -1,0 +1,97 @@
+//! What all values share: `FromStr`, `Display` and serde on top of one parser.
+
+/// Implements serde's traits through `Display` and `FromStr`.
+macro_rules! serde_as_text {
+    ($type:ident) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}
+
+/// Declares a value that is kept as text. `$parse` is a `const fn` that returns the part to keep.
+macro_rules! text_value {
+    ($(#[$attribute:meta])* $type:ident, $parse:path) => {
+        $crate::value::text::text_value!(@parsed $(#[$attribute])* $type, $parse);
+
+        impl $type {
+            /// The value as text.
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl AsRef<str> for $type {
+            fn as_ref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(&self.0)
+            }
+        }
+
+        impl PartialEq for $type {
+            fn eq(&self, other: &Self) -> bool {
+                self.0 == other.0
+            }
+        }
+
+        impl std::hash::Hash for $type {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                self.0.hash(state);
+            }
+        }
+
+        impl Ord for $type {
+            fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+                self.0.cmp(&other.0)
+            }
+        }
+
+        impl PartialOrd for $type {
+            fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+                Some(self.cmp(other))
+            }
+        }
+    };
+    (@parsed $(#[$attribute:meta])* $type:ident, $parse:path) => {
+        $(#[$attribute])*
+        #[derive(Clone, Debug, Eq)]
+        pub struct $type(std::borrow::Cow<'static, str>);
+
+        impl $type {
+            #[doc(hidden)]
+            pub const fn __parse(text: &str) -> Result<&str, $crate::value::ParseError> {
+                $parse(text)
+            }
+
+            #[doc(hidden)]
+            pub const fn __parsed(text: &'static str) -> Self {
+                Self(std::borrow::Cow::Borrowed(text))
+            }
+        }
+
+        impl std::str::FromStr for $type {
+            type Err = $crate::value::ParseError;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                $parse(text).map(|kept| Self(kept.to_owned().into()))
+            }
+        }
+
+        $crate::value::text::serde_as_text!($type);
+    };
+}
+
+pub(crate) use {serde_as_text, text_value};
