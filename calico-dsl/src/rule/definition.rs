@@ -1,0 +1,76 @@
+//! What a rule is: a stable code, a problem, its fix and its source.
+
+/// Whether a broken rule stops the plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// The plan goes on. A warning can be waived by its code.
+    Warning,
+    /// Nothing is written.
+    Error,
+}
+
+/// Something that a configuration must, or should, keep to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rule {
+    code: &'static str,
+    severity: Severity,
+    problem: &'static str,
+    fix: &'static str,
+    source: &'static str,
+}
+
+impl Rule {
+    /// A rule against what cannot work. Messages read "`problem`; `fix`".
+    pub const fn error(code: &'static str, problem: &'static str, fix: &'static str) -> Self {
+        Self { code, severity: Severity::Error, problem, fix, source: "" }
+    }
+
+    /// A rule against what is likely a mistake. It never stops compilation.
+    pub const fn warning(code: &'static str, problem: &'static str, fix: &'static str) -> Self {
+        Self { code, severity: Severity::Warning, problem, fix, source: "" }
+    }
+
+    /// Names the source code or manual that the rule rests on.
+    #[must_use]
+    pub const fn with_source(self, source: &'static str) -> Self {
+        Self { source, ..self }
+    }
+
+    /// The code, which never changes.
+    pub const fn code(&self) -> &'static str {
+        self.code
+    }
+
+    /// Error or warning.
+    pub const fn severity(&self) -> Severity {
+        self.severity
+    }
+
+    /// What is wrong.
+    pub const fn problem(&self) -> &'static str {
+        self.problem
+    }
+
+    /// What to do instead.
+    pub const fn fix(&self) -> &'static str {
+        self.fix
+    }
+
+    /// What the rule rests on; empty if it names nothing.
+    pub const fn source(&self) -> &'static str {
+        self.source
+    }
+}
+
+/// Declares a file's rules, and `RULES`, the list of them that the catalogue reads.
+macro_rules! rules {
+    ($($name:ident = $severity:ident($code:literal, $problem:expr, $fix:expr, $source:expr $(,)?);)*) => {
+        $(pub(crate) const $name: $crate::rule::Rule =
+            $crate::rule::Rule::$severity($code, $problem, $fix).with_source($source);)*
+        pub(crate) const RULES: &[&$crate::rule::Rule] = &[$(&$name),*];
+    };
+}
+
+pub(crate) use rules;

@@ -1,0 +1,164 @@
+//! One finding: a broken rule, and where it was broken.
+
+use std::fmt;
+use std::panic::Location;
+use std::sync::Arc;
+
+use super::{Rule, Severity};
+use crate::value::Name;
+
+/// The file and line where something was declared.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Origin {
+    file: File,
+    line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum File {
+    Source(&'static str),
+    Data(Arc<str>),
+}
+
+impl Origin {
+    /// A line of a data file, counted from 1.
+    pub fn new(file: impl Into<Arc<str>>, line: u32) -> Self {
+        Self { file: File::Data(file.into()), line }
+    }
+
+    #[track_caller]
+    pub(crate) fn caller() -> Self {
+        let caller = Location::caller();
+        Self { file: File::Source(caller.file()), line: caller.line() }
+    }
+
+    /// The file's path, as it was given.
+    pub fn file(&self) -> &str {
+        match &self.file {
+            File::Source(file) => file,
+            File::Data(file) => file,
+        }
+    }
+
+    /// The line, counted from 1.
+    pub fn line(&self) -> u32 {
+        self.line
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file(), self.line)
+    }
+}
+
+/// An error or a warning. Its rule's code is stable; its wording is not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic(Box<Inner>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Inner {
+    rule: &'static Rule,
+    detail: String,
+    field: Option<&'static str>,
+    host: Option<Name>,
+    origin: Option<Origin>,
+    other_hosts: usize,
+}
+
+impl Diagnostic {
+    /// A finding against `rule`. `detail` names the values at fault, and may be empty.
+    pub fn new(rule: &'static Rule, detail: impl fmt::Display) -> Self {
+        Self(Box::new(Inner {
+            rule,
+            detail: detail.to_string(),
+            field: None,
+            host: None,
+            origin: None,
+            other_hosts: 0,
+        }))
+    }
+
+    pub(crate) fn in_field(mut self, field: &'static str) -> Self {
+        self.0.field = self.0.field.or(Some(field).filter(|field| !field.is_empty()));
+        self
+    }
+
+    pub(crate) fn on_host(mut self, host: Name) -> Self {
+        self.0.host = Some(host);
+        self
+    }
+
+    pub(crate) fn at(mut self, origin: Origin) -> Self {
+        self.0.origin = Some(origin);
+        self
+    }
+
+    /// Notes that the same holds for more hosts than the one named.
+    pub(crate) fn add_hosts(&mut self, count: usize) {
+        self.0.other_hosts += count;
+    }
+
+    /// The rule that is broken.
+    pub fn rule(&self) -> &'static Rule {
+        self.0.rule
+    }
+
+    /// The rule's code.
+    pub fn code(&self) -> &'static str {
+        self.0.rule.code()
+    }
+
+    /// Whether it stops the plan.
+    pub fn is_error(&self) -> bool {
+        self.0.rule.severity() == Severity::Error
+    }
+
+    /// The values at fault; may be empty.
+    pub fn detail(&self) -> &str {
+        &self.0.detail
+    }
+
+    /// The field that reported it, as `Worker.node`.
+    pub fn field(&self) -> Option<&'static str> {
+        self.0.field
+    }
+
+    /// The host that it concerns, or the first of them.
+    pub fn host(&self) -> Option<&Name> {
+        self.0.host.as_ref()
+    }
+
+    /// For how many hosts beyond [`host`](Self::host) the same was found.
+    pub fn other_hosts(&self) -> usize {
+        self.0.other_hosts
+    }
+
+    /// Where the host, or the input at fault, was declared.
+    pub fn origin(&self) -> Option<&Origin> {
+        self.0.origin.as_ref()
+    }
+
+    /// The field, the problem and the detail, on one line.
+    pub fn message(&self) -> String {
+        let field = self.0.field.map(|field| format!("`{field}`: ")).unwrap_or_default();
+        let separator = if self.0.detail.is_empty() { "" } else { ": " };
+        format!("{field}{}{separator}{}", self.0.rule.problem(), self.0.detail)
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}[{}]: {}", if self.is_error() { "error" } else { "warning" }, self.code(), self.message())?;
+        match (&self.0.origin, &self.0.host) {
+            (Some(origin), Some(host)) => write!(f, "\n  --> {origin}, host {host}")?,
+            (Some(origin), None) => write!(f, "\n  --> {origin}")?,
+            (None, Some(host)) => write!(f, "\n  --> host {host}")?,
+            (None, None) => {}
+        }
+        if self.0.other_hosts > 0 {
+            write!(f, " and {} more", self.0.other_hosts)?;
+        }
+        write!(f, "\n  help: {}", self.0.rule.fix())
+    }
+}
