@@ -1,0 +1,196 @@
+//! The one description of a container that every launcher reads.
+
+use super::{MOUNT_CLASH, Mount, Presence, Source, VARIABLE_CLASH};
+use crate::format::{Argument, Command, INEXPRESSIBLE, repeated};
+use crate::path;
+use crate::rule::{Diagnostic, Error};
+use crate::value::{AbsolutePath, Image, Name, Variable};
+
+/// Where a container's variable gets its value. Only a pod can have anything but text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EnvValue {
+    /// This text.
+    Text(String),
+    /// The name of the node that the pod runs on.
+    NodeName,
+    /// A ConfigMap's name, and a key in it.
+    ConfigMap(Name, String),
+    /// A Secret's name, and a key in it.
+    Secret(Name, String),
+}
+
+impl EnvValue {
+    /// The text, if that is what it is.
+    pub fn as_text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+}
+
+impl From<String> for EnvValue {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<&str> for EnvValue {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+/// An image, with its environment, mounts and privileges.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Container {
+    name: Name,
+    image: Image,
+    env: Vec<(Variable, EnvValue)>,
+    mounts: Vec<Mount>,
+    entrypoint: Option<AbsolutePath>,
+    arguments: Vec<Argument>,
+    privileged: bool,
+    host_network: bool,
+}
+
+impl Container {
+    /// A container that runs the image's own command.
+    pub fn new(name: Name, image: Image) -> Self {
+        let (env, mounts, arguments) = Default::default();
+        Self { name, image, env, mounts, entrypoint: None, arguments, privileged: false, host_network: false }
+    }
+
+    /// Adds a variable. The same name twice is refused when the container is lowered.
+    #[must_use]
+    pub fn with_env(self, variable: Variable, value: impl Into<EnvValue>) -> Self {
+        self.with_envs([(variable, value)])
+    }
+
+    /// Adds several variables.
+    #[must_use]
+    pub fn with_envs(mut self, variables: impl IntoIterator<Item = (Variable, impl Into<EnvValue>)>) -> Self {
+        self.env.extend(variables.into_iter().map(|(variable, value)| (variable, value.into())));
+        self
+    }
+
+    /// Adds a mount, unless it has that very one. Two different ones at one target are refused when it is lowered.
+    #[must_use]
+    pub fn with_mount(mut self, mount: Mount) -> Self {
+        if !self.mounts.contains(&mount) {
+            self.mounts.push(mount);
+        }
+        self
+    }
+
+    /// Adds several mounts.
+    #[must_use]
+    pub fn with_mounts(self, mounts: impl IntoIterator<Item = Mount>) -> Self {
+        mounts.into_iter().fold(self, Self::with_mount)
+    }
+
+    /// Runs this program in place of the image's entry point and command.
+    #[must_use]
+    pub fn with_entrypoint(self, program: AbsolutePath) -> Self {
+        Self { entrypoint: Some(program), ..self }
+    }
+
+    /// Adds arguments for the entry point. ctr can pass them only to one that is named.
+    #[must_use]
+    pub fn with_arguments(mut self, arguments: impl IntoIterator<Item = impl Into<Argument>>) -> Self {
+        self.arguments.extend(arguments.into_iter().map(Into::into));
+        self
+    }
+
+    /// Gives it all of root's rights on the host.
+    #[must_use]
+    pub fn privileged(self) -> Self {
+        Self { privileged: true, ..self }
+    }
+
+    /// Runs it in the host's network namespace.
+    #[must_use]
+    pub fn on_host_network(self) -> Self {
+        Self { host_network: true, ..self }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &Name {
+        &self.name
+    }
+
+    /// Its image.
+    pub fn image(&self) -> &Image {
+        &self.image
+    }
+
+    /// Its variables, in order.
+    pub fn env(&self) -> impl Iterator<Item = (&Variable, &EnvValue)> {
+        self.env.iter().map(|(variable, value)| (variable, value))
+    }
+
+    /// Its mounts, in order.
+    pub fn mounts(&self) -> &[Mount] {
+        &self.mounts
+    }
+
+    /// The program that replaces the image's entry point.
+    pub fn entrypoint(&self) -> Option<&AbsolutePath> {
+        self.entrypoint.as_ref()
+    }
+
+    /// The arguments for the entry point.
+    pub fn arguments(&self) -> &[Argument] {
+        &self.arguments
+    }
+
+    /// Whether it is privileged.
+    pub fn is_privileged(&self) -> bool {
+        self.privileged
+    }
+
+    /// Whether it runs in the host's network namespace.
+    pub fn is_on_host_network(&self) -> bool {
+        self.host_network
+    }
+
+    /// Refuses what no launcher can run. Every lowering starts here.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let mut findings = Vec::new();
+        for (at, (variable, _)) in self.env.iter().enumerate() {
+            if self.env[..at].iter().any(|(earlier, _)| earlier == variable) {
+                findings.push(Diagnostic::new(&VARIABLE_CLASH, format_args!("`{variable}` in `{}`", self.name)));
+            }
+        }
+        if let Some(mount) = repeated(&self.mounts, Mount::target) {
+            findings.push(Diagnostic::new(&MOUNT_CLASH, format_args!("`{}` in `{}`", mount.target(), self.name)));
+        }
+        if self.mounts.iter().any(|mount| mount.target().parent().is_none()) {
+            findings.push(Diagnostic::new(&INEXPRESSIBLE, format_args!("`{}` cannot have a mount at `/`", self.name)));
+        }
+        Error::check(findings).map(drop)
+    }
+
+    /// The host paths that are created in that way.
+    pub(crate) fn host_paths(&self, wanted: Presence) -> impl Iterator<Item = &AbsolutePath> {
+        self.mounts.iter().filter_map(move |mount| match &mount.source {
+            Source::Host(path, presence) if *presence == wanted => Some(path),
+            _ => None,
+        })
+    }
+
+    /// Commands that create the mounts' sources. They run at each start, since `/run` is empty after a boot.
+    pub(crate) fn preparation(&self) -> impl Iterator<Item = Command> {
+        let files: Vec<_> = self.host_paths(Presence::File).cloned().collect();
+        let mut directories: Vec<_> = self.host_paths(Presence::Directory).cloned().collect();
+        directories
+            .extend(files.iter().filter_map(AbsolutePath::parent).filter(|parent| parent.components().count() > 1));
+        // A source may be a file or on a read-only file system; if it is really missing, the run says so.
+        let steps = [
+            (Command::new(path!("/bin/mkdir")).with_argument("-p"), directories),
+            (Command::new(path!("/bin/touch")), files),
+        ];
+        steps
+            .into_iter()
+            .filter(|(_, paths)| !paths.is_empty())
+            .map(|(command, paths)| command.with_arguments(paths.iter().map(AbsolutePath::as_str)).ignoring_failure())
+    }
+}

@@ -1,0 +1,182 @@
+//! Lowers a container to the commands and the unit of ctr, Docker or Podman.
+
+use std::time::Duration;
+
+use super::{Container, Mount};
+use crate::format::systemd::{Phase, Relation, Restart, ServiceUnit};
+use crate::format::{Command, INEXPRESSIBLE};
+use crate::rule::Error;
+use crate::value::{AbsolutePath, UnitName};
+use crate::{path, unit};
+
+/// The command-line grammar that a [`Launcher`] speaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Engine {
+    /// containerd's `ctr`.
+    Ctr,
+    /// `docker`.
+    Docker,
+    /// `podman`.
+    Podman,
+}
+
+/// A program that runs containers as host services. A role's runtime publishes one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Launcher {
+    engine: Engine,
+    program: AbsolutePath,
+}
+
+impl Launcher {
+    /// `/usr/bin/ctr`.
+    pub const fn ctr() -> Self {
+        Self { engine: Engine::Ctr, program: path!("/usr/bin/ctr") }
+    }
+
+    /// `/usr/bin/docker`.
+    pub const fn docker() -> Self {
+        Self { engine: Engine::Docker, program: path!("/usr/bin/docker") }
+    }
+
+    /// `/usr/bin/podman`.
+    pub const fn podman() -> Self {
+        Self { engine: Engine::Podman, program: path!("/usr/bin/podman") }
+    }
+
+    /// The same launcher, installed elsewhere.
+    #[must_use]
+    pub fn with_program(self, program: AbsolutePath) -> Self {
+        Self { program, ..self }
+    }
+
+    /// Its grammar.
+    pub fn engine(&self) -> Engine {
+        self.engine
+    }
+
+    /// Where it is installed.
+    pub fn program(&self) -> &AbsolutePath {
+        &self.program
+    }
+
+    /// The daemon that it talks to; Podman has none.
+    pub fn daemon(&self) -> Option<UnitName> {
+        match self.engine {
+            Engine::Ctr => Some(unit!("containerd.service")),
+            Engine::Docker => Some(unit!("docker.service")),
+            Engine::Podman => None,
+        }
+    }
+
+    pub(crate) fn command<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Command {
+        Command::new(self.program.clone()).with_arguments(arguments)
+    }
+
+    /// The command that runs the container in the foreground.
+    pub fn run(&self, container: &Container) -> Result<Command, Error> {
+        container.check()?;
+        let is_ctr = self.engine == Engine::Ctr;
+        let refuse = |what: &dyn std::fmt::Display| {
+            Error::new(&INEXPRESSIBLE, format_args!("`{}` cannot give `{}` {what}", self.program, container.name()))
+        };
+        let name = container.name().as_str();
+        if (is_ctr && name.len() > 76) || (self.engine == Engine::Docker && name.len() < 2) {
+            return Err(refuse(&"a name of that length"));
+        }
+        let mut run = self
+            .command(["run"])
+            .with_arguments(container.is_on_host_network().then_some(if is_ctr { "--net-host" } else { "--net=host" }))
+            .with_arguments(container.is_privileged().then_some("--privileged"))
+            .with_arguments((!is_ctr).then(|| format!("--name={name}")));
+        for (variable, value) in container.env() {
+            let value = value.as_text().ok_or_else(|| refuse(&format_args!("`{variable}` from Kubernetes")))?;
+            run = run.with_argument(if is_ctr { "--env" } else { "-e" }).with_argument(format!("{variable}={value}"));
+        }
+        // runc mounts in the order given, so an outer mount after an inner one would hide it.
+        let mut mounts: Vec<_> = container.mounts().iter().collect();
+        mounts.sort_by_key(|mount| mount.target());
+        for mount in mounts {
+            let source = mount.host_path().ok_or_else(|| refuse(&format_args!("a Secret at `{}`", mount.target())))?;
+            let (flag, value) = self.mount(source, mount);
+            run = run.with_argument(flag).with_argument(value);
+        }
+        let (image, entrypoint) = (container.image().to_string(), container.entrypoint().map(AbsolutePath::as_str));
+        run = match entrypoint {
+            // What follows the id replaces the entry point in ctr, and is appended to it in the others.
+            None if is_ctr && !container.arguments().is_empty() => {
+                return Err(refuse(&"arguments without an entry point"));
+            }
+            _ if is_ctr => run.with_arguments([image.as_str(), name]).with_arguments(entrypoint),
+            _ => run.with_arguments(entrypoint.map(|program| format!("--entrypoint={program}"))).with_argument(image),
+        };
+        Ok(run.with_arguments(container.arguments().iter().cloned()))
+    }
+
+    fn mount(&self, source: &AbsolutePath, mount: &Mount) -> (&'static str, String) {
+        let target = mount.target();
+        let when = |condition: bool, text: &'static str| if condition { text } else { "" };
+        let record = || format!("type=bind,{},{}", csv(format!("src={source}")), csv(format!("dst={target}")));
+        if self.engine == Engine::Ctr {
+            let access = if mount.is_read_only() { "ro" } else { "rw" };
+            ("--mount", format!("{},options=rbind:{access}{}", record(), when(mount.is_shared(), ":rshared")))
+        } else if source.as_str().contains(':') || target.as_str().contains(':') {
+            let options =
+                [when(mount.is_read_only(), ",readonly"), when(mount.is_shared(), ",bind-propagation=rshared")];
+            ("--mount", record() + &options.concat())
+        } else {
+            // Docker before 17.06 has only this form, which cannot hold a colon.
+            let options = match (mount.is_read_only(), mount.is_shared()) {
+                (true, true) => ":ro,rshared",
+                (read_only, shared) => {
+                    if shared {
+                        ":rshared"
+                    } else {
+                        when(read_only, ":ro")
+                    }
+                }
+            };
+            ("-v", format!("{source}:{target}{options}"))
+        }
+    }
+
+    /// The unit `<name>.service`, which keeps the container running.
+    ///
+    /// It creates the mounts' sources, clears away a leftover container, starts from a cached image when
+    /// the registry is down, and stops the container with SIGTERM.
+    pub fn service(&self, container: &Container) -> Result<ServiceUnit, Error> {
+        let name = container.name().as_str();
+        let tolerant = |arguments: &[&str]| self.command(arguments.iter().copied()).ignoring_failure();
+        let (clean_up, pull, stop) = if self.engine == Engine::Ctr {
+            // `ctr run` does not pull, and forwards SIGTERM, whereas deleting the task would be a SIGKILL.
+            let clean_up = vec![tolerant(&["t", "delete", "-f", name]), tolerant(&["c", "rm", name])];
+            (clean_up, Some(tolerant(&["i", "pull", &container.image().to_string()])), None)
+        } else {
+            (vec![tolerant(&["rm", "-f", name])], None, Some(tolerant(&["stop", name])))
+        };
+        let before = clean_up.iter().cloned().chain(pull).chain(container.preparation());
+        let commands = before
+            .map(|command| (Phase::StartPre, command))
+            .chain([(Phase::Start, self.run(container)?)])
+            .chain(stop.map(|command| (Phase::Stop, command)))
+            .chain(clean_up.iter().map(|command| (Phase::StopPost, command.clone())));
+        let (relation, prerequisite) = match self.daemon() {
+            Some(daemon) => (Relation::Requires, daemon),
+            None => (Relation::Wants, unit!("network-online.target")),
+        };
+        let unit = ServiceUnit::new(format!("{name}.service").parse()?)
+            .with_description(name)
+            .with_relation(Relation::After, prerequisite.clone())
+            .with_relation(relation, prerequisite)
+            .with_relation(Relation::WantedBy, unit!("multi-user.target"))
+            .with_restart(Restart::Always, Duration::from_secs(10));
+        // A first pull can take longer than the 90 seconds that systemd allows by default.
+        let unit = if self.engine == Engine::Ctr { unit.with_start_timeout(Duration::ZERO) } else { unit };
+        Ok(commands.fold(unit, |unit, (phase, command)| unit.with_command(phase, command)))
+    }
+}
+
+/// One field of the CSV record that `--mount` is.
+fn csv(field: String) -> String {
+    if field.contains([',', '"']) { format!("\"{}\"", field.replace('"', "\"\"")) } else { field }
+}

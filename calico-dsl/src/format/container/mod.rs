@@ -1,0 +1,40 @@
+//! A container, described once and lowered to ctr, Docker, Podman or rkt argv, or to a pod's container.
+//!
+//! ```
+//! use calico_dsl::format::container::{Container, Launcher, Mount};
+//! use calico_dsl::{image, name, path};
+//!
+//! let container = Container::new(name!("logs"), image!("busybox:1")).with_mount(Mount::read_only(path!("/var/log")));
+//! let run = Launcher::docker().run(&container)?;
+//! assert_eq!(
+//!     run.argv().unwrap(),
+//!     ["/usr/bin/docker", "run", "--name=logs", "-v", "/var/log:/var/log:ro", "docker.io/library/busybox:1"]
+//! );
+//! # Ok::<(), calico_dsl::Error>(())
+//! ```
+
+mod description;
+mod launcher;
+mod mount;
+pub mod rkt;
+
+pub use description::{Container, EnvValue};
+pub use launcher::{Engine, Launcher};
+pub use mount::Mount;
+
+pub(crate) use mount::{Presence, Source};
+
+crate::rule::rules! {
+    VARIABLE_CLASH = error(
+        "variable-clash",
+        "a container gets one variable twice",
+        "remove the extra variable, and use the typed setting that it stands for",
+        "ctr, Docker and Podman let the last value win; the API server refuses the pod",
+    );
+    MOUNT_CLASH = error(
+        "mount-clash",
+        "two different mounts have one target",
+        "remove one of them, or mount it elsewhere",
+        "Docker, Podman and the API server refuse a duplicate mount point",
+    );
+}

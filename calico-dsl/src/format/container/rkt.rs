@@ -1,0 +1,1 @@
+//! Lowers a container to `rkt run` under the fly stage 1.

@@ -1,0 +1,21 @@
+//! Kubernetes objects: workloads lowered from containers, RBAC, and any `Serialize` value.
+
+mod object;
+mod pod;
+pub(crate) mod rbac;
+mod settings;
+mod workload;
+
+pub use object::Object;
+pub use pod::{PodContainer, Probe};
+pub use settings::{PodSettings, Resources};
+pub use workload::Workload;
+
+crate::rule::rules! {
+    BAD_OBJECT = error(
+        "bad-object",
+        "the API server would refuse this object",
+        "correct the object",
+        "kubernetes/kubernetes, `pkg/apis/core/validation`",
+    );
+}

@@ -1,0 +1,83 @@
+//! One API object, whatever its kind.
+
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+
+use super::BAD_OBJECT;
+use crate::format::{Data, merge, without_unset};
+use crate::rule::Error;
+use crate::value::Name;
+
+/// A Kubernetes or Calico object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Object {
+    /// `apiVersion`, `kind`, name and namespace, each closed by a line end.
+    identity: Box<str>,
+    data: Data,
+}
+
+impl Object {
+    /// Any value that serialises to an object with `apiVersion`, `kind` and `metadata.name`.
+    pub fn new(value: impl Serialize) -> Result<Self, Error> {
+        let object = Self::from_json(Data::new(value)?.json()?);
+        if [object.api_version(), object.kind(), object.name()].contains(&"") {
+            return Err(Error::new(&BAD_OBJECT, "it needs `apiVersion`, `kind` and `metadata.name`, each as text"));
+        }
+        Ok(object)
+    }
+
+    /// An object with the keys of `body` beside its header.
+    pub(crate) fn build(api_version: &str, kind: &str, name: &str, namespace: Option<&Name>, body: Value) -> Self {
+        let metadata = without_unset(json!({ "name": name, "namespace": namespace }));
+        let mut object = json!({ "apiVersion": api_version, "kind": kind, "metadata": metadata });
+        merge(&mut object, body);
+        Self::from_json(object)
+    }
+
+    fn from_json(value: Value) -> Self {
+        let text =
+            |pointer| value.pointer(pointer).and_then(Value::as_str).unwrap_or_default().replace('\n', " ") + "\n";
+        let identity = ["/apiVersion", "/kind", "/metadata/name", "/metadata/namespace"].map(text).concat().into();
+        Self { identity, data: Data::from_json(value) }
+    }
+
+    fn part(&self, at: usize) -> &str {
+        self.identity.split('\n').nth(at).unwrap_or_default()
+    }
+
+    /// Its `apiVersion`.
+    pub fn api_version(&self) -> &str {
+        self.part(0)
+    }
+
+    /// Its `kind`.
+    pub fn kind(&self) -> &str {
+        self.part(1)
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        self.part(2)
+    }
+
+    /// Its namespace, if it states one.
+    pub fn namespace(&self) -> Option<&str> {
+        Some(self.part(3)).filter(|namespace| !namespace.is_empty())
+    }
+
+    /// The API group; empty for the core group.
+    pub(crate) fn group(&self) -> &str {
+        self.api_version().split_once('/').map_or("", |(group, _)| group)
+    }
+
+    /// The whole object.
+    pub fn data(&self) -> &Data {
+        &self.data
+    }
+}
+
+impl Serialize for Object {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.data.serialize(serializer)
+    }
+}

@@ -1,0 +1,77 @@
+//! Service accounts, cluster roles and their bindings.
+
+use serde_json::{Value, json};
+
+use super::Object;
+use crate::format::without_unset;
+use crate::value::{Name, Version};
+
+/// One rule of a role. Each list is words with spaces between them, and `core` is the empty API group.
+#[derive(Clone, Copy)]
+pub(crate) struct Grant {
+    pub groups: &'static str,
+    pub resources: &'static str,
+    pub verbs: &'static str,
+    /// Empty for all objects of the resource.
+    pub names: &'static str,
+}
+
+impl Grant {
+    pub(crate) const fn new(groups: &'static str, resources: &'static str, verbs: &'static str) -> Self {
+        Self { groups, resources, verbs, names: "" }
+    }
+
+    fn json(&self) -> Value {
+        let words = |list: &'static str| -> Vec<_> {
+            list.split_whitespace().map(|word| if word == "core" { "" } else { word }).collect()
+        };
+        without_unset(json!({
+            "apiGroups": words(self.groups),
+            "resources": words(self.resources),
+            "verbs": words(self.verbs),
+            "resourceNames": words(self.names),
+        }))
+    }
+}
+
+const GROUP: &str = "rbac.authorization.k8s.io";
+
+/// `None` before 1.6, which has no RBAC beyond an alpha.
+fn api_version(kubernetes: Version) -> Option<String> {
+    let line = kubernetes.line();
+    (line >= (1, 6)).then(|| format!("{GROUP}/{}", if line >= (1, 8) { "v1" } else { "v1beta1" }))
+}
+
+/// A service account, with a cluster role of the same name bound to it.
+pub(crate) fn account(name: &str, namespace: &Name, grants: &[Grant], kubernetes: Version) -> Vec<Object> {
+    let subject = json!({ "kind": "ServiceAccount", "name": name, "namespace": namespace });
+    let mut objects = vec![Object::build("v1", "ServiceAccount", name, Some(namespace), json!({}))];
+    objects.extend(bound_role(name, subject, grants, kubernetes));
+    objects
+}
+
+/// A cluster role that is bound to a user.
+pub(crate) fn user(role: &str, user: &str, grants: &[Grant], kubernetes: Version) -> Vec<Object> {
+    bound_role(role, json!({ "apiGroup": GROUP, "kind": "User", "name": user }), grants, kubernetes)
+}
+
+/// A role that lets an account of `namespace` watch the named Secrets there, and no others.
+pub(crate) fn secret_reader(role: &str, account: &str, namespace: &Name, secrets: &[&Name]) -> [Object; 2] {
+    let rule = json!({ "apiGroups": [""], "resources": ["secrets"], "resourceNames": secrets, "verbs": ["get", "list", "watch"] });
+    let subject = json!({ "kind": "ServiceAccount", "name": account, "namespace": namespace });
+    role_and_binding(&format!("{GROUP}/v1"), role, Some(namespace), subject, vec![rule])
+}
+
+fn bound_role(name: &str, subject: Value, grants: &[Grant], kubernetes: Version) -> Vec<Object> {
+    let rules = grants.iter().map(Grant::json).collect();
+    api_version(kubernetes).map(|api| role_and_binding(&api, name, None, subject, rules).into()).unwrap_or_default()
+}
+
+fn role_and_binding(api: &str, name: &str, namespace: Option<&Name>, subject: Value, rules: Vec<Value>) -> [Object; 2] {
+    let kind = if namespace.is_some() { "Role" } else { "ClusterRole" };
+    let binding = json!({ "roleRef": { "apiGroup": GROUP, "kind": kind, "name": name }, "subjects": [subject] });
+    [
+        Object::build(api, kind, name, namespace, json!({ "rules": rules })),
+        Object::build(api, &format!("{kind}Binding"), name, namespace, binding),
+    ]
+}
