@@ -1,1 +1,37 @@
-//! The derives of calico-dsl.
+//! The derives of `calico-dsl`. Use them through that crate, which documents them.
+//!
+//! They parse, validate and expand. They never look at a type's name: every rule lives in the library.
+
+mod attribute;
+mod builder;
+mod expand;
+mod input;
+
+use proc_macro::TokenStream;
+use syn::{DeriveInput, parse_macro_input};
+
+/// Makes a struct of components a kind of node, with a builder.
+///
+/// `#[node_role(crate = "name")]` names the library if your manifest renames it.
+#[proc_macro_derive(NodeRole, attributes(node_role))]
+pub fn node_role(input: TokenStream) -> TokenStream {
+    expand::node_role(&parse_macro_input!(input as DeriveInput)).into()
+}
+
+/// Makes a struct of cluster parts and `Nodes` a cluster, with a builder and `plan()`.
+///
+/// `#[cluster(..)]` takes `kubernetes = "1.34.3"`, `calico = "3.32.1"` once a Calico part is declared,
+/// `waive = ["code"]` for warnings to leave out, and `crate = "name"` if your manifest renames the library.
+#[proc_macro_derive(Cluster, attributes(cluster))]
+pub fn cluster(input: TokenStream) -> TokenStream {
+    expand::cluster(&parse_macro_input!(input as DeriveInput)).into()
+}
+
+/// Makes an enum whose variants each hold one component a component itself.
+///
+/// It needs what any variant needs, and provides what every variant provides.
+/// `#[component(crate = "name")]` names the library if your manifest renames it.
+#[proc_macro_derive(Component, attributes(component))]
+pub fn component(input: TokenStream) -> TokenStream {
+    expand::component(&parse_macro_input!(input as DeriveInput)).into()
+}

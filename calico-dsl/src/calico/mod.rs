@@ -1,0 +1,6 @@
+//! Calico.
+
+pub mod felix;
+pub(crate) mod release;
+
+pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[];

@@ -1,0 +1,3 @@
+//! The kubelet, as a host service and under rkt.
+
+pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[];

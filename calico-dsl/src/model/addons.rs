@@ -1,0 +1,66 @@
+//! The role component that makes a host the one from which manifests are applied.
+
+use super::{Component, Directory, Document, File, HostContext, Omittable, Publisher};
+use crate::format::Command;
+use crate::path;
+use crate::rule::Facts;
+use crate::value::AbsolutePath;
+
+/// Places the cluster's manifests on the hosts of a control-plane role.
+///
+/// The exported roll-outs apply them from the first of those hosts, by name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Addons {
+    pub(crate) directory: AbsolutePath,
+    pub(crate) kubectl: Command,
+    pub(crate) kubeconfig: Option<AbsolutePath>,
+}
+
+impl Default for Addons {
+    fn default() -> Self {
+        Self {
+            directory: path!("/etc/kubernetes/addons"),
+            kubectl: Command::new(path!("/usr/bin/kubectl")),
+            kubeconfig: None,
+        }
+    }
+}
+
+impl Addons {
+    /// Where the manifests go; `/etc/kubernetes/addons` by default.
+    #[must_use]
+    pub fn with_directory(self, directory: AbsolutePath) -> Self {
+        Self { directory, ..self }
+    }
+
+    /// How kubectl is run, such as `hyperkube kubectl`; `/usr/bin/kubectl` by default.
+    #[must_use]
+    pub fn with_kubectl(self, kubectl: Command) -> Self {
+        Self { kubectl, ..self }
+    }
+
+    /// The credentials that kubectl uses; root's own by default.
+    #[must_use]
+    pub fn with_kubeconfig(self, kubeconfig: AbsolutePath) -> Self {
+        Self { kubeconfig: Some(kubeconfig), ..self }
+    }
+}
+
+impl Omittable for Addons {}
+
+impl Component for Addons {
+    const FACTS: Facts = Facts::role(&[]);
+
+    fn publish(&self, publisher: &mut Publisher<'_>) {
+        publisher.publish(self.clone());
+    }
+
+    fn plan_host(&self, context: &mut HostContext<'_>) {
+        context.add_directory(Directory::new(self.directory.clone()));
+        for manifest in context.manifests {
+            if let Some(path) = context.accept(self.directory.join(&manifest.file_name())) {
+                context.add_file(File::new(path, Document::Manifest(manifest.clone())));
+            }
+        }
+    }
+}

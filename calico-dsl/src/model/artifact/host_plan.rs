@@ -1,0 +1,252 @@
+//! Everything that one host gets, merged from its roles.
+
+use std::collections::BTreeMap;
+
+use super::{Binary, Directory, Document, Fetch, File, FileEntry, SetupStep};
+use crate::format::container::Container;
+use crate::format::systemd::ServiceUnit;
+use crate::rule::{Diagnostic, Error, rules};
+use crate::value::{AbsolutePath, UnitName, Variable};
+
+rules! {
+    DISAGREE = error(
+        "roles-disagree",
+        "two components want different things at one path of a host",
+        "give both the same settings, or take the host out of one of the roles",
+        "A path holds one file",
+    );
+    UNDEFINED_VARIABLE = error(
+        "undefined-variable",
+        "a unit refers to a variable that nothing defines",
+        "define it in the unit or in one of its environment files",
+        "systemd.service(5): an unset `$VAR` vanishes, and an unset `${VAR}` is an empty argument",
+    );
+    NO_LAUNCHER = error(
+        "container-needs-runtime",
+        "a container cannot run on a host without a runtime",
+        "add a field of type `Containerd`, `Docker` or `Podman`",
+        "CRI-O has no command that runs a container outside a pod",
+    );
+}
+
+/// The variables that systemd.exec(5) sets by itself.
+const SET_BY_SYSTEMD: &str = "PATH LANG USER LOGNAME HOME SHELL INVOCATION_ID MAINPID MANAGERPID NOTIFY_SOCKET SERVICE_RESULT \
+    EXIT_CODE EXIT_STATUS PIDFILE RUNTIME_DIRECTORY STATE_DIRECTORY CACHE_DIRECTORY LOGS_DIRECTORY CONFIGURATION_DIRECTORY \
+    CREDENTIALS_DIRECTORY";
+
+/// The typed documents of one host, and what else must be on it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct HostPlan {
+    files: Vec<File>,
+    containers: Vec<Container>,
+    profile: Profile,
+    /// Which field put something at each path.
+    claims: BTreeMap<AbsolutePath, &'static str>,
+}
+
+/// A host's plan without the files' contents. Hosts that are alike have equal profiles.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Profile {
+    /// The names of the role structs.
+    pub roles: Vec<&'static str>,
+    pub prerequisites: Vec<UnitName>,
+    pub directories: Vec<Directory>,
+    pub binaries: Vec<Binary>,
+    pub setup_steps: Vec<SetupStep>,
+    pub files: Vec<FileEntry>,
+    /// In the order in which to start them.
+    pub services: Vec<UnitName>,
+}
+
+pub(super) fn insert_sorted<T: Ord>(list: &mut Vec<T>, item: T) {
+    if let Err(at) = list.binary_search(&item) {
+        list.insert(at, item);
+    }
+}
+
+fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}
+
+impl HostPlan {
+    /// Its files, by path.
+    pub fn files(&self) -> &[File] {
+        &self.files
+    }
+
+    /// The file at that path.
+    pub fn file(&self, path: impl AsRef<str>) -> Option<&File> {
+        self.files.iter().find(|file| file.path().as_str() == path.as_ref())
+    }
+
+    /// The unit of that name, such as `calico-node.service`.
+    pub fn unit(&self, name: impl AsRef<str>) -> Option<&ServiceUnit> {
+        self.files.iter().find_map(|file| match &file.document {
+            Document::Unit(unit) if unit.name().as_str() == name.as_ref() => Some(unit),
+            _ => None,
+        })
+    }
+
+    /// The container of that name that one of its units runs, such as `calico-node`.
+    pub fn container(&self, name: impl AsRef<str>) -> Option<&Container> {
+        self.containers.iter().find(|container| container.name().as_str() == name.as_ref())
+    }
+
+    /// Its directories, by path.
+    pub fn directories(&self) -> &[Directory] {
+        &self.profile.directories
+    }
+
+    /// Its programs, by path.
+    pub fn binaries(&self) -> &[Binary] {
+        &self.profile.binaries
+    }
+
+    /// The commands that are run once.
+    pub fn setup_steps(&self) -> &[SetupStep] {
+        &self.profile.setup_steps
+    }
+
+    /// The services that are enabled and kept running.
+    pub fn services(&self) -> &[UnitName] {
+        &self.profile.services
+    }
+
+    /// The services, such as the runtime, that must run before anything is set up.
+    pub fn prerequisites(&self) -> &[UnitName] {
+        &self.profile.prerequisites
+    }
+
+    pub(in crate::model) fn into_profile(self) -> Profile {
+        self.profile
+    }
+
+    /// Whether the path is new. `is_same` says that what is already there equals what is being added.
+    fn claim(&mut self, path: &AbsolutePath, field: &'static str, is_same: bool) -> Result<bool, Error> {
+        match self.claims.get(path) {
+            Some(_) if is_same => Ok(false),
+            Some(first) => Err(Error::new(&DISAGREE, format_args!("`{first}` and `{field}` differ on `{path}`"))),
+            None => Ok(self.claims.insert(path.clone(), field).is_none()),
+        }
+    }
+
+    pub(in crate::model) fn add_file(&mut self, file: File, field: &'static str) -> Result<(), Error> {
+        if self.claim(file.path(), field, self.files.contains(&file))? {
+            self.files.push(file);
+        }
+        Ok(())
+    }
+
+    pub(in crate::model) fn add_directory(&mut self, directory: Directory, field: &'static str) -> Result<(), Error> {
+        if self.claim(directory.path(), field, self.profile.directories.contains(&directory))? {
+            self.profile.directories.push(directory);
+        }
+        Ok(())
+    }
+
+    pub(in crate::model) fn add_binary(&mut self, binary: Binary, field: &'static str) -> Result<(), Error> {
+        if self.claim(binary.path(), field, self.profile.binaries.contains(&binary))? {
+            self.profile.binaries.push(binary);
+        }
+        Ok(())
+    }
+
+    pub(in crate::model) fn add_setup_step(&mut self, step: SetupStep) {
+        push_new(&mut self.profile.setup_steps, step);
+    }
+
+    pub(in crate::model) fn add_prerequisite(&mut self, service: UnitName) {
+        insert_sorted(&mut self.profile.prerequisites, service);
+    }
+
+    pub(in crate::model) fn add_service(&mut self, service: UnitName) {
+        insert_sorted(&mut self.profile.services, service);
+    }
+
+    pub(in crate::model) fn add_container(&mut self, container: Container, directories: Vec<AbsolutePath>) {
+        push_new(&mut self.containers, container);
+        self.profile.directories.extend(directories.into_iter().map(Directory::implied));
+    }
+
+    pub(in crate::model) fn document_mut(&mut self, path: &AbsolutePath) -> Option<&mut Document> {
+        self.files.iter_mut().find(|file| file.path() == path).map(|file| &mut file.document)
+    }
+
+    /// Derives what follows from the additions, and renders each file, which is also its last check.
+    pub(in crate::model) fn finish(&mut self, roles: Vec<&'static str>, findings: &mut Vec<Diagnostic>) -> Vec<String> {
+        self.files.sort_by(|a, b| a.path().cmp(b.path()));
+        self.profile.binaries.sort_by(|a, b| a.path().cmp(b.path()));
+        self.derive_restarts();
+        self.derive_directories(findings);
+        self.profile.roles = roles;
+        self.profile.files = self.files.iter().map(|file| file.entry.clone()).collect();
+        let render = |file: &File| {
+            let field = self.claims.get(file.path()).copied().unwrap_or_default();
+            let undefined = self.undefined_variables(file).into_iter().map(|variable| {
+                Diagnostic::new(&UNDEFINED_VARIABLE, format_args!("`{variable}` in `{}`", file.path())).in_field(field)
+            });
+            findings.extend(undefined);
+            file.document.render().unwrap_or_else(|error| {
+                findings.extend(error.into_diagnostics().into_iter().map(|finding| finding.in_field(field)));
+                String::new()
+            })
+        };
+        self.files.iter().map(render).collect()
+    }
+
+    fn units(&self) -> impl Iterator<Item = &ServiceUnit> {
+        self.files.iter().filter_map(|file| file.document.unit_settings())
+    }
+
+    /// A service reads its environment files, so a change to one restarts it.
+    fn derive_restarts(&mut self) {
+        let readers = self
+            .units()
+            .flat_map(|unit| unit.environment_files().iter().map(|path| (path.clone(), unit.name().clone())));
+        for (path, unit) in readers.collect::<Vec<_>>() {
+            if let Some(file) = self.files.iter_mut().find(|file| *file.path() == path) {
+                insert_sorted(&mut file.entry.restarts, unit);
+            }
+        }
+    }
+
+    fn derive_directories(&mut self, findings: &mut Vec<Diagnostic>) {
+        let installed = self.profile.binaries.iter().filter(|binary| binary.fetch != Fetch::Present);
+        let leaves: Vec<_> = self.files.iter().map(File::path).chain(installed.map(Binary::path)).collect();
+        for (path, field) in &self.claims {
+            let is_outer =
+                |outer: &&&AbsolutePath| path.starts_with(outer) && (**outer != path || path.parent().is_none());
+            if let Some(outer) = leaves.iter().find(is_outer) {
+                findings.push(Diagnostic::new(
+                    &DISAGREE,
+                    format_args!("`{outer}` is a file, and `{field}` needs `{path}`"),
+                ));
+            }
+        }
+        let directories = &mut self.profile.directories;
+        // A mount's source may be a file that another component writes.
+        directories.retain(|directory| !directory.is_implied() || !leaves.contains(&directory.path()));
+        directories.extend(leaves.iter().filter_map(|path| path.parent()).map(Directory::implied));
+        directories.sort_by(|a, b| (a.path(), a.is_implied()).cmp(&(b.path(), b.is_implied())));
+        directories.dedup_by(|later, first| later.path() == first.path());
+    }
+
+    /// Nothing is known of a unit that is not ours, or that reads an environment file that is not.
+    fn undefined_variables<'a>(&'a self, file: &'a File) -> Vec<&'a Variable> {
+        let Some(own) = file.document.unit_settings().filter(|own| self.unit(own.name()).is_some()) else {
+            return Vec::new();
+        };
+        let mut defined: Vec<_> = SET_BY_SYSTEMD.split(' ').collect();
+        for unit in self.units().filter(|unit| unit.name() == own.name()) {
+            defined.extend(unit.env().map(|(variable, _)| variable.as_str()));
+            for path in unit.environment_files() {
+                let Some(Document::Environment(file)) = self.file(path).map(File::document) else { return Vec::new() };
+                defined.extend(file.env().map(|(variable, _)| variable.as_str()));
+            }
+        }
+        let used = own.all_commands().flat_map(|command| command.arguments()).flat_map(|argument| argument.variables());
+        used.filter(|variable| !defined.contains(&variable.as_str())).collect()
+    }
+}

@@ -1,0 +1,184 @@
+//! What is applied to the cluster, and in which order.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use crate::format::kubernetes::Object;
+use crate::model::{ClusterContext, Component, HostPath};
+use crate::rule::{Diagnostic, Error, Facts, rules};
+use crate::value::{Checksum, Name, Url};
+
+rules! {
+    CLASH = error(
+        "manifest-clash",
+        "one name stands for two manifests or objects",
+        "rename or remove one of them",
+        "The later of two objects with one name replaces the earlier",
+    );
+    UNUSABLE = error(
+        "manifest-unusable",
+        "no one program can apply this manifest",
+        "keep `projectcalico.org/v3` objects, which calicoctl applies, in manifests of their own",
+        "Calico's manifests install no API server for `projectcalico.org`, so kubectl does not know that group",
+    );
+    INTERNAL_GROUP = warning(
+        "manifest-internal-group",
+        "`crd.projectcalico.org` is Calico's internal storage, and writing to it skips all validation",
+        "write the object as `projectcalico.org/v3`",
+        "Calico's manual, \"Enable kubectl to manage Calico APIs\"",
+    );
+    TOO_MANY = error(
+        "manifest-limit",
+        "a cluster has at most 50 manifests of its own",
+        "put several objects in one manifest",
+        "File names carry two digits for their order",
+    );
+}
+
+/// The first number of users' manifests. Calico's have lower ones.
+const FIRST_OWN: u8 = 50;
+
+/// The program that applies a manifest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Applier {
+    /// kubectl.
+    Kubectl,
+    /// calicoctl, for `projectcalico.org/v3`.
+    Calicoctl,
+}
+
+impl Applier {
+    fn of(object: &Object) -> Self {
+        if object.group() == "projectcalico.org" { Self::Calicoctl } else { Self::Kubectl }
+    }
+}
+
+/// Objects that are applied together. As a cluster part, it adds them to the output.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Manifest {
+    name: Name,
+    number: u8,
+    objects: Arc<Vec<Object>>,
+}
+
+impl Manifest {
+    /// The manifest `NN-<name>.yaml`. Users' manifests are numbered from 50, in the order of their fields.
+    pub fn new(name: Name, objects: impl IntoIterator<Item = Object>) -> Self {
+        Self { name, number: FIRST_OWN, objects: Arc::new(objects.into_iter().collect()) }
+    }
+
+    /// A fixed place in the order, so that adding one part renames no other's file.
+    pub(crate) fn numbered(self, number: u8) -> Self {
+        Self { number, ..self }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &Name {
+        &self.name
+    }
+
+    /// Its name in the folder `cluster`.
+    pub fn file_name(&self) -> String {
+        format!("{:02}-{}.yaml", self.number, self.name)
+    }
+
+    /// Its objects, in order.
+    pub fn objects(&self) -> &[Object] {
+        &self.objects
+    }
+
+    /// The program that applies it.
+    pub fn applier(&self) -> Applier {
+        self.objects.first().map_or(Applier::Kubectl, Applier::of)
+    }
+
+    /// The text of the file.
+    pub fn render(&self) -> Result<String, Error> {
+        let mut text = String::new();
+        for object in self.objects.iter() {
+            text.push_str(if text.is_empty() { "" } else { "---\n" });
+            text.push_str(&object.data().to_yaml()?);
+        }
+        Ok(text)
+    }
+}
+
+impl Component for Manifest {
+    const FACTS: Facts = Facts::cluster(&[]);
+
+    fn plan_cluster(&self, context: &mut ClusterContext<'_>) {
+        context.add_manifest(self.clone());
+    }
+}
+
+/// A file that kubectl applies before all manifests, and that we name but do not hold.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Remote {
+    pub name: Name,
+    pub url: Url,
+    pub checksum: Checksum,
+}
+
+/// A Secret that the roll-out creates from files on the applying host, before the manifests.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct FileSecret {
+    pub name: Name,
+    pub namespace: Name,
+    pub keys: Vec<(&'static str, HostPath)>,
+}
+
+/// All that `plan_cluster` calls have added.
+#[derive(Default)]
+pub(crate) struct Additions {
+    pub remotes: Vec<Remote>,
+    pub secrets: Vec<FileSecret>,
+    pub manifests: Vec<Manifest>,
+    pub done: HashSet<&'static str>,
+}
+
+impl Additions {
+    pub(in crate::model) fn add_manifest(&mut self, mut manifest: Manifest) -> Result<(), Error> {
+        let name = &manifest.name;
+        match self.manifests.iter().find(|known| known.name == *name) {
+            _ if manifest.objects.is_empty() => return Ok(()),
+            Some(known) if known.objects == manifest.objects => return Ok(()),
+            Some(_) => return Err(Error::new(&CLASH, format_args!("the manifest `{name}`"))),
+            None => {}
+        }
+        if manifest.objects.iter().any(|object| Applier::of(object) != manifest.applier()) {
+            return Err(Error::new(&UNUSABLE, format_args!("`{name}`")));
+        }
+        if manifest.number >= FIRST_OWN {
+            manifest.number = self.manifests.iter().map(|known| known.number + 1).fold(FIRST_OWN, u8::max);
+        }
+        if manifest.number > 99 {
+            return Err(Error::new(&TOO_MANY, format_args!("`{name}` is one more")));
+        }
+        self.manifests.push(manifest);
+        Ok(())
+    }
+
+    /// Puts the manifests in order, and checks their objects against each other.
+    pub(in crate::model) fn finish(&mut self, findings: &mut Vec<Diagnostic>) {
+        self.manifests.sort_by_key(Manifest::file_name);
+        let mut seen = HashSet::new();
+        for manifest in &self.manifests {
+            for object in manifest.objects() {
+                let mut report = |rule| {
+                    findings.push(Diagnostic::new(
+                        rule,
+                        format_args!("the {} `{}` in `{}`", object.kind(), object.name(), manifest.name),
+                    ));
+                };
+                if !seen.insert((object.group(), object.kind(), object.namespace(), object.name())) {
+                    report(&CLASH);
+                }
+                if object.group() == "crd.projectcalico.org" {
+                    report(&INTERNAL_GROUP);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! The traits behind the derives, and the one that every field's type implements.
+
+use super::nodes::Assignment;
+use super::{ClusterContext, Host, HostContext, Nodes, Plan, Publisher};
+use crate::rule::verdict::Role;
+use crate::rule::{Error, Facts, Field};
+
+/// What can be a field of a role or of a cluster.
+///
+/// `plan()` calls every component's [`publish`](Self::publish), then every
+/// [`plan_cluster`](Self::plan_cluster), then for each host [`plan_host`](Self::plan_host) and
+/// [`amend_host`](Self::amend_host). Each must give the same result every time that it is called, and
+/// may be called more often, or less often, than there are hosts.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    label = "not a component",
+    note = "a field is a component such as `CalicoNode`, an `Option` or `Vec` of one, or in a cluster `Nodes<Role>`",
+    note = "an enum of components needs `#[derive(Component)]`"
+)]
+pub trait Component: Send + Sync + Sized + 'static {
+    /// Where it may stand, and what it provides, needs and conflicts with.
+    const FACTS: Facts;
+
+    /// Offers values that other components read by their type.
+    fn publish(&self, _publisher: &mut Publisher<'_>) {}
+
+    /// Checks what concerns the whole cluster, and adds manifests. A role's component is called once for the role.
+    fn plan_cluster(&self, _context: &mut ClusterContext<'_>) {}
+
+    /// Adds what one host gets. Only a role's components are called.
+    fn plan_host(&self, _context: &mut HostContext<'_>) {}
+
+    /// Changes a host's documents, after all its components have added theirs.
+    fn amend_host(&self, _context: &mut HostContext<'_>) {}
+
+    #[doc(hidden)]
+    fn __collect<'a>(&'a self, name: &'static str, parts: &mut Parts<'a>) {
+        parts.leaves.push(Leaf { field: Field { name, facts: const { &Self::FACTS } }, hooks: self });
+    }
+}
+
+/// A component whose field may be left out of a builder, which then takes its default.
+pub trait Omittable: Default {}
+
+/// A kind of node. Implemented only by `#[derive(NodeRole)]`.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a role", note = "add `#[derive(NodeRole)]` to the struct")]
+pub trait NodeRole: Send + Sync + Sized + 'static {
+    #[doc(hidden)]
+    const __ROLE: Role;
+
+    #[doc(hidden)]
+    fn __collect<'a>(&'a self, parts: &mut Parts<'a>);
+
+    /// Gives the role to these hosts.
+    fn on(self, hosts: impl IntoIterator<Item = impl Into<Host>>) -> Nodes<Self> {
+        Nodes::new(self, hosts.into_iter().map(Into::into).collect())
+    }
+}
+
+/// A whole cluster. Implemented only by `#[derive(Cluster)]`.
+pub trait Cluster: Sized {
+    #[doc(hidden)]
+    const __STATED: super::hidden::Stated;
+
+    #[doc(hidden)]
+    fn __collect<'a>(&'a self, parts: &mut Parts<'a>);
+
+    /// Judges every rule and works out every document. The error holds all that is wrong, at once.
+    fn plan(&self) -> Result<Plan, Error> {
+        let mut parts = Parts::default();
+        self.__collect(&mut parts);
+        Plan::new(parts, Self::__STATED)
+    }
+}
+
+/// The components of a struct as they are at run time, with options and enums resolved.
+#[derive(Default)]
+pub struct Parts<'a> {
+    pub(super) leaves: Vec<Leaf<'a>>,
+    pub(super) assignments: Vec<(&'static str, Assignment)>,
+}
+
+pub(super) struct Leaf<'a> {
+    pub field: Field,
+    pub hooks: &'a dyn Hooks,
+}
+
+/// The methods of [`Component`], in a form that can stand behind a pointer.
+pub(super) trait Hooks: Sync {
+    fn publish(&self, publisher: &mut Publisher<'_>);
+    fn plan_cluster(&self, context: &mut ClusterContext<'_>);
+    fn plan_host(&self, context: &mut HostContext<'_>);
+    fn amend_host(&self, context: &mut HostContext<'_>);
+}
+
+impl<C: Component> Hooks for C {
+    fn publish(&self, publisher: &mut Publisher<'_>) {
+        Component::publish(self, publisher);
+    }
+
+    fn plan_cluster(&self, context: &mut ClusterContext<'_>) {
+        Component::plan_cluster(self, context);
+    }
+
+    fn plan_host(&self, context: &mut HostContext<'_>) {
+        Component::plan_host(self, context);
+    }
+
+    fn amend_host(&self, context: &mut HostContext<'_>) {
+        Component::amend_host(self, context);
+    }
+}
+
+impl<C: Component> Component for Option<C> {
+    const FACTS: Facts = Facts::maybe(&C::FACTS);
+
+    fn __collect<'a>(&'a self, name: &'static str, parts: &mut Parts<'a>) {
+        self.iter().for_each(|component| component.__collect(name, parts));
+    }
+}
+
+impl<C: Component> Component for Vec<C> {
+    const FACTS: Facts = Facts::maybe(&C::FACTS);
+
+    fn __collect<'a>(&'a self, name: &'static str, parts: &mut Parts<'a>) {
+        self.iter().for_each(|component| component.__collect(name, parts));
+    }
+}

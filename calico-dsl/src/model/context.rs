@@ -1,0 +1,264 @@
+//! What a component can read and add while it is planned.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::fmt;
+
+use super::artifact::{Additions, FileSecret, Remote};
+use super::plan::{Reads, World};
+use super::{Binary, Directory, Document, File, Host, HostPath, HostPlan, Manifest, SetupStep};
+use crate::format::container::{Container, Launcher, Presence};
+use crate::format::systemd::{DropIn, ServiceUnit};
+use crate::rule::{Diagnostic, Error, Rule};
+use crate::value::{AbsolutePath, Architecture, Label, UnitName, Version};
+
+/// The methods that both contexts have.
+macro_rules! shared_methods {
+    ($context:ident) => {
+        impl<'a> $context<'a> {
+            /// The first published value of that type: of the component's own role, else of the cluster.
+            pub fn get<T: Any>(&self) -> Option<&'a T> {
+                self.all().next()
+            }
+
+            /// The cluster's Calico version, if it states one.
+            pub fn calico_version(&self) -> Option<Version> {
+                self.world.stated.calico
+            }
+
+            /// The cluster's Kubernetes version.
+            pub fn kubernetes_version(&self) -> Version {
+                self.world.stated.kubernetes
+            }
+
+            /// Reports a broken rule. `detail` names the values at fault, and may be empty.
+            pub fn report(&mut self, rule: &'static Rule, detail: impl fmt::Display) {
+                self.findings.push(Diagnostic::new(rule, detail).in_field(self.field));
+            }
+
+            /// The value, or `None` after reporting the error.
+            pub fn accept<T>(&mut self, result: Result<T, impl Into<Error>>) -> Option<T> {
+                let field = self.field;
+                let found = |error: Error| error.into_diagnostics().into_iter().map(|finding| finding.in_field(field));
+                result.map_err(|error| self.findings.extend(found(error.into()))).ok()
+            }
+
+            /// What the cluster's parts have published.
+            pub(crate) fn world(&self) -> &'a World {
+                self.world
+            }
+        }
+
+        impl fmt::Debug for $context<'_> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($context)).field("field", &self.field).finish_non_exhaustive()
+            }
+        }
+    };
+}
+
+shared_methods!(ClusterContext);
+shared_methods!(HostContext);
+
+/// The whole cluster, as [`Component::plan_cluster`](super::Component::plan_cluster) sees it.
+pub struct ClusterContext<'a> {
+    pub(super) world: &'a World,
+    pub(super) role: Option<usize>,
+    pub(super) field: &'static str,
+    pub(super) findings: &'a mut Vec<Diagnostic>,
+    pub(super) additions: &'a mut Additions,
+}
+
+impl<'a> ClusterContext<'a> {
+    /// All published values of that type: those of the component's own role, then the cluster's.
+    pub fn all<T: Any>(&self) -> impl Iterator<Item = &'a T> + use<'a, T> {
+        let world = self.world;
+        self.role.into_iter().flat_map(|role| world.role_values(role)).chain(world.all())
+    }
+
+    /// Every host once, by name.
+    pub fn hosts(&self) -> impl ExactSizeIterator<Item = &'a Host> + use<'a> {
+        self.world.hosts()
+    }
+
+    /// The hosts with a role that publishes a `T`, each with the first such value.
+    pub fn hosts_with<T: Any>(&self) -> impl Iterator<Item = (&'a Host, &'a T)> + use<'a, T> {
+        self.world.hosts_with()
+    }
+
+    /// Reports a rule that one host breaks.
+    pub fn report_host(&mut self, host: &Host, rule: &'static Rule, detail: impl fmt::Display) {
+        self.findings.push(host.locate(Diagnostic::new(rule, detail).in_field(self.field)));
+    }
+
+    /// Adds a manifest, to be applied after Calico's own. The same one twice counts once.
+    pub fn add_manifest(&mut self, manifest: Manifest) {
+        let added = self.additions.add_manifest(manifest);
+        self.accept(added);
+    }
+
+    pub(crate) fn add_remote(&mut self, remote: Remote) {
+        self.additions.remotes.push(remote);
+    }
+
+    pub(crate) fn add_secret(&mut self, secret: FileSecret) {
+        if !self.additions.secrets.contains(&secret) {
+            self.additions.secrets.push(secret);
+        }
+    }
+
+    /// True the first time that it is asked with this key. Work that several parts imply is done once by it.
+    pub(crate) fn first_to(&mut self, task: &'static str) -> bool {
+        self.additions.done.insert(task)
+    }
+
+    /// Runs work that belongs to no single field, so that its findings name none.
+    pub(crate) fn without_field(&mut self, work: impl FnOnce(&mut Self)) {
+        let own = std::mem::take(&mut self.field);
+        work(self);
+        self.field = own;
+    }
+}
+
+/// One host, as [`Component::plan_host`](super::Component::plan_host) sees it.
+///
+/// A host may have several roles. Equal additions merge, and different ones at one path are an error.
+pub struct HostContext<'a> {
+    pub(super) world: &'a World,
+    pub(super) role: usize,
+    pub(super) roles: &'a [usize],
+    pub(super) field: &'static str,
+    pub(super) host: &'a Host,
+    pub(super) reads: &'a Cell<Reads>,
+    pub(super) manifests: &'a [Manifest],
+    pub(super) findings: &'a mut Vec<Diagnostic>,
+    pub(super) plan: &'a mut HostPlan,
+}
+
+impl<'a> HostContext<'a> {
+    /// All published values of that type: those of the component's own role, of the host's other roles, then the cluster's.
+    pub fn all<T: Any>(&self) -> impl Iterator<Item = &'a T> + use<'a, T> {
+        let (world, own) = (self.world, self.role);
+        let others = self.roles.iter().copied().filter(move |role| *role != own);
+        std::iter::once(own).chain(others).flat_map(|role| world.role_values(role)).chain(world.all())
+    }
+
+    /// The host. Components that never ask for it are planned once for all hosts that are alike.
+    pub fn host(&self) -> &'a Host {
+        self.reads.set(Reads::Host);
+        self.host
+    }
+
+    /// The host, for a caller that keeps to this: it copies the name, the addresses, the AS number and
+    /// the router id into documents as text, and decides only by which of them exist and by the prefix
+    /// lengths. Such documents are rendered once, and each host's values are spliced in.
+    pub(crate) fn spliced_host(&self) -> &'a Host {
+        self.host
+    }
+
+    /// The host's labels. Asking for them alone lets hosts with equal labels be planned together.
+    pub fn labels(&self) -> &'a [Label] {
+        self.reads.set(self.reads.get().max(Reads::Labels));
+        self.host.labels()
+    }
+
+    /// The host's CPU architecture.
+    pub fn architecture(&self) -> Architecture {
+        self.host.architecture()
+    }
+
+    /// The path on this host, or `None` after reporting why it has none.
+    pub fn resolve(&mut self, path: &HostPath) -> Option<AbsolutePath> {
+        if path.fixed().is_none() {
+            self.host();
+        }
+        self.resolve_spliced(path)
+    }
+
+    /// As [`resolve`](Self::resolve), under the terms of [`spliced_host`](Self::spliced_host).
+    pub(crate) fn resolve_spliced(&mut self, path: &HostPath) -> Option<AbsolutePath> {
+        let resolved = path.on(self.host);
+        self.accept(resolved)
+    }
+
+    /// Adds a file. Its directory is created.
+    pub fn add_file(&mut self, file: File) {
+        let added = self.plan.add_file(file, self.field);
+        self.accept(added);
+    }
+
+    /// Adds a directory.
+    pub fn add_directory(&mut self, directory: Directory) {
+        let added = self.plan.add_directory(directory, self.field);
+        self.accept(added);
+    }
+
+    /// Adds a program. One that comes out of an image needs a runtime on the host.
+    pub fn add_binary(&mut self, binary: Binary) {
+        let (binary, finding) = binary.resolve(self.get(), self.architecture());
+        self.findings.extend(finding.map(|finding| finding.in_field(self.field)));
+        let added = self.plan.add_binary(binary, self.field);
+        self.accept(added);
+    }
+
+    /// Adds a command that is run once, before services start.
+    pub fn add_setup_step(&mut self, step: SetupStep) {
+        self.plan.add_setup_step(step);
+    }
+
+    /// Names a service that something else installs, and that must run before anything is set up.
+    pub fn add_prerequisite(&mut self, service: UnitName) {
+        self.plan.add_prerequisite(service);
+    }
+
+    /// Adds a unit, to be enabled and kept running. It restarts when it or one of its environment files changes.
+    pub fn add_service(&mut self, unit: ServiceUnit) {
+        let name = unit.name().clone();
+        self.add_unit_file(name.as_str(), Document::Unit(unit), &name);
+        self.plan.add_service(name);
+    }
+
+    /// Adds a drop-in, whose change restarts its unit.
+    pub fn add_drop_in(&mut self, drop_in: DropIn) {
+        let unit = drop_in.settings().name().clone();
+        self.add_unit_file(&format!("{unit}.d/{}.conf", drop_in.name()), Document::DropIn(drop_in), &unit);
+    }
+
+    fn add_unit_file(&mut self, relative: &str, document: Document, unit: &UnitName) {
+        if let Some(path) = self.accept(crate::path!("/etc/systemd/system").join(relative)) {
+            self.add_file(File::new(path, document).restarting(unit.clone()));
+        }
+    }
+
+    /// Runs a container as a service under the role's runtime, with the directories that it mounts.
+    ///
+    /// The component should need [`HOST_SERVICES`](crate::runtime::HOST_SERVICES), so that a role without a
+    /// runtime does not compile.
+    pub fn add_container(&mut self, container: Container) {
+        self.add_container_with(container, |unit| unit);
+    }
+
+    /// As [`add_container`](Self::add_container), with changes to the unit, such as its ordering.
+    pub fn add_container_with(&mut self, container: Container, amend: impl FnOnce(ServiceUnit) -> ServiceUnit) {
+        let Some(launcher) = self.get::<Launcher>() else {
+            return self.report(&super::artifact::host_plan::NO_LAUNCHER, container.name());
+        };
+        if let Some(unit) = self.accept(launcher.service(&container)) {
+            self.add_service(amend(unit));
+            self.record_container(container);
+        }
+    }
+
+    /// Notes a container that a unit of the caller's making runs.
+    pub(crate) fn record_container(&mut self, container: Container) {
+        let directories = container.host_paths(Presence::Directory).cloned().collect();
+        self.plan.add_container(container, directories);
+    }
+
+    /// A document that has been added, to change it. Meant for [`amend_host`](super::Component::amend_host).
+    pub fn document_mut(&mut self, path: &AbsolutePath) -> Option<&mut Document> {
+        // The caller can read the host's name and addresses in it.
+        self.host();
+        self.plan.document_mut(path)
+    }
+}

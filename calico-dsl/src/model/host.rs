@@ -1,0 +1,214 @@
+//! One machine: what is true of it whatever its roles.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::sync::Arc;
+
+use crate::rule::{Diagnostic, Origin};
+use crate::value::{Architecture, AsNumber, Cidr, Endpoint, Family, Label, Name};
+
+/// A machine. Its name is the node name that the kubelet, calico-node and the CNI plugin all get.
+///
+/// Two hosts are equal if they differ only in where they were declared.
+#[derive(Clone, Debug)]
+pub struct Host {
+    settings: Settings,
+    origin: Origin,
+    /// What was wrong with the data that it came from. `plan()` reports it with everything else.
+    problems: Option<Arc<[Diagnostic]>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Settings {
+    name: Name,
+    inventory_name: Option<Arc<str>>,
+    ipv4: Option<Ipv4Addr>,
+    ipv6: Option<Ipv6Addr>,
+    subnets: [Option<Cidr>; 2],
+    as_number: Option<AsNumber>,
+    router_id: Option<IpAddr>,
+    labels: Vec<Label>,
+    architecture: Architecture,
+}
+
+impl Host {
+    /// A host with one address, of either family. It remembers the calling line for diagnostics.
+    #[track_caller]
+    pub fn new(name: Name, address: IpAddr) -> Self {
+        let (inventory_name, ipv4, ipv6, subnets, as_number, router_id, labels, architecture) = Default::default();
+        let settings =
+            Settings { name, inventory_name, ipv4, ipv6, subnets, as_number, router_id, labels, architecture };
+        Self { settings, origin: Origin::caller(), problems: None }.with_address(address)
+    }
+
+    /// Appends `.domain` to the name.
+    #[must_use]
+    pub fn with_domain(self, domain: Name) -> Self {
+        let name = self.name().under(&domain);
+        self.with_name(name)
+    }
+
+    /// Gives the node another name. Salt and Ansible go on knowing the host by the one that it had.
+    #[must_use]
+    pub fn with_name(mut self, name: Name) -> Self {
+        let former = std::mem::replace(&mut self.settings.name, name);
+        self.settings.inventory_name.get_or_insert_with(|| former.as_str().into());
+        self
+    }
+
+    /// The minion id or inventory name by which Salt or Ansible knows the host, where that is not its name.
+    #[must_use]
+    pub fn with_inventory_name(mut self, name: impl Into<Arc<str>>) -> Self {
+        self.settings.inventory_name = Some(name.into());
+        self
+    }
+
+    /// Sets the address of that address's family, as for dual stack.
+    #[must_use]
+    pub fn with_address(mut self, address: IpAddr) -> Self {
+        match address {
+            IpAddr::V4(address) => self.settings.ipv4 = Some(address),
+            IpAddr::V6(address) => self.settings.ipv6 = Some(address),
+        }
+        self
+    }
+
+    /// The link's range, in which the address of that family lies. Cross-subnet pools go by it.
+    #[must_use]
+    pub fn with_subnet(mut self, subnet: Cidr) -> Self {
+        self.settings.subnets[subnet.family() as usize] = Some(subnet);
+        self
+    }
+
+    /// Its own AS number, in place of the cluster's.
+    #[must_use]
+    pub fn with_as_number(mut self, as_number: impl Into<AsNumber>) -> Self {
+        self.settings.as_number = Some(as_number.into());
+        self
+    }
+
+    /// Its BGP router id, which has the form of an IPv4 address. By default it is the host's IPv4 address.
+    #[must_use]
+    pub fn with_router_id(mut self, id: IpAddr) -> Self {
+        self.settings.router_id = Some(id);
+        self
+    }
+
+    /// Sets a label, in place of any with the same key.
+    #[must_use]
+    pub fn with_label(mut self, label: Label) -> Self {
+        let labels = &mut self.settings.labels;
+        match labels.binary_search_by(|known| known.key().cmp(label.key())) {
+            Ok(at) => labels[at] = label,
+            Err(at) => labels.insert(at, label),
+        }
+        self
+    }
+
+    /// Its CPU architecture; `amd64` by default.
+    #[must_use]
+    pub fn with_architecture(mut self, architecture: Architecture) -> Self {
+        self.settings.architecture = architecture;
+        self
+    }
+
+    /// The line of a data file that it came from, for diagnostics.
+    #[must_use]
+    pub fn with_origin(self, origin: Origin) -> Self {
+        Self { origin, ..self }
+    }
+
+    /// The node name.
+    pub fn name(&self) -> &Name {
+        &self.settings.name
+    }
+
+    /// The name by which Salt or Ansible knows it.
+    pub fn inventory_name(&self) -> &str {
+        self.settings.inventory_name.as_deref().unwrap_or(self.name().as_str())
+    }
+
+    /// Its IPv4 address if it has one, else its IPv6 address.
+    pub fn address(&self) -> IpAddr {
+        self.addresses().next().unwrap_or(Ipv4Addr::UNSPECIFIED.into())
+    }
+
+    /// Its address of that family.
+    pub fn address_of(&self, family: Family) -> Option<IpAddr> {
+        family.choose(self.settings.ipv4.map(IpAddr::V4), self.settings.ipv6.map(IpAddr::V6))
+    }
+
+    /// Its one or two addresses, IPv4 first.
+    pub fn addresses(&self) -> impl Iterator<Item = IpAddr> {
+        Family::BOTH.into_iter().filter_map(|family| self.address_of(family))
+    }
+
+    /// Its link's range in that family, if stated.
+    pub fn subnet(&self, family: Family) -> Option<Cidr> {
+        self.settings.subnets[family as usize]
+    }
+
+    /// Its own AS number, if stated.
+    pub fn as_number(&self) -> Option<AsNumber> {
+        self.settings.as_number
+    }
+
+    /// Its router id, if stated.
+    pub fn router_id(&self) -> Option<IpAddr> {
+        self.settings.router_id
+    }
+
+    /// Its labels, by key.
+    pub fn labels(&self) -> &[Label] {
+        &self.settings.labels
+    }
+
+    /// Its CPU architecture.
+    pub fn architecture(&self) -> Architecture {
+        self.settings.architecture
+    }
+
+    /// Where it was declared.
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    /// Marks a host that could not be read whole. One without an address is given the unspecified one.
+    #[cfg(feature = "inventory")]
+    pub(crate) fn with_problems(self, problems: Vec<Diagnostic>) -> Self {
+        Self { problems: (!problems.is_empty()).then(|| problems.into()), ..self }
+    }
+
+    pub(crate) fn problems(&self) -> &[Diagnostic] {
+        self.problems.as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn locate(&self, finding: Diagnostic) -> Diagnostic {
+        finding.on_host(self.name().clone()).at(self.origin.clone())
+    }
+}
+
+impl PartialEq for Host {
+    fn eq(&self, other: &Self) -> bool {
+        self.settings == other.settings
+    }
+}
+
+impl Eq for Host {}
+
+impl From<&Host> for Host {
+    fn from(host: &Host) -> Self {
+        host.clone()
+    }
+}
+
+impl From<&Host> for Endpoint {
+    fn from(host: &Host) -> Self {
+        host.address().into()
+    }
+}
+
+impl From<Host> for Endpoint {
+    fn from(host: Host) -> Self {
+        host.address().into()
+    }
+}

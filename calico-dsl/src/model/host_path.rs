@@ -1,0 +1,50 @@
+//! A path whose file name may depend on the host.
+
+use std::fmt;
+
+use super::Host;
+use crate::value::{AbsolutePath, ParseError};
+
+/// A file that each host has: at one path on all of them, or under a name that holds the host's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HostPath {
+    path: AbsolutePath,
+    /// What stands before and after the host's name, in the directory `path`.
+    affixes: Option<(String, String)>,
+}
+
+impl HostPath {
+    /// `<directory>/<prefix><node name><suffix>`, such as `/etc/ssl/etcd/node-w1.pem`.
+    pub fn per_host(directory: AbsolutePath, prefix: impl Into<String>, suffix: impl Into<String>) -> Self {
+        Self { path: directory, affixes: Some((prefix.into(), suffix.into())) }
+    }
+
+    /// The path on that host.
+    pub fn on(&self, host: &Host) -> Result<AbsolutePath, ParseError> {
+        match &self.affixes {
+            None => Ok(self.path.clone()),
+            Some((_, suffix)) if suffix.contains('/') => {
+                Err(ParseError::new("only a file's own name may depend on the host"))
+            }
+            Some((prefix, suffix)) => self.path.join(&format!("{prefix}{}{suffix}", host.name())),
+        }
+    }
+
+    /// The path, if it is the same on all hosts.
+    pub fn fixed(&self) -> Option<&AbsolutePath> {
+        self.affixes.is_none().then_some(&self.path)
+    }
+}
+
+impl From<AbsolutePath> for HostPath {
+    fn from(path: AbsolutePath) -> Self {
+        Self { path, affixes: None }
+    }
+}
+
+impl fmt::Display for HostPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.path)?;
+        self.affixes.as_ref().map_or(Ok(()), |(prefix, suffix)| write!(f, "/{prefix}<host>{suffix}"))
+    }
+}

@@ -1,0 +1,35 @@
+//! Components, hosts and the plan: what a cluster is made of, and what comes out of it.
+//!
+//! To write a component of your own, implement [`Component`].
+
+mod addons;
+mod artifact;
+pub(crate) mod builder;
+mod component;
+mod context;
+mod host;
+mod host_path;
+mod nodes;
+pub(crate) mod plan;
+mod values;
+
+pub use addons::Addons;
+pub use artifact::{Applier, Binary, BinarySource, Directory, Document, File, HostPlan, Manifest, Owner, SetupStep};
+pub use component::{Cluster, Component, NodeRole, Omittable};
+pub use context::{ClusterContext, HostContext};
+pub use host::Host;
+pub use host_path::HostPath;
+pub use nodes::Nodes;
+pub use plan::{Plan, RenderedHost};
+pub use values::Publisher;
+
+#[allow(unused_imports)]
+pub(crate) use artifact::{Fetch, FileEntry, FileSecret, Profile, Published, Remote};
+
+pub(crate) mod hidden {
+    pub use super::component::Parts;
+    pub use super::values::Stated;
+}
+
+pub(crate) const RULES: &[&[&crate::rule::Rule]] =
+    &[artifact::binary::RULES, artifact::host_plan::RULES, artifact::manifest::RULES, plan::roster::RULES];

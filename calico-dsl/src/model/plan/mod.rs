@@ -1,0 +1,140 @@
+//! Turns a cluster's parts into a checked plan, from which any host's documents can be had.
+
+mod batch;
+mod judgement;
+pub(super) mod roster;
+mod splice;
+mod world;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use batch::Batches;
+pub(super) use batch::Reads;
+pub(crate) use world::World;
+
+use super::artifact::Additions;
+use super::hidden::{Parts, Stated};
+use super::{ClusterContext, FileSecret, Host, HostPlan, Manifest, Profile, Remote};
+use crate::rule::{Diagnostic, Error};
+use crate::value::AbsolutePath;
+
+/// A cluster that breaks no rule, with every document of it.
+///
+/// Documents are worked out when they are asked for, so a plan stays small however many hosts it has.
+pub struct Plan {
+    world: World,
+    additions: Additions,
+    batches: Batches,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Plan {
+    pub(super) fn new(parts: Parts<'_>, stated: Stated) -> Result<Self, Error> {
+        let mut findings = Vec::new();
+        let refused = judgement::judge(&parts, stated, &mut findings);
+        let world = World::new(&parts, stated, refused, &mut findings);
+
+        let mut additions = Additions::default();
+        let mut plan_cluster = |role, leaves: &[super::component::Leaf<'_>]| {
+            for leaf in leaves.iter().filter(|leaf| world.admits(leaf)) {
+                let (findings, additions) = (&mut findings, &mut additions);
+                leaf.hooks.plan_cluster(&mut ClusterContext {
+                    world: &world,
+                    role,
+                    field: leaf.field.name,
+                    findings,
+                    additions,
+                });
+            }
+        };
+        plan_cluster(None, &parts.leaves);
+        for (role, (_, assignment)) in parts.assignments.iter().enumerate() {
+            plan_cluster(Some(role), &assignment.leaves());
+        }
+        additions.finish(&mut findings);
+
+        let batches = Batches::new(&world, &additions.manifests, &mut findings);
+        let mut seen = std::collections::HashSet::new();
+        findings.retain(|finding| {
+            let is_waived = !finding.is_error() && stated.waived.contains(&finding.code());
+            !is_waived && (finding.host().is_some() || seen.insert((finding.code(), finding.message())))
+        });
+        Ok(Self { warnings: Error::check(findings)?, world, additions, batches })
+    }
+
+    /// What is likely a mistake, but does not stop the plan. `#[cluster(waive = ["code"])]` silences one.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// Every host once, by name.
+    pub fn hosts(&self) -> impl ExactSizeIterator<Item = &Host> {
+        self.world.hosts()
+    }
+
+    /// The typed documents of the host with that name.
+    pub fn host(&self, name: impl AsRef<str>) -> Option<HostPlan> {
+        let at = self.world.position(name.as_ref())?;
+        Some(batch::Run::new(&self.world, self.manifests(), at, self.world.host(at)).plan)
+    }
+
+    /// The text of every host's files, one host at a time.
+    pub fn render(&self) -> impl ExactSizeIterator<Item = RenderedHost<'_>> {
+        (0..self.world.hosts().len()).map(|at| self.render_host(at))
+    }
+
+    /// The manifests, in the order in which to apply them.
+    pub fn manifests(&self) -> &[Manifest] {
+        &self.additions.manifests
+    }
+
+    /// The host at that place in [`hosts`](Self::hosts). Threads can share the work by it.
+    pub(crate) fn render_host(&self, at: usize) -> RenderedHost<'_> {
+        self.batches.render(&self.world, self.manifests(), at)
+    }
+
+    pub(crate) fn world(&self) -> &World {
+        &self.world
+    }
+
+    pub(crate) fn remotes(&self) -> &[Remote] {
+        &self.additions.remotes
+    }
+
+    pub(crate) fn secrets(&self) -> &[FileSecret] {
+        &self.additions.secrets
+    }
+}
+
+impl fmt::Debug for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Plan")
+            .field("hosts", &self.hosts().len())
+            .field("warnings", &self.warnings)
+            .finish_non_exhaustive()
+    }
+}
+
+/// The text of one host's files.
+#[derive(Clone, Debug)]
+pub struct RenderedHost<'a> {
+    host: &'a Host,
+    /// One allocation for all hosts of a batch, so a pointer comparison finds most equal ones.
+    pub(crate) profile: Arc<Profile>,
+    /// In the order of the profile's files. Borrowed text is the same for the whole batch.
+    pub(crate) contents: Vec<Cow<'a, str>>,
+}
+
+impl<'a> RenderedHost<'a> {
+    /// The host.
+    pub fn host(&self) -> &'a Host {
+        self.host
+    }
+
+    /// Each file's path on the host, and its text.
+    pub fn files(&self) -> impl ExactSizeIterator<Item = (&AbsolutePath, &str)> {
+        self.profile.files.iter().zip(&self.contents).map(|(file, text)| (&file.path, text.as_ref()))
+    }
+}

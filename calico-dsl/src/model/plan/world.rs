@@ -1,0 +1,101 @@
+//! What stays fixed while components are planned: versions, hosts, roles and published values.
+
+use std::any::Any;
+use std::collections::HashSet;
+
+use super::judgement::{Identity, identity};
+use super::roster::Roster;
+use crate::model::component::Leaf;
+use crate::model::hidden::{Parts, Stated};
+use crate::model::nodes::Assignment;
+use crate::model::values::Values;
+use crate::model::{Host, Publisher};
+use crate::rule::Diagnostic;
+
+pub(crate) struct World {
+    pub(crate) stated: Stated,
+    pub(super) assignments: Vec<Assignment>,
+    pub(super) roster: Roster,
+    cluster_values: Values,
+    role_values: Vec<Values>,
+    refused: HashSet<Identity>,
+}
+
+impl World {
+    pub(super) fn new(
+        parts: &Parts<'_>,
+        stated: Stated,
+        refused: HashSet<Identity>,
+        findings: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let publish = |leaves: &[Leaf<'_>]| {
+            let mut values = Values::default();
+            leaves.iter().for_each(|leaf| leaf.hooks.publish(&mut Publisher { values: &mut values, stated }));
+            values
+        };
+        let (fields, assignments): (Vec<_>, Vec<_>) = parts.assignments.iter().cloned().unzip();
+        Self {
+            stated,
+            cluster_values: publish(&parts.leaves),
+            role_values: assignments.iter().map(|assignment| publish(&assignment.leaves())).collect(),
+            roster: Roster::new(&assignments, &fields, findings),
+            assignments,
+            refused,
+        }
+    }
+
+    /// A component whose needs are not met is not planned, so it can rely on them.
+    pub(super) fn admits(&self, leaf: &Leaf<'_>) -> bool {
+        !self.refused.contains(&identity(&leaf.field))
+    }
+
+    /// The values of that type that cluster parts published.
+    pub(crate) fn all<T: Any>(&self) -> impl Iterator<Item = &T> {
+        self.cluster_values.all()
+    }
+
+    pub(crate) fn get<T: Any>(&self) -> Option<&T> {
+        self.all().next()
+    }
+
+    pub(in crate::model) fn role_values<T: Any>(&self, role: usize) -> impl Iterator<Item = &T> {
+        self.role_values[role].all()
+    }
+
+    /// The values of that type that any role published, whether or not it has hosts.
+    pub(crate) fn in_roles<T: Any>(&self) -> impl Iterator<Item = &T> {
+        self.role_values.iter().flat_map(Values::all)
+    }
+
+    pub(crate) fn hosts(&self) -> impl ExactSizeIterator<Item = &Host> {
+        self.roster.entries.iter().map(|entry| entry.host(&self.assignments))
+    }
+
+    pub(crate) fn host(&self, at: usize) -> &Host {
+        self.roster.entries[at].host(&self.assignments)
+    }
+
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        self.roster.entries.binary_search_by(|entry| entry.host(&self.assignments).name().as_str().cmp(name)).ok()
+    }
+
+    pub(super) fn roles(&self, at: usize) -> &[usize] {
+        &self.roster.role_sets[self.roster.entries[at].role_set as usize]
+    }
+
+    /// The names of the role structs of the host at that place.
+    pub(crate) fn role_names(&self, at: usize) -> Vec<&'static str> {
+        self.roles(at).iter().map(|role| self.assignments[*role].role_name).collect()
+    }
+
+    /// For each host in order, the first value of that type that one of its roles published.
+    pub(crate) fn per_host<T: Any>(&self) -> impl Iterator<Item = Option<&T>> {
+        let of_set = |roles: &Vec<usize>| roles.iter().find_map(|role| self.role_values(*role).next());
+        let values: Vec<_> = self.roster.role_sets.iter().map(of_set).collect();
+        self.roster.entries.iter().map(move |entry| values[entry.role_set as usize])
+    }
+
+    pub(crate) fn hosts_with<T: Any>(&self) -> impl Iterator<Item = (&Host, &T)> {
+        self.hosts().zip(self.per_host()).filter_map(|(host, value)| Some((host, value?)))
+    }
+}

@@ -1,0 +1,64 @@
+//! Values that components publish, keyed by type, and what `#[cluster(..)]` states.
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::fmt;
+
+use crate::rule::judge::Versions;
+use crate::value::Version;
+
+/// The contents of `#[cluster(..)]`.
+#[derive(Clone, Copy, Debug)]
+pub struct Stated {
+    pub(crate) calico: Option<Version>,
+    pub(crate) kubernetes: Version,
+    pub(crate) waived: &'static [&'static str],
+}
+
+impl Stated {
+    pub(crate) const fn versions(&self) -> Versions {
+        [self.calico, Some(self.kubernetes)]
+    }
+}
+
+/// The values of the cluster's parts, or of one role's components.
+#[derive(Default)]
+pub(super) struct Values(HashMap<TypeId, Vec<Box<dyn Any + Send + Sync>>>);
+
+impl Values {
+    pub(super) fn all<T: Any>(&self) -> impl Iterator<Item = &T> {
+        self.0.get(&TypeId::of::<T>()).into_iter().flatten().filter_map(|value| value.downcast_ref())
+    }
+}
+
+/// Where a component leaves values for others to read.
+///
+/// A cluster part's values are seen everywhere. A role component's are seen on the hosts of its role,
+/// and by cluster parts through [`ClusterContext::hosts_with`](super::ClusterContext::hosts_with).
+pub struct Publisher<'a> {
+    pub(super) values: &'a mut Values,
+    pub(super) stated: Stated,
+}
+
+impl Publisher<'_> {
+    /// Offers a value under its type. Several of one type are kept, in the order of the fields.
+    pub fn publish<T: Any + Send + Sync>(&mut self, value: T) {
+        self.values.0.entry(TypeId::of::<T>()).or_default().push(Box::new(value));
+    }
+
+    /// The cluster's Calico version, if it states one.
+    pub fn calico_version(&self) -> Option<Version> {
+        self.stated.calico
+    }
+
+    /// The cluster's Kubernetes version.
+    pub fn kubernetes_version(&self) -> Version {
+        self.stated.kubernetes
+    }
+}
+
+impl fmt::Debug for Publisher<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Publisher").finish_non_exhaustive()
+    }
+}

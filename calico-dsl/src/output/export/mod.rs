@@ -1,0 +1,3 @@
+//! Roll-outs for Salt, Ansible, cloud-init and Ignition.
+
+pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[];

@@ -1,0 +1,13 @@
+//! What a program that declares a cluster needs: `use calico_dsl::prelude::*;`.
+
+pub use crate::calico::*;
+pub use crate::format::container::Mount;
+pub use crate::format::kubernetes::{Object, PodSettings, Resources};
+#[cfg(feature = "inventory")]
+pub use crate::inventory::*;
+pub use crate::kubelet::*;
+pub use crate::model::{Addons, BinarySource, HostPath, Manifest};
+pub use crate::runtime::{Containerd, CriO, Docker, Podman};
+pub use crate::value::Architecture;
+pub use crate::{Cluster, Component, Host, NodeRole, Nodes, Plan};
+pub use crate::{checksum, cidr, endpoint, image, ip, label, name, path, quantity, selector, taint, unit, url, var};

@@ -1,0 +1,52 @@
+//! What the expansions of the macros refer to. Not part of the API.
+
+pub use crate::model::builder::{Resolve, Set, Unset};
+pub use crate::model::hidden::{Parts, Stated};
+pub use crate::model::{Cluster, Component, NodeRole};
+pub use crate::rule::Facts;
+use crate::rule::verdict;
+pub use crate::rule::verdict::{Field, Role, role_field};
+pub use crate::value::Product;
+use crate::value::Version;
+pub use crate::value::hidden::{Message, parse_ip};
+
+/// The error of a version in `#[cluster(..)]`.
+pub const fn version(product: Product, text: &str) -> Option<Message> {
+    let version = match Version::parse(text) {
+        Ok(version) => version,
+        Err(error) => return Some(error.__message()),
+    };
+    let Some(rule) = crate::calico::release::unsupported(product, version) else { return None };
+    let mut message = Message::EMPTY;
+    verdict::describe(rule, &mut message);
+    Some(message)
+}
+
+/// The versions, unless one of them is missing or has an error of its own.
+pub const fn stated(calico: Option<&str>, kubernetes: Option<&str>) -> Option<Stated> {
+    const fn valid(product: Product, text: Option<&str>) -> Option<Version> {
+        let Some(text) = text else { return None };
+        if let (Ok(parsed), None) = (Version::parse(text), version(product, text)) { Some(parsed) } else { None }
+    }
+    match (valid(Product::Calico, calico), valid(Product::Kubernetes, kubernetes)) {
+        (None, _) if calico.is_some() => None,
+        (calico, Some(kubernetes)) => Some(Stated { calico, kubernetes, waived: &[] }),
+        (_, None) => None,
+    }
+}
+
+/// Adds the waivers. Without versions the program does not compile, so the value is never read.
+pub const fn waiving(stated: Option<Stated>, waived: &'static [&'static str]) -> Stated {
+    match stated {
+        Some(stated) => Stated { waived, ..stated },
+        None => Stated { calico: None, kubernetes: Version::new(0, 0, 0), waived },
+    }
+}
+
+/// The error of a cluster's field. Fields are not judged against a version that is itself wrong.
+pub const fn cluster_field(fields: &[Field], at: usize, stated: &Option<Stated>) -> Option<Message> {
+    match stated {
+        Some(stated) => verdict::cluster_field(fields, at, &stated.versions()),
+        None => None,
+    }
+}

@@ -1,0 +1,187 @@
+//! Container runtimes.
+//!
+//! Running host services and running pods are two jobs. Podman can do the first and CRI-O the second;
+//! containerd and Docker do both. A role has at most one runtime for each job.
+
+use crate::format::container::Launcher;
+use crate::model::{Component, HostContext, Omittable, Publisher};
+use crate::rule::{Capability, Clause, Facts, rules};
+use crate::value::{AbsolutePath, UnitName};
+use crate::{path, unit};
+
+/// The role can run containers as systemd services, through a [`Launcher`].
+pub const HOST_SERVICES: Capability = Capability::role("calico-dsl/host-services");
+
+/// The role can run the kubelet's pods.
+pub const PODS: Capability = Capability::role("calico-dsl/pods");
+
+/// The role's pods are run by Docker.
+pub(crate) const DOCKER: Capability = Capability::role("calico-dsl/docker");
+
+rules! {
+    TWO_FOR_SERVICES = error(
+        "two-service-runtimes",
+        "the role has two runtimes for host services",
+        "keep one of `Containerd`, `Docker` and `Podman`, or choose per host with an enum",
+        "A unit has one start command",
+    );
+    TWO_FOR_PODS = error(
+        "two-pod-runtimes",
+        "the role has two runtimes for pods",
+        "keep one of `Containerd`, `Docker` and `CriO`",
+        "The kubelet takes one `containerRuntimeEndpoint`",
+    );
+}
+
+/// What the kubelet needs to know of the runtime that runs its pods.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct PodRuntime {
+    /// The CRI socket. Docker's is that of cri-dockerd.
+    pub socket: AbsolutePath,
+    /// The runtime's own service.
+    pub service: UnitName,
+    /// Docker's data directory; `None` for the other runtimes.
+    pub docker_directory: Option<AbsolutePath>,
+}
+
+const RUNS_SERVICES: Clause = Clause::provides_alone(HOST_SERVICES, &TWO_FOR_SERVICES);
+const RUNS_PODS: Clause = Clause::provides_alone(PODS, &TWO_FOR_PODS);
+
+/// containerd. Services run through `ctr`, and pods through its CRI plugin.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Containerd {
+    launcher: Launcher,
+}
+
+impl Default for Containerd {
+    fn default() -> Self {
+        Self { launcher: Launcher::ctr() }
+    }
+}
+
+impl Containerd {
+    /// Where `ctr` is installed; `/usr/bin/ctr` by default.
+    #[must_use]
+    pub fn with_program(self, program: AbsolutePath) -> Self {
+        Self { launcher: self.launcher.with_program(program) }
+    }
+}
+
+impl Omittable for Containerd {}
+
+impl Component for Containerd {
+    const FACTS: Facts = Facts::role(&[RUNS_SERVICES, RUNS_PODS]);
+
+    fn publish(&self, publisher: &mut Publisher<'_>) {
+        publisher.publish(self.launcher.clone());
+        publisher.publish(PodRuntime {
+            socket: path!("/run/containerd/containerd.sock"),
+            service: unit!("containerd.service"),
+            docker_directory: None,
+        });
+    }
+
+    fn plan_host(&self, context: &mut HostContext<'_>) {
+        context.add_prerequisite(unit!("containerd.service"));
+    }
+}
+
+/// Docker. Services run through `docker`, and from Kubernetes 1.24 pods through cri-dockerd.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Docker {
+    launcher: Launcher,
+    directory: AbsolutePath,
+}
+
+impl Default for Docker {
+    fn default() -> Self {
+        Self { launcher: Launcher::docker(), directory: path!("/var/lib/docker") }
+    }
+}
+
+impl Docker {
+    /// Where `docker` is installed; `/usr/bin/docker` by default.
+    #[must_use]
+    pub fn with_program(self, program: AbsolutePath) -> Self {
+        Self { launcher: self.launcher.with_program(program), ..self }
+    }
+
+    /// Where the daemon keeps its data; `/var/lib/docker` by default.
+    #[must_use]
+    pub fn with_data_directory(self, directory: AbsolutePath) -> Self {
+        Self { directory, ..self }
+    }
+}
+
+impl Omittable for Docker {}
+
+impl Component for Docker {
+    const FACTS: Facts = Facts::role(&[RUNS_SERVICES, RUNS_PODS, Clause::provides(DOCKER)]);
+
+    fn publish(&self, publisher: &mut Publisher<'_>) {
+        publisher.publish(self.launcher.clone());
+        let docker_directory = Some(self.directory.clone());
+        publisher.publish(PodRuntime {
+            socket: path!("/run/cri-dockerd.sock"),
+            service: unit!("docker.service"),
+            docker_directory,
+        });
+    }
+
+    fn plan_host(&self, context: &mut HostContext<'_>) {
+        context.add_prerequisite(unit!("docker.service"));
+    }
+}
+
+/// Podman, which runs services but not the kubelet's pods.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Podman {
+    launcher: Launcher,
+}
+
+impl Default for Podman {
+    fn default() -> Self {
+        Self { launcher: Launcher::podman() }
+    }
+}
+
+impl Podman {
+    /// Where `podman` is installed; `/usr/bin/podman` by default.
+    #[must_use]
+    pub fn with_program(self, program: AbsolutePath) -> Self {
+        Self { launcher: self.launcher.with_program(program) }
+    }
+}
+
+impl Omittable for Podman {}
+
+impl Component for Podman {
+    const FACTS: Facts = Facts::role(&[RUNS_SERVICES]);
+
+    fn publish(&self, publisher: &mut Publisher<'_>) {
+        publisher.publish(self.launcher.clone());
+    }
+}
+
+/// CRI-O, which runs the kubelet's pods but no services.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CriO {}
+
+impl Omittable for CriO {}
+
+impl Component for CriO {
+    const FACTS: Facts = Facts::role(&[RUNS_PODS]);
+
+    fn publish(&self, publisher: &mut Publisher<'_>) {
+        publisher.publish(PodRuntime {
+            socket: path!("/var/run/crio/crio.sock"),
+            service: unit!("crio.service"),
+            docker_directory: None,
+        });
+    }
+
+    fn plan_host(&self, context: &mut HostContext<'_>) {
+        context.add_prerequisite(unit!("crio.service"));
+    }
+}

@@ -1,0 +1,1 @@
+//! Components from another crate.

@@ -1,0 +1,5 @@
+//! `cargo xtask upstream`.
+
+pub fn run(_: &[std::ffi::OsString]) -> anyhow::Result<()> {
+    anyhow::bail!("not built yet")
+}
