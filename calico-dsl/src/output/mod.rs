@@ -1,4 +1,17 @@
 //! The output tree, its index, and the difference between two.
+//!
+//! [`Plan::write`](crate::Plan::write) is enough for most programs. A [`Tree`] also checks and compares.
 
-pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[];
 pub mod export;
+mod folder;
+mod index;
+mod report;
+mod tree;
+
+pub use report::{Drift, DriftKind, WriteReport};
+pub use tree::Tree;
+
+#[allow(unused_imports)]
+pub(crate) use folder::write_folder;
+
+pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[folder::RULES];

@@ -1,0 +1,124 @@
+//! The output tree: `hosts/`, `cluster/` and `index.json` in one folder.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+
+use super::folder::{Folder, Found};
+use super::index::{self, Hosts, Index};
+use super::{Drift, WriteReport};
+use crate::model::{Manifest, Plan};
+use crate::rule::Error;
+use crate::value::Mode;
+
+/// How many hosts a thread takes at a time.
+const SHARE: usize = 128;
+
+type Progress = Box<dyn Fn(usize, usize) + Send + Sync>;
+
+/// A folder that holds a plan's files, or is to hold them.
+pub struct Tree {
+    directory: PathBuf,
+    acknowledged: Vec<String>,
+    progress: Option<Progress>,
+}
+
+impl Tree {
+    /// The tree in that folder, which need not exist yet.
+    pub fn new(directory: impl AsRef<Path>) -> Self {
+        Self { directory: directory.as_ref().to_owned(), acknowledged: Vec::new(), progress: None }
+    }
+
+    /// Lets [`write`](Self::write) go ahead with the migration that has this code.
+    #[must_use]
+    pub fn acknowledging(mut self, code: impl Into<String>) -> Self {
+        self.acknowledged.push(code.into());
+        self
+    }
+
+    /// Calls `progress` now and then with the number of hosts done, and of all hosts.
+    #[must_use]
+    pub fn with_progress(self, progress: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Box::new(progress)), ..self }
+    }
+
+    /// Writes the files that differ, and removes those that an earlier write made and `plan` lacks.
+    ///
+    /// It waits for any other write to the folder. It changes nothing if a file that it did not write is
+    /// in the way, or if the change needs a migration that is not acknowledged.
+    pub fn write(&self, plan: &Plan) -> Result<WriteReport, Error> {
+        let folder = Folder::open_to_write(&self.directory, index::FILE)?;
+        let (found, index) = self.survey(&folder, plan)?;
+        folder.commit(found, &index)
+    }
+
+    /// Every way in which the folder differs from `plan`, by path. It writes nothing.
+    pub fn check(&self, plan: &Plan) -> Result<Vec<Drift>, Error> {
+        let folder = Folder::open_to_read(&self.directory, index::FILE)?;
+        let (found, index) = self.survey(&folder, plan)?;
+        folder.drift(found, &index)
+    }
+
+    fn survey(&self, folder: &Folder<Index>, plan: &Plan) -> Result<(Found, Index), Error> {
+        let manifests = plan.manifests().iter().map(Manifest::render).collect::<Result<Vec<_>, _>>()?;
+        let mut survey = folder.survey();
+        for (manifest, text) in plan.manifests().iter().zip(&manifests) {
+            survey.offer(&index::manifest_path(manifest), text.as_bytes(), Mode::READABLE)?;
+        }
+        let shares = self.share_out(plan, |places| {
+            let (mut survey, mut hosts) = (folder.survey(), Hosts::default());
+            for rendered in places.map(|at| plan.render_host(at)) {
+                for (file, text) in rendered.profile.files.iter().zip(&rendered.contents) {
+                    survey.offer(&index::host_path(rendered.host().name(), &file.path), text.as_bytes(), file.mode)?;
+                }
+                hosts.push(&rendered);
+            }
+            Ok((survey.finish(), hosts))
+        })?;
+        let (mut found, mut parts) = (survey.finish(), Vec::new());
+        for (more, hosts) in shares {
+            found.append(more);
+            parts.push(hosts);
+        }
+        Ok((found, Index::of(plan, &manifests, parts)?))
+    }
+
+    /// Runs `work` on all cores over ranges of the plan's hosts. The results are in the hosts' order.
+    fn share_out<T: Send>(
+        &self,
+        plan: &Plan,
+        work: impl Fn(Range<usize>) -> Result<T, Error> + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let (total, done) = (plan.hosts().len(), Mutex::new(0));
+        let share = |number: usize| {
+            let places = number * SHARE..total.min((number + 1) * SHARE);
+            let result = work(places.clone());
+            // Called under the lock, so that the count never runs backwards.
+            if let (Some(progress), Ok(mut done)) = (&self.progress, done.lock()) {
+                *done += places.len();
+                progress(*done, total);
+            }
+            result
+        };
+        (0..total.div_ceil(SHARE)).into_par_iter().map(share).collect()
+    }
+}
+
+impl fmt::Debug for Tree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tree")
+            .field("directory", &self.directory)
+            .field("acknowledged", &self.acknowledged)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Plan {
+    /// Writes the plan's tree to that folder, as [`Tree::write`] does.
+    pub fn write(&self, directory: impl AsRef<Path>) -> Result<WriteReport, Error> {
+        Tree::new(directory).write(self)
+    }
+}
