@@ -1,3 +1,87 @@
 //! Hosts from Ansible inventories and Salt pillars.
+//!
+//! ```
+//! use calico_dsl::prelude::*;
+//!
+//! let inventory = Inventory::from_text("hosts.ini", "[kube-node]\nw1 ip=10.0.1.11 uplink=bond0")?;
+//! for host in inventory.group("kube_node")? {
+//!     assert_eq!(host.address(), ip!("10.0.1.11"));
+//!     assert_eq!(inventory.variable::<String>(&host, "uplink")?.as_deref(), Some("bond0"));
+//! }
+//! # Ok::<(), calico_dsl::Error>(())
+//! ```
 
-pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[];
+mod ansible;
+mod graph;
+mod group;
+mod host;
+mod limit;
+mod loaded;
+mod problem;
+mod salt;
+mod store;
+mod syntax;
+mod typed;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+pub use group::Group;
+use loaded::Loaded;
+use serde::de::DeserializeOwned;
+
+use crate::model::Host;
+use crate::rule::{Error, Rule};
+
+pub(crate) const RULES: &[&[&Rule]] = &[problem::RULES];
+
+/// The hosts and groups of an Ansible inventory (INI, YAML, or the JSON of `ansible-inventory --list`) or of
+/// Salt's resolved pillars. Clones share the data.
+///
+/// Loading fails only if the file cannot be understood. A host with a bad value is still handed out, and
+/// `plan()` reports it together with everything else.
+#[derive(Clone)]
+pub struct Inventory(Arc<Loaded>);
+
+impl Inventory {
+    /// Reads a file, with the `group_vars` and `host_vars` beside it.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Loaded::from_file(path.as_ref()).map(|loaded| Self(Arc::new(loaded)))
+    }
+
+    /// Reads text as if it were a file of that name, with nothing beside it.
+    pub fn from_text(file_name: &str, text: &str) -> Result<Self, Error> {
+        Loaded::from_text(file_name, text).map(|loaded| Self(Arc::new(loaded)))
+    }
+
+    /// The hosts of a group and of its children. If there is no such group, the error names the nearest.
+    ///
+    /// `-` and `_` are the same in a group's name, and `kube-master` is `kube_control_plane`.
+    pub fn group(&self, name: &str) -> Result<Group, Error> {
+        self.find_group(name).ok_or_else(|| self.0.unknown_group(name))
+    }
+
+    /// The same as [`group`](Self::group), for a group that need not exist.
+    pub fn find_group(&self, name: &str) -> Option<Group> {
+        self.0.graph.members(name).map(|hosts| Group::new(&self.0, hosts))
+    }
+
+    /// A host's variable as a `T`, or `None` if the inventory does not set it for that host, or sets it to null.
+    ///
+    /// `:` descends into a mapping, as in `kubernetes:pool:network:calico:mtu`.
+    pub fn variable<T: DeserializeOwned>(&self, host: &Host, key: &str) -> Result<Option<T>, Error> {
+        let Some(id) = self.0.graph.find_host(host.inventory_name()) else { return Ok(None) };
+        self.0.read(id, key).map_err(|problem| problem.on_host(host.name().clone()).into())
+    }
+}
+
+/// Variables are left out: they hold passwords.
+impl fmt::Debug for Inventory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Inventory")
+            .field("file", &self.0.file)
+            .field("hosts", &self.0.graph.hosts.len())
+            .finish_non_exhaustive()
+    }
+}

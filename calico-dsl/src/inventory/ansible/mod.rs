@@ -1,0 +1,82 @@
+//! Ansible's inventories in their three notations, and the variables that Kubespray gives a meaning.
+
+pub(super) mod ini;
+pub(super) mod list;
+mod pattern;
+pub(super) mod tree;
+pub(super) mod vars_files;
+
+use std::net::IpAddr;
+
+use serde::Deserialize;
+
+use super::graph::Graph;
+use super::host::{Reader, Settings, node_name};
+use super::loaded::unusable;
+use super::problem::{self, SYNTAX};
+use super::store::Store;
+use super::typed::resolved;
+use crate::rule::{Diagnostic, Origin};
+
+pub(super) fn settings(reader: &mut Reader<'_>) -> Settings {
+    const OVERRIDE: &str = "kube_override_hostname";
+    let name = if reader.is_set(OVERRIDE) {
+        reader.parse(OVERRIDE, node_name)
+    } else {
+        reader.own_name("`kube_override_hostname`")
+    };
+    let (first, stated) = match reader.value("ip") {
+        Some(_) => (reader.address("ip"), true),
+        None => (connection_address(reader), false),
+    };
+    Settings {
+        name,
+        addresses: [first, reader.ipv6_address("ip6", first.filter(|_| stated))],
+        as_number: reader.optional("local_as"),
+        labels: reader.labels("node_labels"),
+    }
+}
+
+/// What Ansible connects to, if that is an address and not a name.
+fn connection_address(reader: &mut Reader<'_>) -> Option<IpAddr> {
+    let mut has_variable = false;
+    for variable in ["ansible_host", "ansible_ssh_host"] {
+        let Some(value) = reader.value(variable) else { continue };
+        let text = value.text().trim();
+        // Digits and dots are a mistyped address, not a name.
+        let is_numeric = text.contains('.') && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+        if is_numeric || text.parse::<IpAddr>().is_ok() || resolved(value).is_err() {
+            return reader.address(variable);
+        }
+        has_variable = true;
+    }
+    let address = reader.inventory_name().parse().ok().filter(|_| !has_variable);
+    if address.is_none() && !reader.is_set("ip6") {
+        reader.report_no_address("`ip`, or `ansible_host` to an address");
+    }
+    address
+}
+
+/// Ansible takes `ansible_group_priority` from the inventory file alone, not from `group_vars`.
+pub(super) fn read_priorities(store: &Store, graph: &mut Graph) -> Result<(), Diagnostic> {
+    const PRIORITY: &str = "ansible_group_priority";
+    for group in &mut graph.groups {
+        if let Some((key, value)) = group.variables.iter().rev().find_map(|id| store.get(*id).entry(PRIORITY)) {
+            group.priority = Some(i64::deserialize(value).map_err(|mismatch| unusable(key, PRIORITY, mismatch))?);
+        }
+    }
+    Ok(())
+}
+
+/// Names are printed, so a misplaced `password=..` must not become one.
+fn name(text: &str, origin: impl FnOnce() -> Origin) -> Result<&str, Diagnostic> {
+    if text.is_empty() || text.contains(|character: char| character == '=' || character <= ' ') {
+        return Err(problem::at(origin(), &SYNTAX, "expected the name of a host or a group, without spaces or `=`"));
+    }
+    Ok(text)
+}
+
+/// Adds the host to a diagnostic, if its name can be a node's.
+fn on_host(problem: Diagnostic, host: &str) -> Diagnostic {
+    node_name(host).into_iter().fold(problem, Diagnostic::on_host)
+}

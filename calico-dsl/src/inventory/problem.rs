@@ -1,0 +1,115 @@
+//! What can be wrong with an inventory.
+//!
+//! Inventories hold passwords, and one missing quote makes a password part of another value. So a
+//! diagnostic names files, lines, hosts, groups and variables, and never repeats a value.
+
+use std::fmt::Display;
+
+use crate::rule::{Diagnostic, Error, Origin, Rule, rules};
+
+rules! {
+    UNREADABLE = error(
+        "inventory-unreadable",
+        "an inventory file cannot be read",
+        "give the path of a readable UTF-8 text file",
+        "Ansible and Salt read and write UTF-8",
+    );
+    SYNTAX = error(
+        "inventory-syntax",
+        "the inventory is malformed",
+        "correct it; it must be an Ansible inventory (INI, YAML or `ansible-inventory --list`) or the output of \
+         `salt '*' pillar.items`",
+        "Ansible's `ini`, `yaml` and `script` inventory plugins",
+    );
+    LIMIT = error(
+        "inventory-limit",
+        "the inventory is past a limit",
+        "look for a mistyped range or a loop, or keep one inventory for each cluster",
+        "The limits in `docs/inventory.md`",
+    );
+    UNRESOLVED = error(
+        "inventory-unresolved",
+        "a variable that is needed is still a template",
+        "write the value itself, or load resolved data: the output of `salt '*' pillar.items --out=json`, or of \
+         `ansible-inventory --list` with a `constructed` source that composes the variable",
+        "Templates are evaluated by Ansible and by Salt's reclass, with data that the file does not hold",
+    );
+    BAD_VARIABLE = error(
+        "inventory-value",
+        "a host's data cannot be used",
+        "correct it in the inventory",
+        "Kubespray's `ip`, `ip6`, `local_as`, `node_labels` and `kube_override_hostname`; the Salt formula's pillar",
+    );
+    NO_ADDRESS = error(
+        "inventory-no-address",
+        "a host has no address",
+        "state the address by which the other nodes reach it",
+        "Names are not looked up, so that the same inventory gives the same output everywhere",
+    );
+    SILENT_MINION = error(
+        "inventory-no-pillar",
+        "a minion gave no pillar, so its roles are unknown",
+        "repair the minion or leave it out of the target, and run `pillar.items` again",
+        "Salt prints a message, or a pillar with `_errors`, in place of the data",
+    );
+    UNKNOWN_GROUP = error(
+        "unknown-group",
+        "the inventory has no such group",
+        "correct the name, or add the group; it may be empty",
+        "A misspelt group would plan no hosts",
+    );
+    IGNORED = warning(
+        "inventory-ignored",
+        "part of the inventory is ignored, as Ansible ignores it",
+        "correct or remove it",
+        "Ansible warns of unexpected and repeated keys, and goes on",
+    );
+    ENCRYPTED = warning(
+        "inventory-encrypted",
+        "a file of variables is encrypted and was not read",
+        "waive this if it sets nothing that the cluster reads; otherwise load the output of \
+         `ansible-inventory --list --ask-vault-pass`",
+        "No key or token passes through calico-dsl",
+    );
+}
+
+pub(super) fn at(origin: Origin, rule: &'static Rule, detail: impl Display) -> Diagnostic {
+    Diagnostic::new(rule, detail).at(origin)
+}
+
+/// What is found while loading. Reading goes on after an error, so that one run shows them all.
+#[derive(Default)]
+pub(super) struct Problems(Vec<Diagnostic>);
+
+impl Problems {
+    /// A file of another kind altogether is wrong on every line.
+    const MOST: usize = 100;
+
+    pub(super) fn add(&mut self, problem: Diagnostic) {
+        let alike = self.0.iter().filter(|known| known.is_error() == problem.is_error()).count();
+        if alike < Self::MOST && !self.0.contains(&problem) {
+            self.0.push(problem);
+        }
+    }
+
+    /// Goes on after any error but a limit.
+    pub(super) fn recover(&mut self, outcome: Result<(), Diagnostic>) -> Result<(), Diagnostic> {
+        match outcome {
+            Err(problem) if problem.code() != LIMIT.code() => self.add(problem),
+            other => return other,
+        }
+        Ok(())
+    }
+
+    /// A warning. `plan()` shows equal messages once, so the message holds the line.
+    pub(super) fn ignore(&mut self, origin: Origin, why: &str) {
+        let detail = format!("on line {}, {why}", origin.line());
+        self.add(at(origin, &IGNORED, detail));
+    }
+
+    /// The warnings, if there is no error.
+    pub(super) fn finish(mut self, outcome: Result<(), Diagnostic>) -> Result<Vec<Diagnostic>, Error> {
+        self.0.extend(outcome.err());
+        Error::check(self.0)
+    }
+}
