@@ -1,0 +1,147 @@
+//! Judges typed settings and raw `FELIX_` variables against the declared release.
+
+use super::declare::{Need, Parameter};
+use super::grammar::Grammar;
+use super::table::{LINES, PARAMETERS};
+use super::{Felix, NONE};
+use crate::rule::{Error, Rule, rules};
+use crate::value::{Variable, Version};
+
+rules! {
+    TWO_PARTS = error(
+        "two-felix-parts",
+        "the cluster has two `Felix` fields",
+        "put all the settings in one",
+        "Felix has one value for each parameter",
+    );
+    NO_VERSION = error(
+        "felix-without-calico",
+        "Felix's parameters depend on the Calico release",
+        "state it, as in `#[cluster(calico = \"3.32.1\")]`",
+        "Calico `felix/docs/config-params.json`",
+    );
+    NO_LIST = error(
+        "felix-before-3-30",
+        "Felix's parameters are typed from Calico 3.30 on",
+        "set `FELIX_` variables with `CalicoNode::with_env`",
+        "Calico `felix/docs/config-params.json` first appears in v3.30.0",
+    );
+    UNKNOWN = error(
+        "felix-unknown-parameter",
+        "Felix has no such parameter, and would ignore it",
+        "correct the name, or use its typed setter on `Felix`",
+        "Calico `felix/config/config_params.go`, `resolve`",
+    );
+    NOT_IN_RELEASE = error(
+        "felix-not-in-release",
+        "the declared release of Felix lacks this setting, and would ignore it",
+        "remove the setting, or declare a release that has it",
+        "Calico `felix/docs/config-params.json` of each release",
+    );
+    BAD_VALUE = error(
+        "felix-bad-value",
+        "Felix cannot use this value",
+        "give a value that the parameter takes",
+        "Calico `felix/config/param_types.go`, and `validateFelixConfigSpec` in its validator",
+    );
+    TWO_TABLE_SETTINGS = error(
+        "felix-route-tables-twice",
+        "`RouteTableRange` and `RouteTableRanges` exclude each other",
+        "keep `with_route_table_ranges`",
+        "Calico `libcalico-go/lib/validator/v3/validator.go`, `validateFelixConfigSpec`",
+    );
+    PARTIAL_TYPHA_TLS = error(
+        "felix-partial-typha-tls",
+        "Felix does not start with only some of its TLS settings for Typha",
+        "set the CA, the certificate, the key, and a common name or a URI SAN; or none of them",
+        "Calico `felix/config/config_params.go`, `Validate`",
+    );
+}
+
+type Finding = (&'static Rule, String);
+
+/// Felix reads these straight from its environment, so its list of parameters leaves them out.
+const UNLISTED: [&str; 2] = ["FELIX_EARLYLOGSEVERITYSCREEN", "FELIX_DebugSkipCTLBCleanup"];
+
+/// Checks a variable that a user passes to calico-node as text. `value` is `None` if it is not known here.
+///
+/// Only `FELIX_` variables are judged, and only on the releases that the table covers: on a later one this
+/// is the way to set what is new.
+pub(crate) fn check_variable(variable: &Variable, value: Option<&str>, calico: Version) -> Result<(), Error> {
+    let (major, minor) = calico.line();
+    let Some((prefix, name)) = variable.as_str().split_once('_') else { return Ok(()) };
+    let is_listed = major == 3 && LINES.contains(&minor) && !UNLISTED.contains(&variable.as_str());
+    if !is_listed || !prefix.eq_ignore_ascii_case("FELIX") {
+        return Ok(());
+    }
+    let Some(parameter) = Parameter::find(name) else {
+        let hint = nearest(name, minor).map(|near| format!("; did you mean `FELIX_{}` ({near})?", near.to_uppercase()));
+        return Err(Error::new(&UNKNOWN, format_args!("`{variable}`{}", hint.unwrap_or_default())));
+    };
+    // Felix skips an empty variable.
+    judge(parameter, value.filter(|text| !text.is_empty()), minor).map_err(|(rule, detail)| Error::new(rule, detail))
+}
+
+fn nearest(name: &str, minor: u16) -> Option<&'static str> {
+    let name = name.replace('_', "").to_lowercase();
+    let likeness = |other: &str| strsim::normalized_damerau_levenshtein(&name, &other.to_lowercase());
+    let known = PARAMETERS.iter().filter(|parameter| parameter.lines.contains(&minor));
+    // A resource's field is an easy mistake for the variable's name: `ipipEnabled` for `IpInIpEnabled`.
+    let scored = known.map(|parameter| (likeness(parameter.name).max(likeness(parameter.field)), parameter.name));
+    scored.filter(|(score, _)| *score > 0.6).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}
+
+/// All that is wrong with the settings in that release.
+pub(super) fn findings(felix: &Felix, calico: Version) -> Vec<Finding> {
+    let (_, minor) = calico.line().clamp((3, *LINES.start()), (3, *LINES.end()));
+    let mut findings = Vec::new();
+    for setting in felix.settings() {
+        let (name, text) = (setting.name, setting.text.as_str());
+        let fault = match name {
+            _ if felix.split.contains(&name) => Some("has a comma inside an item, where Felix would split it"),
+            _ if text.is_empty() => Some("is empty, which Felix reads as unset"),
+            // iptables matches at most 15 ports at once, and a range counts as two.
+            "KubeNodePortRanges" if text.split(',').count() > 7 => Some("has more than 7 ranges"),
+            "ExternalNodesCIDRList" if text.contains(':') => Some("takes only IPv4 ranges"),
+            _ => None,
+        };
+        findings.extend(match fault {
+            Some(fault) => Some((&BAD_VALUE, format!("`{name}` {fault}"))),
+            None => Parameter::find(name).and_then(|parameter| judge(parameter, Some(text), minor).err()),
+        });
+    }
+
+    let is_set = |name: &&str| felix.text(name).is_some_and(|text| text != NONE);
+    if ["RouteTableRange", "RouteTableRanges"].iter().all(is_set) {
+        findings.push((&TWO_TABLE_SETTINGS, String::new()));
+    }
+    let tls: [&[&str]; 4] = [&["TyphaCAFile"], &["TyphaCertFile"], &["TyphaKeyFile"], &["TyphaCN", "TyphaURISAN"]];
+    let missing: Vec<_> =
+        tls.iter().filter(|names| !names.iter().any(is_set)).map(|names| names.join("` or `")).collect();
+    if (1..tls.len()).contains(&missing.len()) {
+        findings.push((&PARTIAL_TYPHA_TLS, format!("it lacks `{}`", missing.join("`, `"))));
+    }
+    findings
+}
+
+fn judge(parameter: &Parameter, text: Option<&str>, minor: u16) -> Result<(), Finding> {
+    let Parameter { name, lines, need, grammar, .. } = parameter;
+    if minor < *lines.start() {
+        return Err((&NOT_IN_RELEASE, format!("`{name}` came with Calico 3.{}", lines.start())));
+    }
+    if minor > *lines.end() {
+        return Err((&NOT_IN_RELEASE, format!("`{name}` was removed in Calico 3.{}", lines.end() + 1)));
+    }
+    let Some(text) = text else { return Ok(()) };
+    let refusal =
+        |rule| Err((rule, format!("`{name}` is {text:?}; in Calico 3.{minor} it takes {}", grammar.expected(minor))));
+    if text.eq_ignore_ascii_case(NONE) {
+        return if *need == Need::Required { refusal(&BAD_VALUE) } else { Ok(()) };
+    }
+    if let Grammar::Choice(choices) = grammar
+        && choices.iter().any(|choice| choice.text.eq_ignore_ascii_case(text) && !choice.exists_in(minor))
+    {
+        return refusal(&NOT_IN_RELEASE);
+    }
+    if grammar.read(text).is_some() { Ok(()) } else { refusal(&BAD_VALUE) }
+}
