@@ -1,3 +1,101 @@
 //! Roll-outs for Salt, Ansible, cloud-init and Ignition.
+//!
+//! [`Plan::export`] describes the steps once for each group of hosts that are alike, and lowers them to an [`Engine`].
 
-pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[];
+mod addons;
+mod ansible;
+mod first_boot;
+mod fleet;
+mod host;
+mod salt;
+mod step;
+
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+
+use super::{WriteReport, write_folder};
+use crate::model::Plan;
+use crate::rule::Error;
+use crate::value::{Mode, ParseError};
+use fleet::Fleet;
+
+pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[addons::RULES, first_boot::RULES, fleet::RULES];
+
+/// What carries a plan to its hosts. As text it is `salt`, `ansible`, `cloud-init` or `ignition`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Engine {
+    /// A state tree with its `top.sls`.
+    Salt,
+    /// The playbook `site.yml`, with its tasks and files.
+    Ansible,
+    /// `<host>.yaml`, the user data for each host's first boot.
+    CloudInit,
+    /// `<host>.ign`, the config for each host's first boot.
+    Ignition,
+}
+
+impl Engine {
+    /// Every engine.
+    pub const ALL: &[Self] = &[Self::Salt, Self::Ansible, Self::CloudInit, Self::Ignition];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Salt => "salt",
+            Self::Ansible => "ansible",
+            Self::CloudInit => "cloud-init",
+            Self::Ignition => "ignition",
+        }
+    }
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Engine {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let engine = Self::ALL.iter().copied().find(|engine| engine.name().eq_ignore_ascii_case(text));
+        engine.ok_or(ParseError::new("the engine is `salt`, `ansible`, `cloud-init` or `ignition`"))
+    }
+}
+
+impl Plan {
+    /// Writes a roll-out for that engine into `directory`.
+    ///
+    /// As with [`write`](Self::write), files of an earlier export that are no longer needed are removed, no
+    /// other file is touched, and an error leaves the folder as it was.
+    pub fn export(&self, engine: Engine, directory: impl AsRef<Path>) -> Result<WriteReport, Error> {
+        let mut findings = Vec::new();
+        let fleet = Fleet::new(self, &mut findings)?;
+        match engine {
+            Engine::Salt | Engine::Ansible => fleet.check_inventory_names(&mut findings),
+            Engine::Ignition => first_boot::check_writable(&fleet, &mut findings),
+            Engine::CloudInit => {}
+        }
+        findings.retain(|finding| finding.is_error() || !self.world().stated.waived.contains(&finding.code()));
+        let warnings = Error::check(findings)?;
+
+        let shared = match engine {
+            Engine::Salt => salt::shared_files(&fleet)?,
+            Engine::Ansible => ansible::shared_files(&fleet)?,
+            Engine::CloudInit | Engine::Ignition => Vec::new(),
+        };
+        let of_host = |at| match engine {
+            Engine::Salt => fleet.uploads(at, salt::HOSTS).map(Ok).collect(),
+            Engine::Ansible => fleet.uploads(at, ansible::HOSTS).map(Ok).collect(),
+            Engine::CloudInit => vec![first_boot::cloud_init(&fleet, at)],
+            Engine::Ignition => vec![first_boot::ignition(&fleet, at)],
+        };
+        let files = shared.into_iter().map(Ok).chain((0..self.hosts().len()).flat_map(of_host));
+        let files = files.map(|file| file.map(|(path, text)| (path, text, Mode::READABLE)));
+        let mut report = write_folder(directory.as_ref(), engine.name(), files)?;
+        report.warnings.splice(..0, warnings);
+        Ok(report)
+    }
+}

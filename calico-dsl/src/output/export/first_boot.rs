@@ -1,0 +1,195 @@
+//! Lowers steps to cloud-init and Ignition data.
+//!
+//! Both write files. All else is left to one systemd unit, which stops at the first failure and tries again:
+//! Ignition runs no commands, and cloud-init's `runcmd` goes on after one that fails.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::fleet::Fleet;
+use super::step::{Action, Content, STATE, Step, Upload, words};
+use crate::format::systemd::{Phase, Relation, Restart, Section, ServiceType, ServiceUnit};
+use crate::format::{Command, Data};
+use crate::model::Owner;
+use crate::rule::{Diagnostic, Error, rules};
+use crate::value::{AbsolutePath, Algorithm, Checksum, Mode, UnitName, Url};
+use crate::{path, unit, var};
+
+rules! {
+    READ_ONLY = warning(
+        "export-read-only-usr",
+        "the systems that boot with Ignition mount `/usr` read-only, so the first boot would not finish",
+        "use a path under `/opt` or `/etc`, or build the program into the image and state `BinarySource::present`",
+        "The manuals of Fedora CoreOS and Flatcar, on their file systems",
+    );
+}
+
+const UNIT: UnitName = unit!("calico-dsl-first-boot.service");
+
+/// One host's first boot.
+#[derive(Default)]
+struct Boot<'a> {
+    files: Vec<Upload>,
+    /// What the engine fetches and checks by itself.
+    downloads: Vec<(&'a Url, &'a Checksum, &'a AbsolutePath)>,
+    commands: Vec<Command>,
+}
+
+impl<'a> Boot<'a> {
+    fn new(steps: &'a [Step], engine_checks: &[Algorithm]) -> Result<Self, Error> {
+        let mut boot = Self::default();
+        for step in steps {
+            boot.add(step, engine_checks)?;
+        }
+        let done = STATE.join("first-boot-done")?;
+        boot.run(["touch", done.as_str()]);
+        let unit = ServiceUnit::new(UNIT)
+            .with_description("Set up this node on its first boot")
+            .with_setting(Section::Unit, "ConditionPathExists", format!("!{done}"))
+            .with_relation(Relation::Wants, unit!("network-online.target"))
+            .with_relation(Relation::After, unit!("network-online.target"))
+            .with_relation(Relation::WantedBy, unit!("multi-user.target"))
+            .with_type(ServiceType::Oneshot)
+            // kubectl looks for its credentials there.
+            .with_env(var!("HOME"), "/root")
+            .with_restart(Restart::OnFailure, Duration::from_secs(10));
+        let unit = boot.commands.drain(..).fold(unit, |unit, command| unit.with_command(Phase::Start, command));
+        let (path, content) = (path!("/etc/systemd/system").join(UNIT.as_str())?, Content::Fixed(unit.render()?));
+        boot.files.push(Upload { path, mode: Mode::READABLE, owner: Owner::ROOT, content });
+        Ok(boot)
+    }
+
+    fn run<'w>(&mut self, words: impl IntoIterator<Item = &'w str>) {
+        self.commands.push(from_path(words));
+    }
+
+    /// On a new host every trigger holds, and there is nothing to compare, stop or retire.
+    fn add(&mut self, step: &'a Step, engine_checks: &[Algorithm]) -> Result<(), Error> {
+        match &step.action {
+            Action::Compare(_) | Action::Probe(_) | Action::Stop(_) | Action::Retire => {}
+            Action::Directory { path, access: None } => self.run(["mkdir", "-p", path.as_str()]),
+            Action::Directory { path, access: Some((mode, owner)) } => {
+                let (user, group) = (owner.user(), owner.group());
+                let flags = [format!("--mode={mode}"), format!("--owner={user}"), format!("--group={group}")];
+                self.run(["install", "-d", &flags[0], &flags[1], &flags[2], path.as_str()]);
+            }
+            Action::Write(upload) if step.triggers.is_empty() => self.files.push(upload.clone()),
+            // A stamp says that the steps before it are done, so it must not be there from the start.
+            Action::Write(stamp) => {
+                let path: AbsolutePath = format!("{}.pending", stamp.path).parse()?;
+                self.run(["cp", path.as_str(), stamp.path.as_str()]);
+                self.files.push(Upload { path, ..stamp.clone() });
+            }
+            Action::Download { url, checksum, target } if engine_checks.contains(&checksum.algorithm()) => {
+                self.downloads.push((url, checksum, target));
+            }
+            Action::Download { url, checksum, target } => self.download(url, checksum, target)?,
+            Action::Install { source, target } => self.run(["install", "-T", source.as_str(), target.as_str()]),
+            Action::Run(run) => {
+                // A unit has no condition on a single command.
+                let guard = |path: &AbsolutePath| words(["sh", "-c", r#"test -e "$0" || exec "$@""#, path.as_str()]);
+                let argv = [run.creates.as_ref().map(guard).unwrap_or_default(), run.argv.clone()].concat();
+                let command = match argv.split_first() {
+                    Some((program, rest)) if run.creates.is_none() => {
+                        Command::new(program.parse()?).with_arguments(rest.to_vec())
+                    }
+                    _ => from_path(argv.iter().map(String::as_str)),
+                };
+                self.commands.push(if run.may_fail { command.ignoring_failure() } else { command });
+            }
+            Action::Reload => self.run(["systemctl", "daemon-reload"]),
+            Action::TryRestart(unit) => {
+                self.commands.push(from_path(["systemctl", "try-restart", "--", unit.as_str()]).ignoring_failure());
+            }
+            Action::Start { unit, enable: true } => self.run(["systemctl", "enable", "--now", "--", unit.as_str()]),
+            Action::Start { unit, enable: false } => self.run(["systemctl", "start", "--", unit.as_str()]),
+        }
+        Ok(())
+    }
+
+    fn download(&mut self, url: &Url, checksum: &Checksum, target: &AbsolutePath) -> Result<(), Error> {
+        let part = format!("{target}.part");
+        let content = Content::Fixed(format!("{}  {part}\n", checksum.hex()));
+        let list = Upload::state(&format!("checksum-{}", checksum.hex()), content)?;
+        self.run(["curl", "-fsSL", "--globoff", "--output", &part, url.as_str()]);
+        self.run([&format!("{}sum", algorithm(checksum)), "--check", list.path.as_str()]);
+        self.run(["install", "--mode=0600", &part, target.as_str()]);
+        self.run(["rm", &part]);
+        self.files.push(list);
+        Ok(())
+    }
+}
+
+/// A command whose program is in another place on each distribution.
+fn from_path<'w>(words: impl IntoIterator<Item = &'w str>) -> Command {
+    Command::new(path!("/usr/bin/env")).with_arguments(words)
+}
+
+fn algorithm(checksum: &Checksum) -> &'static str {
+    match checksum.algorithm() {
+        Algorithm::Md5 => "md5",
+        Algorithm::Sha256 => "sha256",
+        Algorithm::Sha512 => "sha512",
+    }
+}
+
+/// Warns of what the systems that use Ignition would refuse.
+pub(super) fn check_writable(fleet: &Fleet<'_>, findings: &mut Vec<Diagnostic>) {
+    let targets = fleet.groups.iter().flat_map(|group| &group.steps).filter_map(|step| match &step.action {
+        Action::Write(Upload { path, .. }) | Action::Install { target: path, .. } => Some(path),
+        _ => None,
+    });
+    // Fedora CoreOS links /usr/local into /var.
+    let refused: BTreeSet<_> =
+        targets.filter(|path| path.starts_with(&path!("/usr")) && !path.starts_with(&path!("/usr/local"))).collect();
+    findings.extend(refused.into_iter().map(|path| Diagnostic::new(&READ_ONLY, format_args!("`{path}`"))));
+}
+
+/// The name and text of the cloud-config of the host at that place.
+pub(super) fn cloud_init(fleet: &Fleet<'_>, at: usize) -> Result<(String, String), Error> {
+    // `write_files` can download too, but takes no checksum.
+    let (boot, host) = (Boot::new(fleet.steps(at), &[])?, fleet.plan.render_host(at));
+    let file = |file: &Upload| {
+        let owner = format!("{}:{}", file.owner.user(), file.owner.group());
+        // Files are written before users are created, unless they are deferred.
+        let defer = file.owner != Owner::ROOT;
+        json!({ "path": file.path, "permissions": file.mode, "owner": owner, "defer": defer, "content": file.text(&host) })
+    };
+    let config = json!({
+        "write_files": boot.files.iter().map(file).collect::<Vec<_>>(),
+        "runcmd": [["systemctl", "enable", "--now", "--no-block", UNIT]],
+    });
+    Ok((format!("{}.yaml", host.host().name()), format!("#cloud-config\n{}", Data::from_json(config).to_yaml()?)))
+}
+
+/// The name and text of the Ignition config of the host at that place.
+pub(super) fn ignition(fleet: &Fleet<'_>, at: usize) -> Result<(String, String), Error> {
+    let boot = Boot::new(fleet.steps(at), &[Algorithm::Sha256, Algorithm::Sha512])?;
+    let host = fleet.plan.render_host(at);
+    let file = |path: &AbsolutePath, mode: Mode, owner: &Owner, contents: Value| {
+        let (user, group) = (json!({ "name": owner.user() }), json!({ "name": owner.group() }));
+        json!({ "path": path, "mode": mode.bits(), "user": user, "group": group, "overwrite": true, "contents": contents })
+    };
+    // Units go as files too: Ignition parses those under `systemd`, and refuses a line of over 2,048 bytes.
+    let written = boot.files.iter().map(|upload| {
+        file(&upload.path, upload.mode, &upload.owner, json!({ "source": data_url(&upload.text(&host)) }))
+    });
+    let fetched = boot.downloads.iter().map(|(url, checksum, target)| {
+        let hash = format!("{}-{}", algorithm(checksum), checksum.hex());
+        file(target, Mode::PRIVATE, &Owner::ROOT, json!({ "source": url, "verification": { "hash": hash } }))
+    });
+    let config = json!({
+        "ignition": { "version": "3.3.0" },
+        "storage": { "files": written.chain(fetched).collect::<Vec<_>>() },
+        "systemd": { "units": [{ "name": UNIT, "enabled": true }] },
+    });
+    Ok((format!("{}.ign", host.host().name()), Data::from_json(config).to_json()?))
+}
+
+fn data_url(text: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte);
+    let escape = |byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") };
+    format!("data:,{}", text.bytes().map(escape).collect::<String>())
+}

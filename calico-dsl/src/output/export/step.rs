@@ -1,0 +1,219 @@
+//! What a roll-out does on a host, in terms that no engine owns.
+
+use std::borrow::Cow;
+
+use sha2::{Digest, Sha256};
+
+use crate::format::{Command, INEXPRESSIBLE};
+use crate::model::{Owner, RenderedHost};
+use crate::path;
+use crate::rule::Error;
+use crate::value::{AbsolutePath, Checksum, Mode, UnitName, Url};
+
+/// Where a host keeps records, stamps and fetched programs. The fixed Salt and Ansible files name it too.
+pub(super) const STATE: AbsolutePath = path!("/var/lib/calico-dsl");
+
+/// How often a patient command is tried, and the seconds between two tries.
+pub(super) const PATIENCE: (u32, u32) = (24, 5);
+
+/// The status of `systemctl try-restart` for a unit that is not installed.
+pub(super) const NO_SUCH_UNIT: u8 = 5;
+
+/// A step's place in its list.
+pub(super) type StepId = usize;
+
+/// One thing to do. A step that fails ends the host's roll-out.
+pub(super) struct Step {
+    pub title: String,
+    pub action: Action,
+    /// If there are any, the step is taken only when one of them reported a change.
+    pub triggers: Vec<StepId>,
+    pub stage: Stage,
+}
+
+/// The parts of a list, between which an engine that sees the whole fleet turns to other hosts.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Stage {
+    #[default]
+    Host,
+    Addons,
+    /// Resources of nodes, which exist only once the nodes have registered.
+    Nodes,
+}
+
+pub(super) enum Action {
+    /// Without a mode and an owner, one that exists is left as it is.
+    Directory {
+        path: AbsolutePath,
+        access: Option<(Mode, Owner)>,
+    },
+    Write(Upload),
+    Download {
+        url: Url,
+        checksum: Checksum,
+        target: AbsolutePath,
+    },
+    /// Puts a fetched program in place by renaming, which works while the old one runs.
+    Install {
+        source: AbsolutePath,
+        target: AbsolutePath,
+    },
+    Run(Run),
+    /// Changes nothing, and reports a change if the file on the host differs.
+    Compare(Upload),
+    /// Changes nothing, and reports a change if the command fails.
+    Probe(Vec<String>),
+    /// Stops and removes what only the records of earlier roll-outs list.
+    Retire,
+    /// Stops a service under the unit that systemd has loaded, whatever is on disk.
+    Stop(UnitName),
+    Reload,
+    /// Restarts a service that is not ours, if it runs.
+    TryRestart(UnitName),
+    Start {
+        unit: UnitName,
+        enable: bool,
+    },
+}
+
+#[derive(Default)]
+pub(super) struct Run {
+    pub argv: Vec<String>,
+    /// The command is skipped once this exists.
+    pub creates: Option<AbsolutePath>,
+    pub may_fail: bool,
+    /// Whether it waits on something else, and so is tried again.
+    pub is_patient: bool,
+}
+
+impl From<Vec<String>> for Run {
+    fn from(argv: Vec<String>) -> Self {
+        Self { argv, ..Self::default() }
+    }
+}
+
+/// A file that goes from the export to a host.
+#[derive(Clone)]
+pub(super) struct Upload {
+    pub path: AbsolutePath,
+    pub mode: Mode,
+    pub owner: Owner,
+    pub content: Content,
+}
+
+/// A file's text, stated so that it serves all the hosts of a profile.
+#[derive(Clone)]
+pub(super) enum Content {
+    Fixed(String),
+    /// The list of what the roll-out installs.
+    Record(String),
+    /// The host's file at that place in its profile.
+    Planned(usize),
+    /// A digest of those names and of the host's files at those places.
+    Stamp {
+        names: Vec<String>,
+        files: Vec<usize>,
+    },
+}
+
+impl Upload {
+    /// A file of our own in [`STATE`].
+    pub fn state(name: &str, content: Content) -> Result<Self, Error> {
+        Ok(Self { path: STATE.join(name)?, mode: Mode::PRIVATE, owner: Owner::ROOT, content })
+    }
+
+    /// Its place in a host's folder of the export: its own path, unless that could be misread in a URL or a template.
+    pub fn source(&self) -> String {
+        let path = self.path.as_str();
+        match self.content {
+            Content::Record(_) => "record.json".to_owned(),
+            _ if path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) => format!("root{path}"),
+            _ => digest([path]),
+        }
+    }
+
+    pub fn text<'a>(&'a self, host: &'a RenderedHost<'_>) -> Cow<'a, str> {
+        match &self.content {
+            Content::Fixed(text) | Content::Record(text) => text.into(),
+            Content::Planned(at) => host.contents[*at].as_ref().into(),
+            Content::Stamp { names, files } => {
+                let texts = files.iter().map(|at| host.contents[*at].as_ref());
+                digest(names.iter().map(String::as_str).chain(texts)).into()
+            }
+        }
+    }
+}
+
+/// A list of steps in the making.
+#[derive(Default)]
+pub(super) struct Steps {
+    pub list: Vec<Step>,
+    pub stage: Stage,
+}
+
+impl Steps {
+    pub fn add(&mut self, title: impl Into<String>, action: Action) -> StepId {
+        self.add_after(&[], title, action)
+    }
+
+    pub fn add_after(&mut self, triggers: &[StepId], title: impl Into<String>, action: Action) -> StepId {
+        self.list.push(Step { title: title.into(), action, triggers: triggers.to_vec(), stage: self.stage });
+        self.list.len() - 1
+    }
+
+    /// Adds the download unless an earlier step has it, and returns where it is kept.
+    pub fn download(&mut self, url: &Url, checksum: &Checksum) -> Result<AbsolutePath, Error> {
+        let target = STATE.join(&format!("download-{}", checksum.hex()))?;
+        if !self.has(&target) {
+            let action = Action::Download { url: url.clone(), checksum: checksum.clone(), target: target.clone() };
+            self.add(format!("Download {url}"), action);
+        }
+        Ok(target)
+    }
+
+    /// Adds one of our scripts unless an earlier step has it, and returns the start of a command that runs it.
+    pub fn script(&mut self, name: &str, text: &str) -> Result<Vec<String>, Error> {
+        let upload = Upload::state(name, Content::Fixed(text.to_owned()))?;
+        let argv = words(["/bin/sh", upload.path.as_str()]);
+        if !self.has(&upload.path) {
+            self.add(format!("Write {}", upload.path), Action::Write(upload));
+        }
+        Ok(argv)
+    }
+
+    pub fn has(&self, path: &AbsolutePath) -> bool {
+        self.installed().any(|known| known == path)
+    }
+
+    /// The files that the steps leave on the host, apart from what users' commands make.
+    pub fn installed(&self) -> impl Iterator<Item = &AbsolutePath> {
+        self.list.iter().filter_map(|step| match &step.action {
+            Action::Write(upload) => Some(&upload.path),
+            Action::Download { target, .. } | Action::Install { target, .. } => Some(target),
+            Action::Run(run) => run.creates.as_ref().filter(|path| path.starts_with(&STATE)),
+            _ => None,
+        })
+    }
+}
+
+pub(super) fn words<'a>(words: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    words.into_iter().map(str::to_owned).collect()
+}
+
+/// The words of a user's command. Outside a unit there are no variables for it to refer to.
+pub(super) fn argv(command: &Command) -> Result<Vec<String>, Error> {
+    let refuse =
+        |what| Error::new(&INEXPRESSIBLE, format_args!("a roll-out cannot give `{}` {what}", command.program()));
+    let argv = command.argv().ok_or_else(|| refuse("a variable's value"))?;
+    if argv.iter().any(|word| word.contains('\0')) { Err(refuse("a NUL")) } else { Ok(words(argv)) }
+}
+
+/// 32 hex digits that stand for these texts.
+pub(super) fn digest<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
+    let mut hasher = Sha256::new();
+    for text in texts {
+        hasher.update((text.len() as u64).to_le_bytes());
+        hasher.update(text);
+    }
+    hasher.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+}
