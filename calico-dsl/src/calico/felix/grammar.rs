@@ -2,6 +2,7 @@
 //! FelixConfiguration. Typed settings and raw variables both come through here.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -74,8 +75,8 @@ impl Grammar {
                 Some(i32::try_from(mask).ok().into())
             }
             Self::Dscp => number(text, 10, 63).map(Value::from).or_else(|| is_dscp_name(text).then_some(Value::Null)),
-            Self::Seconds => time(text, MOST_SECONDS, "s"),
-            Self::Milliseconds => time(text, MOST_SECONDS * 1e3, "ms"),
+            Self::Seconds => time(text.parse().ok()?),
+            Self::Milliseconds => time(text.parse::<f64>().ok()? / 1e3),
             Self::Rate => as_text(text.split_once('/').is_some_and(|(times, unit)| {
                 !times.starts_with('0')
                     && number(times, 10, 9999).is_some()
@@ -223,8 +224,13 @@ fn integer(text: &str) -> Option<i64> {
     i64::from_str_radix(digits, radix).ok().filter(|_| alphanumeric_or(digits, "")).map(|value| sign * value)
 }
 
-fn time(text: &str, most: f64, unit: &str) -> Option<Value> {
-    text.parse::<f64>().ok().filter(|time| time.abs() <= most).map(|_| format!("{text}{unit}").into())
+/// The CRD's pattern for a time escapes its decimal point twice, so only whole milliseconds pass it.
+fn time(seconds: f64) -> Option<Value> {
+    (seconds.abs() <= MOST_SECONDS).then(|| match Duration::try_from_secs_f64(seconds) {
+        Ok(time) if time.subsec_nanos() == 0 => format!("{}s", time.as_secs()).into(),
+        Ok(time) if time.subsec_nanos() % 1_000_000 == 0 => format!("{}ms", time.as_millis()).into(),
+        _ => Value::Null,
+    })
 }
 
 /// A duration as Go writes one: `90s`, `1h30m`.

@@ -107,7 +107,8 @@ fn the_two_forms_differ_where_upstream_differs() {
     let timers = [(ConntrackTimer::Udp, Some(second)), (ConntrackTimer::TcpFinsSeen, None)];
     let cases = [
         (new().with_reporting_interval(second * 180), "180", json!({ "reportingInterval": "180s" })),
-        (new().with_iptables_lock_probe_interval(second / 400), "2.5", json!({ "iptablesLockProbeInterval": "2.5ms" })),
+        (new().with_iptables_lock_probe_interval(second / 40), "25", json!({ "iptablesLockProbeInterval": "25ms" })),
+        (new().with_netlink_timeout(second * 11 / 10), "1.1", json!({ "netlinkTimeout": "1100ms" })),
         (new().with_ip_in_ip_enabled(true), "true", json!({ "ipipEnabled": true })),
         (new().with_iptables_backend(IptablesBackend::Nft), "nft", json!({ "iptablesBackend": "NFT" })),
         (new().with_route_table_ranges([1..=9]), "1-9", json!({ "routeTableRanges": [{ "min": 1, "max": 9 }] })),
@@ -124,6 +125,7 @@ fn the_two_forms_differ_where_upstream_differs() {
         ),
         (new().with_failsafe_inbound_host_ports([]), "none", json!({ "failsafeInboundHostPorts": [] })),
         // No resource can say these.
+        (new().with_netlink_timeout(second / 400), "0.0025", json!({})),
         (new().with_bpf_force_track_packets_from_ifaces([]), "none", json!({})),
         (new().with_log_severity_sys(None), "none", json!({})),
         (new().with_typha_read_timeout(second), "1", json!({})),
