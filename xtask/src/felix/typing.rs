@@ -12,10 +12,13 @@ use super::{Field, History, names, span};
 pub const VARIABLE_ONLY: &[&str] = &[
     // calicoctl validates this number as a list of ranges, and panics.
     "BPFExportBufferSizeMB",
+    // On etcd, calico-node writes `Return` into each node's own resource, which overrides the cluster's.
+    "DefaultEndpointToHostAction",
     // calico-node's start-up and probes read these from the environment alone.
     "HealthEnabled",
     "HealthHost",
     "HealthPort",
+    "Ipv6Support",
     // The field reaches Felix in Go's list syntax, `[30000:32767]`, which Felix cannot parse.
     "KubeNodePortRanges",
 ];

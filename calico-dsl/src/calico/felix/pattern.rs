@@ -25,7 +25,7 @@ text_value! {
     /// A regular expression in Go's syntax.
     ///
     /// Brackets, repetitions and what Go lacks (look-around, back-references) are checked. The names of
-    /// classes and flags, the order of a range and the bounds of `{n,m}` are not.
+    /// classes, escapes and flags, the order of a range and the bounds of `{n,m}` are not.
     Pattern, parse
 }
 

@@ -103,7 +103,7 @@ parameters! {
     with_debug_simulate_data_race one(bool) "DebugSimulateDataRace" "" 30..=32 Clearable Boolean;
     with_debug_simulate_dataplane_apply_delay one(Duration) "DebugSimulateDataplaneApplyDelay" "debugSimulateDataplaneApplyDelay" 30..=32 Clearable Seconds;
     with_debug_simulate_dataplane_hang_after one(Duration) "DebugSimulateDataplaneHangAfter" "debugSimulateDataplaneHangAfter" 30..=32 Clearable Seconds;
-    with_default_endpoint_to_host_action one(EndpointToHostAction) "DefaultEndpointToHostAction" "defaultEndpointToHostAction" 30..=32 Required Choice(EndpointToHostAction::CHOICES);
+    with_default_endpoint_to_host_action one(EndpointToHostAction) "DefaultEndpointToHostAction" "" 30..=32 Required Choice(EndpointToHostAction::CHOICES);
     with_device_route_protocol one(u8) "DeviceRouteProtocol" "deviceRouteProtocol" 30..=32 Clearable Integer(0, 255);
     with_device_route_source_address one(IpAddr) "DeviceRouteSourceAddress" "deviceRouteSourceAddress" 30..=32 Clearable Ipv4;
     with_device_route_source_address_ipv6 one(IpAddr) "DeviceRouteSourceAddressIPv6" "deviceRouteSourceAddressIPv6" 30..=32 Clearable Ipv6;
@@ -159,7 +159,7 @@ parameters! {
     with_iptables_nat_outgoing_interface_filter one(Interface) "IptablesNATOutgoingInterfaceFilter" "iptablesNATOutgoingInterfaceFilter" 30..=32 Clearable Interface;
     with_iptables_post_write_check_interval one(Duration) "IptablesPostWriteCheckIntervalSecs" "iptablesPostWriteCheckInterval" 30..=32 Clearable Seconds;
     with_iptables_refresh_interval one(Duration) "IptablesRefreshInterval" "iptablesRefreshInterval" 30..=32 Clearable Seconds;
-    with_ipv6_support one(bool) "Ipv6Support" "ipv6Support" 30..=32 Clearable Boolean;
+    with_ipv6_support one(bool) "Ipv6Support" "" 30..=32 Clearable Boolean;
     with_istio_ambient_mode one(Switch) "IstioAmbientMode" "istioAmbientMode" 32..=32 Clearable Choice(Switch::CHOICES);
     with_istio_dscp_mark one(u8) "IstioDSCPMark" "istioDSCPMark" 32..=32 Clearable Dscp;
     with_kube_node_port_ranges list(RangeInclusive<u16>) "KubeNodePortRanges" "" 30..=32 Clearable PortRanges;
