@@ -1,0 +1,105 @@
+//! The kubelet's settings that are a choice among a few.
+
+/// What manages the cgroups of pods. The runtime must be set to the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum CgroupDriver {
+    /// The kubelet writes to `/sys/fs/cgroup` itself.
+    Cgroupfs,
+    /// The kubelet asks systemd.
+    Systemd,
+}
+
+impl CgroupDriver {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Cgroupfs => "cgroupfs",
+            Self::Systemd => "systemd",
+        }
+    }
+}
+
+/// A pod network that something else installs. Calico's needs no stating: it follows from the role's `Cni`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum NetworkPlugin {
+    /// Calico's policy on flannel's network.
+    Canal,
+    /// flannel.
+    Flannel,
+    /// Weave Net.
+    Weave,
+    /// Contiv.
+    Contiv,
+    /// Cilium.
+    Cilium,
+    /// The cloud's own routes, through kubenet. Only up to Kubernetes 1.12.
+    Cloud,
+}
+
+/// The cloud that the hosts run in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum CloudProvider {
+    /// A cloud controller manager does the cloud's work.
+    External,
+    /// The kubelet's own code for AWS, which names each node after its instance's private DNS name.
+    Aws,
+    /// The kubelet's own code for Azure, set up by `cloud_config` in the configuration directory.
+    Azure,
+    /// The kubelet's own code for OpenStack, set up by `cloud_config` in the configuration directory.
+    OpenStack,
+    /// The kubelet's own code for vSphere, set up by `cloud_config` in the configuration directory.
+    Vsphere,
+}
+
+impl CloudProvider {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::External => "external",
+            Self::Aws => "aws",
+            Self::Azure => "azure",
+            Self::OpenStack => "openstack",
+            Self::Vsphere => "vsphere",
+        }
+    }
+
+    /// The first release line whose kubelet lacks it.
+    pub(super) fn removed_in(self) -> Option<(u16, u16)> {
+        match self {
+            Self::External => None,
+            Self::OpenStack => Some((1, 26)),
+            Self::Aws => Some((1, 27)),
+            Self::Azure | Self::Vsphere => Some((1, 30)),
+        }
+    }
+
+    pub(super) fn reads_config(self) -> bool {
+        !matches!(self, Self::External | Self::Aws)
+    }
+}
+
+/// Something of which the kubelet can keep a part back from pods.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum NodeResource {
+    /// Processor time, in cores.
+    Cpu,
+    /// Memory, in bytes.
+    Memory,
+    /// Room on the root file system, in bytes.
+    EphemeralStorage,
+    /// Process ids. Not up to Kubernetes 1.12.
+    Pid,
+}
+
+impl NodeResource {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Cpu => "cpu",
+            Self::Memory => "memory",
+            Self::EphemeralStorage => "ephemeral-storage",
+            Self::Pid => "pid",
+        }
+    }
+}

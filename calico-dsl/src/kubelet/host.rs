@@ -1,0 +1,114 @@
+//! The kubelet as a program on the host.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::invocation::Invocation;
+use super::options::Table;
+use super::service::{self, IS_THE_KUBELET, NEEDS_RUNTIME, SERVICE, Start, WANTS_DNS};
+use super::settings::{Settings, setters};
+use crate::format::systemd::{Phase, Relation, Restart, ServiceUnit};
+use crate::format::{Command, Data};
+use crate::model::{Binary, BinarySource, Component, HostContext, Omittable, Published};
+use crate::rule::{Clause, Facts, VersionRange, rules};
+use crate::runtime::PodRuntime;
+use crate::value::{AbsolutePath, Product};
+use crate::{path, unit};
+
+rules! {
+    UNSUPPORTED = error(
+        "kubelet-version",
+        "the kubelet of this Kubernetes release is not supported",
+        "state 1.8 to 1.12, or 1.28 or later",
+        "The releases whose flags and configuration are known",
+    );
+}
+
+/// The kubelet as a host service, for Kubernetes 1.8 to 1.12 and from 1.28.
+///
+/// Its name, addresses and labels come from the [`Host`](crate::Host), its CRI endpoint from the role's
+/// runtime, and DNS from the cluster's [`ClusterDns`](super::ClusterDns).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Kubelet {
+    settings: Settings,
+    program: AbsolutePath,
+    source: BinarySource,
+}
+
+impl Default for Kubelet {
+    fn default() -> Self {
+        Self {
+            settings: Settings::default(),
+            program: path!("/usr/local/bin/kubelet"),
+            source: BinarySource::default(),
+        }
+    }
+}
+
+impl Kubelet {
+    /// Where the program is; `/usr/local/bin/kubelet` by default.
+    #[must_use]
+    pub fn with_program(self, program: AbsolutePath) -> Self {
+        Self { program, ..self }
+    }
+
+    /// Where the program comes from. Up to 1.12 it is by default copied out of the hyperkube image. Later
+    /// releases have no image, so by default something else installs it.
+    #[must_use]
+    pub fn with_source(self, source: BinarySource) -> Self {
+        Self { source, ..self }
+    }
+
+    /// Sets a field of the `KubeletConfiguration` that has no setter, such as `evictionHard` or
+    /// `authentication.webhook.enabled`. Only from 1.28.
+    ///
+    /// `plan()` refuses a field that the release lacks, a value of the wrong type, and a field that has a setter.
+    #[must_use]
+    pub fn with_config(mut self, field: impl Into<String>, value: impl Serialize) -> Self {
+        self.settings.extras.push((Table::Fields, field.into(), Data::new(value)));
+        self
+    }
+
+    setters!();
+
+    fn binary(&self, is_current: bool, context: &mut HostContext<'_>) -> Binary {
+        let (version, architecture) = (context.kubernetes_version(), context.architecture());
+        let url =
+            context.accept(format!("https://dl.k8s.io/release/v{version}/bin/linux/{architecture}/kubelet").parse());
+        // hyperkube acts as the program that it is named after.
+        let is_named = self.program.components().next_back() == Some("kubelet");
+        let image = if is_current || !is_named { None } else { service::hyperkube(context) };
+        let published = Published { image: image.map(|image| (image, path!("/hyperkube"))), url };
+        Binary::new(self.program.clone(), self.source.clone()).published(published).restarting(SERVICE)
+    }
+}
+
+impl Omittable for Kubelet {}
+
+const KUBERNETES: VersionRange = VersionRange::of(Product::Kubernetes);
+
+impl Component for Kubelet {
+    const FACTS: Facts = Facts::role(&[
+        IS_THE_KUBELET,
+        NEEDS_RUNTIME,
+        WANTS_DNS,
+        Clause::refuses(KUBERNETES.before(1, 8), &UNSUPPORTED),
+        Clause::refuses(KUBERNETES.since(1, 13).before(1, 28), &UNSUPPORTED),
+    ]);
+
+    fn plan_host(&self, context: &mut HostContext<'_>) {
+        let Some(runtime) = context.get::<PodRuntime>() else { return };
+        let invocation = Invocation::new(&self.settings, runtime, context);
+        let binary = self.binary(invocation.is_current(), context);
+        context.add_binary(binary);
+        let Some(start) = Start::add_file(&self.settings, &invocation, context) else { return };
+        let unit = ServiceUnit::new(SERVICE)
+            // The kubelet looks for its address among the interfaces.
+            .with_relation(Relation::After, unit!("network-online.target"))
+            .with_relation(Relation::Wants, unit!("network-online.target"))
+            .with_command(Phase::Start, Command::new(self.program.clone()).with_arguments(start.arguments.clone()))
+            .with_restart(Restart::Always, Duration::from_secs(10));
+        start.add_service(unit, &self.settings, runtime, context);
+    }
+}

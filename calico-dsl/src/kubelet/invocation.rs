@@ -1,0 +1,361 @@
+//! Works out all that the kubelet of one host is told, as flags and as configuration fields.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::options::{self, BAD_VALUE, REFUSED, Table};
+use super::settings::Settings;
+use super::{CgroupDriver, CloudProvider, ClusterDns, NetworkPlugin, NodeResource, labels};
+use crate::format::container::Mount;
+use crate::format::{Data, SETTING_CLASH, merge};
+use crate::model::{HostContext, HostPath};
+use crate::rule::{Diagnostic, rules};
+use crate::runtime::PodRuntime;
+use crate::value::{AbsolutePath, Quantity, Version};
+use crate::{path, quantity};
+
+rules! {
+    TWO_NETWORKS = error(
+        "kubelet-two-networks",
+        "the host gets Calico's CNI plugin, and the kubelet names another pod network",
+        "remove `with_network_plugin`, or the role's `Cni`",
+        "The kubelet uses one plugin: kubenet, or the first file in `/etc/cni/net.d`",
+    );
+    NO_NETWORK = warning(
+        "kubelet-no-network",
+        "pods get addresses from Docker's bridge, which other hosts cannot reach",
+        "add a field of type `Cni` to the role, or name another network with `with_network_plugin`",
+        "Without `--network-plugin` the kubelet leaves networking to Docker",
+    );
+}
+
+/// The flags that a typed value stands for, each with where that value is stated.
+const MODELLED: [(&str, &str); 27] = [
+    ("bootstrap-kubeconfig", "`with_bootstrap_kubeconfig`"),
+    ("cgroup-driver", "`with_cgroup_driver`"),
+    ("client-ca-file", "`with_client_ca`"),
+    ("cloud-provider", "`with_cloud_provider`"),
+    ("cluster-dns", "the cluster's `ClusterDns`"),
+    ("cluster-domain", "the cluster's `ClusterDns`"),
+    ("cni-bin-dir", "the role's `Cni` or `with_network_plugin`"),
+    ("cni-conf-dir", "the role's `Cni` or `with_network_plugin`"),
+    ("config", "`with_config_directory`"),
+    ("container-runtime", "the role's runtime"),
+    ("container-runtime-endpoint", "the role's runtime"),
+    ("experimental-bootstrap-kubeconfig", "`with_bootstrap_kubeconfig`"),
+    ("feature-gates", "`with_feature_gate`"),
+    ("hostname-override", "the `Host`"),
+    ("kube-reserved", "`with_kube_reserved`"),
+    ("kubeconfig", "`with_kubeconfig`"),
+    ("max-pods", "`with_max_pods`"),
+    ("network-plugin", "the role's `Cni` or `with_network_plugin`"),
+    ("node-ip", "the `Host`"),
+    ("node-labels", "`with_label`"),
+    ("pod-infra-container-image", "`with_pause_image`"),
+    ("register-with-taints", "`with_taint`"),
+    ("system-reserved", "`with_system_reserved`"),
+    ("tls-cert-file", "`with_serving_certificate`"),
+    ("tls-private-key-file", "`with_serving_certificate`"),
+    ("v", "`with_verbosity`"),
+    ("volume-plugin-dir", "`with_flexvolume_directory`"),
+];
+
+/// What the kubelet of one host is told.
+pub(super) struct Invocation<'a> {
+    settings: &'a Settings,
+    version: Version,
+    /// By name without the dashes.
+    flags: BTreeMap<String, String>,
+    /// By dotted path. Empty up to 1.12, where a flag says everything.
+    fields: BTreeMap<String, Value>,
+    /// The host's paths that the flags name, and those that the network plugin reads.
+    pub paths: Vec<Mount>,
+}
+
+impl<'a> Invocation<'a> {
+    /// Reports what is wrong with the settings, and leaves that out.
+    pub fn new(settings: &'a Settings, runtime: &PodRuntime, context: &mut HostContext<'_>) -> Self {
+        let (flags, fields, paths) = Default::default();
+        let mut this = Self { settings, version: context.kubernetes_version(), flags, fields, paths };
+        this.identity(context);
+        this.credentials(context);
+        this.pods(runtime, context);
+        this.resources(context);
+        this.network(runtime, context);
+        this.cloud(context);
+        if !this.is_current() {
+            this.flags_era_defaults(runtime, context);
+        }
+        this.extras(context);
+        this
+    }
+
+    /// Whether the kubelet reads a configuration file.
+    pub fn is_current(&self) -> bool {
+        self.version.line() >= (1, 28)
+    }
+
+    /// The flags by name, each with its whole argument.
+    pub fn flags(&self) -> impl Iterator<Item = (&str, String)> {
+        self.flags.iter().map(|(flag, value)| (flag.as_str(), format!("--{flag}={value}")))
+    }
+
+    /// The `KubeletConfiguration`.
+    pub fn configuration(&self) -> Data {
+        let mut whole = json!({ "apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration" });
+        for (field, value) in &self.fields {
+            merge(&mut whole, field.rsplit('.').fold(value.clone(), |inner, key| json!({ key: inner })));
+        }
+        Data::from_json(whole)
+    }
+
+    /// Sets the flag, or the field that has taken its place. An empty list or map sets nothing.
+    fn set(&mut self, flag: &str, value: impl serde::Serialize) {
+        let value = json!(value);
+        match options::field_of(flag).filter(|_| self.is_current()) {
+            _ if value == json!(null) || value == json!([]) || value == json!({}) => {}
+            Some(field) => drop(self.fields.insert(field.to_owned(), value)),
+            None => drop(self.flags.insert(flag.to_owned(), flag_text(&value))),
+        }
+    }
+
+    /// As [`set`](Self::set), for a flag that some releases lack.
+    fn set_checked(&mut self, flag: &str, value: impl ToString, context: &mut HostContext<'_>) {
+        match Table::Flags.check(flag, &value.to_string().into(), self.version) {
+            Some(finding) => context.report(finding.rule(), finding.detail()),
+            None => self.set(flag, value.to_string()),
+        }
+    }
+
+    /// Sets a flag that names a file which the kubelet only reads.
+    fn set_file(&mut self, flag: &str, path: Option<AbsolutePath>) {
+        self.set(flag, &path);
+        self.paths.extend(path.map(|path| Mount::read_only(path).existing()));
+    }
+
+    /// The stated path, or else the default below the configuration directory.
+    fn path_or(&self, stated: &Option<AbsolutePath>, current: &str, old: &str) -> Option<AbsolutePath> {
+        stated.clone().or_else(|| self.below(if self.is_current() { current } else { old }))
+    }
+
+    /// `None` only if the directory's own path is too long, which adding the kubelet's file reports.
+    fn below(&self, relative: &str) -> Option<AbsolutePath> {
+        self.settings.directory.join(relative).ok()
+    }
+
+    fn identity(&mut self, context: &mut HostContext<'_>) {
+        let (host, is_current) = (context.spliced_host(), self.is_current());
+        self.set("hostname-override", host.name());
+        // With a cloud provider, a second address needs `CloudDualStackNodeIPs`, which is on from 1.29.
+        let takes_two = is_current && (self.settings.cloud_provider.is_none() || self.version.line() >= (1, 29));
+        self.set("node-ip", host.addresses().take(if takes_two { 2 } else { 1 }).collect::<Vec<_>>());
+        self.set("node-labels", labels::node_labels(&self.settings.labels, is_current, context));
+        let taints = labels::node_taints(&self.settings.taints, context).into_iter().map(|taint| {
+            let (key, value, effect) = (taint.key(), taint.value(), json!(taint.effect()));
+            match value {
+                // Old kubelets want the `=` even before an empty value.
+                _ if !is_current => json!(format!("{key}={value}:{}", flag_text(&effect))),
+                "" => json!({ "key": key, "effect": effect }),
+                _ => json!({ "key": key, "value": value, "effect": effect }),
+            }
+        });
+        self.set("register-with-taints", taints.collect::<Vec<_>>());
+    }
+
+    fn credentials(&mut self, context: &mut HostContext<'_>) {
+        let settings = self.settings;
+        let kubeconfig = self.path_or(&settings.kubeconfig, "kubelet.conf", "node-kubeconfig.yaml");
+        if settings.bootstrap_kubeconfig.is_some() {
+            self.set("kubeconfig", &kubeconfig);
+            self.paths.extend(kubeconfig.and_then(|path| path.parent()).map(Mount::read_write));
+            self.set_file("bootstrap-kubeconfig", settings.bootstrap_kubeconfig.clone());
+            self.set("rotate-certificates", self.is_current().then_some(true));
+        } else {
+            self.set_file("kubeconfig", kubeconfig);
+        }
+        self.set_file("client-ca-file", self.path_or(&settings.client_ca, "pki/ca.crt", "ssl/ca.pem"));
+        let by_name = |ssl: AbsolutePath| [".pem", "-key.pem"].map(|end| HostPath::per_host(ssl.clone(), "node-", end));
+        let default = self.below("ssl").filter(|_| !self.is_current()).map(by_name);
+        let files = settings.serving_certificate.clone().or(default).into_iter().flatten();
+        for (flag, file) in ["tls-cert-file", "tls-private-key-file"].into_iter().zip(files) {
+            let path = context.resolve_spliced(&file);
+            self.set(flag, &path);
+            // A mount that named the host would keep hosts from being planned together.
+            let visible = file.fixed().cloned().or_else(|| path?.parent());
+            self.paths.extend(visible.map(|path| Mount::read_only(path).existing()));
+        }
+    }
+
+    fn pods(&mut self, runtime: &PodRuntime, context: &mut HostContext<'_>) {
+        let (settings, is_current) = (self.settings, self.is_current());
+        // Old kubelets talk to Docker themselves.
+        if is_current || runtime.docker_directory.is_none() {
+            self.set("container-runtime", (!is_current).then_some("remote"));
+            self.set("container-runtime-endpoint", format!("unix://{}", runtime.socket));
+        }
+        let driver = if is_current { CgroupDriver::Systemd } else { CgroupDriver::Cgroupfs };
+        self.set("cgroup-driver", settings.cgroup_driver.unwrap_or(driver).name());
+        self.set("pod-manifest-path", self.below("manifests"));
+        let flexvolumes = (!is_current).then_some(path!("/var/lib/kubelet/volume-plugins"));
+        let flexvolumes = settings.flexvolume_directory.clone().or(flexvolumes);
+        self.set("volume-plugin-dir", &flexvolumes);
+        self.paths.extend(flexvolumes.map(Mount::read_write));
+        if let Some(image) = &settings.pause_image {
+            self.set_checked("pod-infra-container-image", image, context);
+        }
+        self.set("v", settings.verbosity);
+        let is_gate =
+            |gate: &str| gate.starts_with(char::is_uppercase) && gate.chars().all(|c| c.is_ascii_alphanumeric());
+        for gate in settings.feature_gates.keys().filter(|gate| !is_gate(gate)) {
+            context.report(&BAD_VALUE, format_args!("a feature gate has a name such as `NodeSwap`, not {gate:?}"));
+        }
+        self.set("feature-gates", &settings.feature_gates);
+    }
+
+    fn resources(&mut self, context: &mut HostContext<'_>) {
+        let settings = self.settings;
+        self.set("max-pods", settings.max_pods);
+        let defaults = [(NodeResource::Cpu, quantity!("100m")), (NodeResource::Memory, quantity!("256M"))];
+        let mut kube: BTreeMap<_, _> = defaults.into_iter().filter(|_| !self.is_current()).collect();
+        kube.extend(settings.kube_reserved.clone());
+        for (flag, reserved) in [("kube-reserved", &kube), ("system-reserved", &settings.system_reserved)] {
+            if !self.is_current() && reserved.contains_key(&NodeResource::Pid) {
+                context.report(&REFUSED, format_args!("`pid` in `--{flag}`; it came with a later release"));
+            }
+            let named = reserved.iter().map(|(resource, amount)| (resource.name(), amount));
+            self.set(flag, named.collect::<BTreeMap<_, &Quantity>>());
+        }
+    }
+
+    fn network(&mut self, runtime: &PodRuntime, context: &mut HostContext<'_>) {
+        if let Some(dns) = context.get::<ClusterDns>() {
+            self.set("cluster-dns", dns.servers());
+            self.set("cluster-domain", dns.domain());
+        }
+        let (plugin, calico) = (self.settings.network_plugin, None::<Vec<Mount>>);
+        match plugin {
+            // Calico's plugin can work on flannel's network.
+            None | Some(NetworkPlugin::Canal | NetworkPlugin::Flannel) => {}
+            Some(other) if calico.is_some() => context.report(&TWO_NETWORKS, format_args!("`{other:?}`")),
+            Some(_) => {}
+        }
+        if plugin == Some(NetworkPlugin::Cloud) {
+            self.set_checked("network-plugin", "kubenet", context);
+            self.set("hairpin-mode", "promiscuous-bridge");
+        } else if self.is_current() {
+            // The runtime calls the plugin.
+        } else if plugin.is_some() || calico.is_some() {
+            self.set("network-plugin", "cni");
+            self.set("cni-conf-dir", "/etc/cni/net.d");
+            self.set("cni-bin-dir", "/opt/cni/bin");
+            self.paths.extend([path!("/etc/cni"), path!("/opt/cni")].map(Mount::read_only));
+            self.paths.push(Mount::read_write(path!("/var/lib/cni")));
+            let is_calico = calico.is_some() || plugin == Some(NetworkPlugin::Canal);
+            self.paths.extend(is_calico.then(|| Mount::read_write(path!("/var/lib/calico"))));
+            self.paths.extend(calico.into_iter().flatten());
+        } else if runtime.docker_directory.is_some() {
+            context.report(&NO_NETWORK, "");
+        }
+    }
+
+    fn cloud(&mut self, context: &mut HostContext<'_>) {
+        let Some(provider) = self.settings.cloud_provider else { return };
+        if provider.removed_in().is_some_and(|line| self.version.line() >= line) {
+            let instead = format_args!("a cloud controller manager and `CloudProvider::{:?}`", CloudProvider::External);
+            return context.report(&REFUSED, format_args!("`--cloud-provider={}`; use {instead}", provider.name()));
+        }
+        self.set("cloud-provider", provider.name());
+        self.set("cloud-config", self.below("cloud_config").filter(|_| provider.reads_config()));
+    }
+
+    /// What Kubespray passed to the kubelets of 1.8 to 1.12, whose own defaults leave their ports open to anyone.
+    fn flags_era_defaults(&mut self, runtime: &PodRuntime, context: &HostContext<'_>) {
+        let has_old_flags = self.version.line() < (1, 12);
+        let pause = format!("gcr.io/google_containers/pause-{}:3.0", context.architecture());
+        let address = context.spliced_host().address().to_string();
+        let always = [
+            ("address", address.as_str()),
+            ("allow-privileged", "true"),
+            ("anonymous-auth", "false"),
+            ("authentication-token-webhook", "true"),
+            ("cgroups-per-qos", "true"),
+            ("enforce-node-allocatable", ""),
+            ("fail-swap-on", "true"),
+            ("logtostderr", "true"),
+            ("max-pods", "110"),
+            ("node-status-update-frequency", "10s"),
+            ("pod-infra-container-image", &pause),
+            ("read-only-port", "0"),
+            ("resolv-conf", "/etc/resolv.conf"),
+            ("v", "2"),
+        ];
+        let cadvisor = has_old_flags.then_some(("cadvisor-port", "0"));
+        let docker =
+            (has_old_flags && runtime.docker_directory.is_some()).then_some(("docker-disable-shared-pid", "true"));
+        for (flag, value) in always.into_iter().chain(cadvisor).chain(docker) {
+            self.flags.entry(flag.to_owned()).or_insert_with(|| value.to_owned());
+        }
+    }
+
+    /// Adds the settings that have no setter. They replace defaults, but never a typed value or each other.
+    fn extras(&mut self, context: &mut HostContext<'_>) {
+        let mut extras = Vec::new();
+        for (table, name, value) in &self.settings.extras {
+            if let Some(value) = context.accept(value.clone().and_then(|data| data.json())) {
+                flatten(*table, name.clone(), value, &mut extras);
+            }
+        }
+        let mut given: Vec<&str> = Vec::new();
+        for (table, name, value) in &extras {
+            let meaning = if *table == Table::Flags { options::field_of(name).unwrap_or(name) } else { name };
+            let finding = self.fault(*table, name, value, meaning, &given);
+            finding.iter().for_each(|finding| context.report(finding.rule(), finding.detail()));
+            given.push(meaning);
+            match table {
+                _ if finding.is_some_and(|finding| finding.is_error()) => {}
+                Table::Fields => drop(self.fields.insert(name.clone(), value.clone())),
+                Table::Flags => {
+                    self.fields.remove(meaning);
+                    self.flags.insert(name.clone(), flag_text(value));
+                }
+            }
+        }
+    }
+
+    fn fault(&self, table: Table, name: &str, value: &Value, meaning: &str, given: &[&str]) -> Option<Diagnostic> {
+        let shown = table.show(name);
+        if table == Table::Fields && !self.is_current() {
+            return Some(Diagnostic::new(&REFUSED, format_args!("{shown}; up to 1.12 use `with_flag`")));
+        }
+        let finding = table.check(name, value, self.version);
+        let owner = MODELLED.iter().find(|(flag, _)| options::field_of(flag).unwrap_or(flag) == meaning);
+        match owner {
+            _ if finding.as_ref().is_some_and(|finding| *finding.rule() == REFUSED) => finding,
+            Some((_, owner)) => Some(Diagnostic::new(&SETTING_CLASH, format_args!("{shown} comes from {owner}"))),
+            None if given.contains(&meaning) => Some(Diagnostic::new(&SETTING_CLASH, shown)),
+            None => finding,
+        }
+    }
+}
+
+/// Splits `authentication: { webhook: { enabled } }` into the fields that the table lists.
+fn flatten(table: Table, name: String, value: Value, out: &mut Vec<(Table, String, Value)>) {
+    match value {
+        Value::Object(entries) if options::is_section(&name) => {
+            entries.into_iter().for_each(|(key, value)| flatten(table, format!("{name}.{key}"), value, out));
+        }
+        value => out.push((table, name, value)),
+    }
+}
+
+/// A value as flags take it: lists and `key=value` pairs joined by commas.
+fn flag_text(value: &Value) -> String {
+    let parts: Vec<_> = match value {
+        Value::String(text) => return text.clone(),
+        Value::Array(items) => items.iter().map(flag_text).collect(),
+        Value::Object(entries) => entries.iter().map(|(key, value)| format!("{key}={}", flag_text(value))).collect(),
+        other => return other.to_string(),
+    };
+    parts.join(",")
+}
