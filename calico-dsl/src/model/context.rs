@@ -91,6 +91,27 @@ impl<'a> ClusterContext<'a> {
         self.findings.push(host.locate(Diagnostic::new(rule, detail).in_field(self.field)));
     }
 
+    /// Reports, as one finding, a rule that all these hosts break. With no hosts it reports nothing.
+    pub fn report_hosts<'h>(
+        &mut self,
+        hosts: impl IntoIterator<Item = &'h Host>,
+        rule: &'static Rule,
+        detail: impl fmt::Display,
+    ) {
+        const MOST_NAMED: usize = 10;
+        let hosts: Vec<_> = hosts.into_iter().collect();
+        let Some((first, others)) = hosts.split_first() else { return };
+        let mut detail = detail.to_string();
+        if !others.is_empty() {
+            let names: Vec<_> = hosts.iter().take(MOST_NAMED).map(|host| host.name().as_str()).collect();
+            let names = names.join(", ") + if hosts.len() > MOST_NAMED { ", ..." } else { "" };
+            detail = if detail.is_empty() { names } else { format!("{detail} ({names})") };
+        }
+        let mut finding = first.locate(Diagnostic::new(rule, detail).in_field(self.field));
+        finding.add_hosts(others.len());
+        self.findings.push(finding);
+    }
+
     /// Adds a manifest, to be applied after Calico's own. The same one twice counts once.
     pub fn add_manifest(&mut self, manifest: Manifest) {
         let added = self.additions.add_manifest(manifest);
@@ -105,11 +126,6 @@ impl<'a> ClusterContext<'a> {
         if !self.additions.secrets.contains(&secret) {
             self.additions.secrets.push(secret);
         }
-    }
-
-    /// True the first time that it is asked with this key. Work that several parts imply is done once by it.
-    pub(crate) fn first_to(&mut self, task: &'static str) -> bool {
-        self.additions.done.insert(task)
     }
 
     /// Runs work that belongs to no single field, so that its findings name none.

@@ -128,14 +128,20 @@ impl FromStr for Architecture {
     }
 }
 
-impl fmt::Display for Architecture {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
+impl Architecture {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
             Self::Amd64 => "amd64",
             Self::Arm64 => "arm64",
             Self::Ppc64le => "ppc64le",
             Self::S390x => "s390x",
-        })
+        }
+    }
+}
+
+impl fmt::Display for Architecture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
     }
 }
 

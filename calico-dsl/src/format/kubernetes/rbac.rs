@@ -7,7 +7,7 @@ use crate::format::without_unset;
 use crate::value::{Name, Version};
 
 /// One rule of a role. Each list is words with spaces between them, and `core` is the empty API group.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Grant {
     pub groups: &'static str,
     pub resources: &'static str,

@@ -113,8 +113,8 @@ impl PodSettings {
         self
     }
 
-    pub(crate) fn variables(&self) -> impl Iterator<Item = &Variable> {
-        self.env.iter().map(|(variable, _)| variable)
+    pub(crate) fn env(&self) -> &[(Variable, EnvValue)] {
+        &self.env
     }
 
     /// Whether the node selector admits a Linux node with these labels, beside those that the kubelet adds.

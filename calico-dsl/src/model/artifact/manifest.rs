@@ -135,7 +135,6 @@ pub(crate) struct Additions {
     pub remotes: Vec<Remote>,
     pub secrets: Vec<FileSecret>,
     pub manifests: Vec<Manifest>,
-    pub done: HashSet<&'static str>,
 }
 
 impl Additions {

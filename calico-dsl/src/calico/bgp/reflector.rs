@@ -1,0 +1,58 @@
+//! Nodes that pass routes on between their peers.
+
+use std::net::IpAddr;
+
+use super::{BAD_SETTING, TOO_OLD, WITH_BIRD};
+use crate::calico::capability::{HAS_BACKEND, HAS_DATASTORE};
+use crate::calico::release::CALICO;
+use crate::model::{ClusterContext, Component, Omittable, Publisher};
+use crate::rule::{Clause, Facts};
+use crate::value::Selector;
+use crate::{ip, selector};
+
+pub(in crate::calico) const REFLECTOR_LABEL: &str = "route-reflector";
+
+/// Makes the calico-node of a role's hosts a route reflector, with the label `route-reflector=true`.
+///
+/// A reflector leaves the mesh, so a [`BgpPeer`](super::BgpPeer) must connect nodes to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RouteReflector {
+    pub(in crate::calico) cluster_id: IpAddr,
+}
+
+impl RouteReflector {
+    /// Selects every route reflector.
+    pub const ALL: Selector = selector!("route-reflector == 'true'");
+
+    /// The id, in the form of an IPv4 address, that reflectors of the same clients share; `244.0.0.1` by default.
+    #[must_use]
+    pub fn with_cluster_id(self, cluster_id: IpAddr) -> Self {
+        Self { cluster_id }
+    }
+}
+
+impl Default for RouteReflector {
+    fn default() -> Self {
+        Self { cluster_id: ip!("244.0.0.1") }
+    }
+}
+
+impl Omittable for RouteReflector {}
+
+impl Component for RouteReflector {
+    const FACTS: Facts =
+        Facts::role(&[HAS_DATASTORE, HAS_BACKEND, WITH_BIRD, Clause::refuses(CALICO.before(3, 3), &TOO_OLD)]);
+
+    fn publish(&self, publisher: &mut Publisher<'_>) {
+        publisher.publish(self.clone());
+    }
+
+    fn plan_cluster(&self, context: &mut ClusterContext<'_>) {
+        if self.cluster_id.is_ipv6() {
+            context.report(
+                &BAD_SETTING,
+                format_args!("the cluster id {} must have the form of an IPv4 address", self.cluster_id),
+            );
+        }
+    }
+}

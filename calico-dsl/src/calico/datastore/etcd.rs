@@ -1,0 +1,149 @@
+//! etcd as the datastore, through its v2 or its v3 API.
+
+use std::collections::HashSet;
+
+use super::{CA, CERTIFICATE, Datastore, PRIVATE_KEY};
+use crate::calico::capability::{ETCD, HAS_VERSION, IS_DATASTORE};
+use crate::calico::network;
+use crate::calico::release::{V2, V3};
+use crate::model::{ClusterContext, Component, HostPath, Publisher};
+use crate::rule::{Clause, Facts, rules};
+use crate::value::{AbsolutePath, Endpoint};
+
+rules! {
+    V2_ON_3 = error(
+        "etcd-v2-on-calico-3",
+        "Calico 3 cannot use etcd's v2 API",
+        "use `Etcd`, after migrating the data",
+        "`libcalico-go/lib/backend/client.go` knows only `etcdv3` and `kubernetes`",
+    );
+    V3_ON_2 = error(
+        "etcd-v3-on-calico-2",
+        "Calico 2 cannot use etcd's v3 API",
+        "use `EtcdV2`, or state Calico 3",
+        "libcalico-go 1.7 knows only `etcdv2` and `kubernetes`",
+    );
+    NO_MEMBERS = error(
+        "etcd-no-members",
+        "etcd has no members",
+        "give `Etcd::on` at least one host or endpoint",
+        "Calico 3 has no default endpoint, and Calico 2 falls back on the loopback address",
+    );
+    BAD_MEMBER = error(
+        "etcd-bad-member",
+        "an etcd member cannot be right",
+        "correct the list of members",
+        "`ETCD_ENDPOINTS` is a list of URLs",
+    );
+}
+
+/// The files with which clients reach etcd over TLS. Only their paths pass through here.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EtcdTls {
+    ca: AbsolutePath,
+    client: Option<(HostPath, HostPath)>,
+}
+
+impl EtcdTls {
+    /// TLS with this CA, and no client certificate.
+    pub fn new(ca: AbsolutePath) -> Self {
+        Self { ca, client: None }
+    }
+
+    /// The client's certificate and key, which may be one file.
+    #[must_use]
+    pub fn with_client(self, certificate: impl Into<HostPath>, key: impl Into<HostPath>) -> Self {
+        Self { client: Some((certificate.into(), key.into())), ..self }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Settings {
+    members: Vec<Endpoint>,
+    port: u16,
+    tls: Option<EtcdTls>,
+}
+
+impl Settings {
+    fn urls(&self) -> Vec<String> {
+        let scheme = if self.tls.is_some() { "https" } else { "http" };
+        self.members.iter().map(|member| format!("{scheme}://{}", member.authority(self.port))).collect()
+    }
+
+    fn datastore(&self, kind: &'static str) -> Datastore {
+        let mut files = Vec::new();
+        if let Some(EtcdTls { ca, client }) = self.tls.clone() {
+            files.push((CA, ca.into()));
+            files.extend(
+                client.into_iter().flat_map(|(certificate, key)| [(CERTIFICATE, certificate), (PRIVATE_KEY, key)]),
+            );
+        }
+        Datastore::new(kind, self.urls(), files)
+    }
+
+    fn check(&self, context: &mut ClusterContext<'_>) {
+        if self.members.is_empty() {
+            context.report(&NO_MEMBERS, "");
+        }
+        if self.port == 0 {
+            context.report(&BAD_MEMBER, "the port is 0");
+        }
+        let mut seen = HashSet::new();
+        // A host whose address could not be read has the unspecified one, and an error of its own.
+        for url in self.urls().into_iter().filter(|url| !url.contains("//0.0.0.0:")) {
+            if !seen.insert(url.clone()) {
+                context.report(&BAD_MEMBER, format_args!("{url} is listed twice"));
+            }
+        }
+    }
+}
+
+macro_rules! etcd {
+    ($(#[$doc:meta])* $type:ident, $kind:literal, $clause:expr) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub struct $type(Settings);
+
+        impl $type {
+            /// etcd with these members: hosts, addresses, names or `endpoint!`s.
+            pub fn on(members: impl IntoIterator<Item = impl Into<Endpoint>>) -> Self {
+                Self(Settings { members: members.into_iter().map(Into::into).collect(), port: 2379, tls: None })
+            }
+
+            /// The port of the members that state none; 2379 by default.
+            #[must_use]
+            pub fn with_port(self, port: u16) -> Self {
+                Self(Settings { port, ..self.0 })
+            }
+
+            /// Switches every client to `https://` and these files.
+            #[must_use]
+            pub fn with_tls(self, tls: EtcdTls) -> Self {
+                Self(Settings { tls: Some(tls), ..self.0 })
+            }
+        }
+
+        impl Component for $type {
+            const FACTS: Facts = Facts::cluster(&[HAS_VERSION, IS_DATASTORE, Clause::provides(ETCD), $clause]);
+
+            fn publish(&self, publisher: &mut Publisher<'_>) {
+                publisher.publish(self.0.datastore($kind));
+            }
+
+            fn plan_cluster(&self, context: &mut ClusterContext<'_>) {
+                self.0.check(context);
+                network::plan(context);
+            }
+        }
+    };
+}
+
+etcd! {
+    /// etcd through its v3 API, for Calico 3.
+    Etcd, "etcdv3", Clause::refuses(V2, &V3_ON_2)
+}
+
+etcd! {
+    /// etcd through its v2 API, for Calico 2.
+    EtcdV2, "etcdv2", Clause::refuses(V3, &V2_ON_3)
+}

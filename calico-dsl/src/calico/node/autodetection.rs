@@ -1,0 +1,106 @@
+//! How calico-node finds its own address.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::value::scan::ensure;
+use crate::value::text::serde_as_text;
+use crate::value::{Cidr, Endpoint, Family, ParseError};
+
+/// A way for calico-node to find its address at each start.
+///
+/// As text it has the form of `IP_AUTODETECTION_METHOD`, such as `interface=eth.*`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Autodetection {
+    /// The first address on an interface that is not a known virtual one.
+    #[default]
+    FirstFound,
+    /// The address from which this destination is reached.
+    CanReach(Endpoint),
+    /// The first address on an interface that one of these regular expressions matches.
+    Interface(Vec<String>),
+    /// As `FirstFound`, without the interfaces that one of these regular expressions matches.
+    SkipInterface(Vec<String>),
+    /// The first address in one of these ranges.
+    Cidr(Vec<Cidr>),
+    /// The Kubernetes Node's `InternalIP`.
+    KubernetesInternalIp,
+}
+
+impl Autodetection {
+    /// Why calico-node would exit on it, if it would.
+    pub(super) fn fault(&self, family: Family) -> Option<&'static str> {
+        match self {
+            Self::CanReach(destination) if destination.port().is_some() => Some("takes no port"),
+            Self::CanReach(destination)
+                if destination.host().parse().is_ok_and(|address| Family::of(address) != family) =>
+            {
+                Some("names an address of the other family")
+            }
+            Self::Interface(patterns) | Self::SkipInterface(patterns) if patterns.is_empty() => Some("needs a pattern"),
+            Self::Interface(patterns) | Self::SkipInterface(patterns) => {
+                patterns.iter().find_map(|pattern| pattern_fault(pattern))
+            }
+            Self::Cidr(ranges) if !ranges.iter().any(|range| range.family() == family) => {
+                Some("needs a range of that family")
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The mistakes that people make in an interface pattern. It is not a whole check of Go's syntax.
+fn pattern_fault(pattern: &str) -> Option<&'static str> {
+    let count = |c| pattern.matches(c).count();
+    match pattern {
+        "" => Some("has an empty pattern"),
+        _ if pattern.contains(',') => Some("has a comma in a pattern, where Calico splits the list"),
+        _ if pattern.starts_with(['*', '+', '?']) => Some("takes regular expressions, so write `.*` for `*`"),
+        _ if !pattern.contains('\\') && (count('(') != count(')') || count('[') > count(']')) => {
+            Some("has an unclosed bracket")
+        }
+        _ => None,
+    }
+}
+
+impl FromStr for Autodetection {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let (method, list) = text.split_once('=').unwrap_or((text, ""));
+        let items = list.split(',').map(str::trim);
+        ensure!(list.is_empty() != text.contains('='), "a detection method needs a value after `=`");
+        match (method, list) {
+            ("first-found", "") => Ok(Self::FirstFound),
+            ("kubernetes-internal-ip", "") => Ok(Self::KubernetesInternalIp),
+            (_, "") => Err(ParseError::new(
+                "this is not a detection method; for an interface such as eth1, write `interface=eth1`",
+            )),
+            ("can-reach", _) => Ok(Self::CanReach(list.parse()?)),
+            ("interface", _) => Ok(Self::Interface(items.map(str::to_owned).collect())),
+            ("skip-interface", _) => Ok(Self::SkipInterface(items.map(str::to_owned).collect())),
+            ("cidr", _) => Ok(Self::Cidr(items.map(str::parse).collect::<Result<_, _>>()?)),
+            _ => Err(ParseError::new(
+                "the methods with a value are `can-reach`, `interface`, `skip-interface` and `cidr`",
+            )),
+        }
+    }
+}
+
+impl fmt::Display for Autodetection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::FirstFound => f.write_str("first-found"),
+            Self::CanReach(destination) => write!(f, "can-reach={}", destination.host()),
+            Self::Interface(patterns) => write!(f, "interface={}", patterns.join(",")),
+            Self::SkipInterface(patterns) => write!(f, "skip-interface={}", patterns.join(",")),
+            Self::Cidr(ranges) => {
+                write!(f, "cidr={}", ranges.iter().map(Cidr::to_string).collect::<Vec<_>>().join(","))
+            }
+            Self::KubernetesInternalIp => f.write_str("kubernetes-internal-ip"),
+        }
+    }
+}
+
+serde_as_text!(Autodetection);

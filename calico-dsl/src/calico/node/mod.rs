@@ -1,0 +1,147 @@
+//! calico-node as a systemd service.
+
+mod autodetection;
+pub(super) mod check;
+mod description;
+
+pub use autodetection::Autodetection;
+pub(super) use description::{Identity, Settings, setters};
+
+use super::capability::{CALICO_NODE, HAS_BACKEND, HAS_DATASTORE, HAS_VERSION};
+use super::felix_routing::{self, Runner};
+use super::network::Network;
+use super::release::Feature;
+use super::{Bird, Cni, Datastore, Ebpf, RegistersLabels, Typha};
+use crate::format::container::{Container, Mount};
+use crate::model::{Binary, BinarySource, ClusterContext, Component, HostContext, Omittable, Published, Publisher};
+use crate::rule::{Clause, Facts, rules};
+use crate::runtime::HOST_SERVICES;
+use crate::value::Family;
+use crate::{path, var};
+
+rules! {
+    NO_RUNTIME = error(
+        "node-needs-runtime",
+        "calico-node needs a container runtime",
+        "add a field of type `Containerd`, `Docker` or `Podman`",
+        "calico-node is published only as an image, and CRI-O runs containers only for the kubelet",
+    );
+    TWICE = error(
+        "node-declared-twice",
+        "the role has calico-node twice",
+        "keep one field of type `CalicoNode`",
+        "A host has one `calico-node.service`",
+    );
+}
+
+/// `calico-node.service`: Felix and the BGP daemon, in a container of the role's runtime.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CalicoNode {
+    pub(super) node: Settings,
+    pub(super) is_outside: bool,
+    has_libnetwork: bool,
+    is_unmanaged: bool,
+    birdcl: Option<BinarySource>,
+}
+
+impl CalicoNode {
+    setters!();
+
+    /// Runs Docker's libnetwork plugin, which Calico has until 3.8.
+    #[must_use]
+    pub fn with_libnetwork(self) -> Self {
+        Self { has_libnetwork: true, ..self }
+    }
+
+    /// Installs `/usr/bin/birdcl`, BIRD's console.
+    #[must_use]
+    pub fn with_birdcl(self, source: BinarySource) -> Self {
+        Self { birdcl: Some(source), ..self }
+    }
+
+    /// Leaves the unit and its directories to someone else. The hosts still count as nodes in every check.
+    #[must_use]
+    pub fn unmanaged(self) -> Self {
+        Self { is_unmanaged: true, ..self }
+    }
+
+    /// States that the role's hosts are not Kubernetes nodes, so that no DaemonSet runs on them.
+    #[must_use]
+    pub fn outside_kubernetes(self) -> Self {
+        Self { is_outside: true, ..self }
+    }
+
+    fn identity(&self, context: &mut HostContext<'_>, network: &Network) -> Option<Identity> {
+        let host = context.spliced_host();
+        let address = |family| match (host.address_of(family), host.subnet(family)) {
+            _ if self.node.detects(family) => Some("autodetect".to_owned()),
+            (Some(address), Some(subnet)) => Some(format!("{address}/{}", subnet.prefix_length())),
+            (address, _) => address.map(|address| address.to_string()),
+        };
+        // Calico 2 has no resource that we could put the cluster's number in.
+        let cluster_as = context.get::<Bird>().and_then(|bird| bird.as_number).filter(|_| !network.has(Feature::V3Api));
+        Some(Identity {
+            name: host.name().as_str().into(),
+            is_kubernetes_node: context.get::<Cni>().is_some() || context.get::<RegistersLabels>().is_some(),
+            addresses: Family::BOTH.map(address),
+            as_number: host.as_number().or(cluster_as).map(|number| number.to_string()),
+            router_id: host.router_id().map(|id| id.to_string()),
+            datastore: context.get::<Datastore>()?.spliced_access(context)?,
+        })
+    }
+
+    fn container(&self, context: &mut HostContext<'_>, network: &Network) -> Option<Container> {
+        let (world, identity) = (context.world(), self.identity(context, network)?);
+        let libnetwork = (var!("CALICO_LIBNETWORK_ENABLED"), self.has_libnetwork.to_string());
+        let container = context
+            .accept(self.node.container(world, network, identity))?
+            .with_envs(network.has(Feature::Libnetwork).then_some(libnetwork))
+            // The service that renews the CNI plugin's token works only in a pod.
+            .with_envs(network.has(Feature::Current).then_some((var!("CALICO_MANAGE_CNI"), "false")))
+            .with_envs(felix_routing::variables(world, network, &self.node, Runner::Unit))
+            .with_mount(Mount::read_write(path!("/var/log/calico")))
+            .with_mounts(self.has_libnetwork.then(|| Mount::read_write(path!("/run/docker/plugins"))))
+            .with_mounts(world.get::<Ebpf>().map(|_| Mount::read_write(path!("/sys/fs/bpf")).existing()))
+            .with_mounts(world.get::<Typha>().and_then(|typha| typha.client_mount(Runner::Unit)));
+        Some(self.node.extend(container))
+    }
+}
+
+impl Omittable for CalicoNode {}
+
+impl Component for CalicoNode {
+    const FACTS: Facts = Facts::role(&[
+        Clause::needs(HOST_SERVICES, &NO_RUNTIME),
+        Clause::provides_alone(CALICO_NODE, &TWICE),
+        HAS_VERSION,
+        HAS_DATASTORE,
+        HAS_BACKEND,
+    ]);
+
+    fn publish(&self, publisher: &mut Publisher<'_>) {
+        publisher.publish(self.clone());
+    }
+
+    fn plan_cluster(&self, context: &mut ClusterContext<'_>) {
+        let Some(network) = Network::of(context.world()) else { return };
+        if self.has_libnetwork {
+            context.accept(network.release.require(Feature::Libnetwork, "libnetwork"));
+        }
+        check::settings(context, network, &self.node, Runner::Unit);
+    }
+
+    fn plan_host(&self, context: &mut HostContext<'_>) {
+        let Some(network) = Network::of(context.world()) else { return };
+        if let Some(source) = &self.birdcl {
+            let image = self.node.image(network).ok().map(|image| (image, path!("/bin/birdcl")));
+            context.add_binary(
+                Binary::new(path!("/usr/bin/birdcl"), source.clone()).published(Published { image, url: None }),
+            );
+        }
+        if !self.is_unmanaged
+            && let Some(container) = self.container(context, network)
+        {
+            context.add_container(container);
+        }
+    }
+}

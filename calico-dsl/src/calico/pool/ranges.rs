@@ -1,0 +1,61 @@
+//! What Kubernetes knows of addresses, and who hands them out.
+
+use crate::calico::capability::{HAS_DATASTORE, only};
+use crate::model::{Component, Omittable, Publisher};
+use crate::rule::Facts;
+use crate::value::Cidr;
+
+/// The pod and service ranges that the control plane was started with. Pools are checked against them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ClusterNetwork {
+    pub(super) pods: Vec<Cidr>,
+    pub(in crate::calico) services: Vec<Cidr>,
+}
+
+impl ClusterNetwork {
+    /// No ranges yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a range of `--cluster-cidr`.
+    #[must_use]
+    pub fn with_pod_range(mut self, range: Cidr) -> Self {
+        self.pods.push(range);
+        self
+    }
+
+    /// Adds a range of `--service-cluster-ip-range`.
+    #[must_use]
+    pub fn with_service_range(mut self, range: Cidr) -> Self {
+        self.services.push(range);
+        self
+    }
+}
+
+/// Pods get addresses from their Node's `podCIDR`, through the `host-local` plugin, in place of Calico's IPAM.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HostLocalIpam {}
+
+/// Pools are managed elsewhere, so calico-node makes none although none is declared.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NoDefaultPools {}
+
+impl Omittable for HostLocalIpam {}
+impl Omittable for NoDefaultPools {}
+
+macro_rules! published {
+    ($($type:ident),*) => {$(
+        impl Component for $type {
+            const FACTS: Facts = Facts::cluster(&[only(concat!("calico-dsl/", stringify!($type))), HAS_DATASTORE]);
+
+            fn publish(&self, publisher: &mut Publisher<'_>) {
+                publisher.publish(self.clone());
+            }
+        }
+    )*};
+}
+
+published!(ClusterNetwork, HostLocalIpam, NoDefaultPools);

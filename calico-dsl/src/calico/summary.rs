@@ -1,0 +1,59 @@
+//! The settings that a running cluster cannot simply change. The index keeps them for the next comparison.
+
+use serde::{Deserialize, Serialize};
+
+use super::Datastore;
+use super::network::Network;
+use super::pool::Tunnel;
+use crate::model::Plan;
+use crate::value::{Cidr, Version};
+
+/// Part of the index's format, so fields are only ever added.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Summary {
+    pub calico: Option<Version>,
+    pub datastore: Option<String>,
+    /// As URLs.
+    pub etcd_members: Vec<String>,
+    pub backend: Option<String>,
+    pub pools: Vec<PoolSummary>,
+    pub pod_mtu: Option<u16>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct PoolSummary {
+    pub name: String,
+    pub cidr: Cidr,
+    pub block_size: u8,
+    /// `ipip`, `vxlan` or `none`.
+    pub encapsulation: String,
+    /// `Always`, `CrossSubnet` or `Never`.
+    pub mode: String,
+}
+
+impl Summary {
+    pub(crate) fn of(plan: &Plan) -> Self {
+        let world = plan.world();
+        let (Some(datastore), Some(network)) = (world.get::<Datastore>(), Network::of(world)) else {
+            return Self::default();
+        };
+        let pools = network.pools.iter().map(|pool| {
+            let encapsulation = match pool.tunnel {
+                Tunnel::None => "none",
+                Tunnel::Ipip => "ipip",
+                Tunnel::Vxlan => "vxlan",
+            };
+            let (encapsulation, mode) = (encapsulation.to_owned(), pool.mode(pool.tunnel).to_owned());
+            PoolSummary { name: pool.name(), cidr: pool.cidr, block_size: pool.block_size(), encapsulation, mode }
+        });
+        Self {
+            calico: Some(network.release.version()),
+            datastore: Some(datastore.as_str().to_owned()),
+            etcd_members: datastore.members.clone(),
+            backend: network.backend.map(|backend| backend.as_str().to_owned()),
+            pools: pools.collect(),
+            pod_mtu: network.pod_mtu,
+        }
+    }
+}
