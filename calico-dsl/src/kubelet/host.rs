@@ -10,7 +10,7 @@ use super::service::{self, IS_THE_KUBELET, NEEDS_RUNTIME, SERVICE, Start, WANTS_
 use super::settings::{Settings, setters};
 use crate::format::systemd::{Phase, Relation, Restart, ServiceUnit};
 use crate::format::{Command, Data};
-use crate::model::{Binary, BinarySource, Component, HostContext, Omittable, Published};
+use crate::model::{Binary, BinarySource, Component, HostContext, Omittable, Published, Publisher};
 use crate::rule::{Clause, Facts, VersionRange, rules};
 use crate::runtime::PodRuntime;
 use crate::value::{AbsolutePath, Product};
@@ -96,6 +96,10 @@ impl Component for Kubelet {
         Clause::refuses(KUBERNETES.before(1, 8), &UNSUPPORTED),
         Clause::refuses(KUBERNETES.since(1, 13).before(1, 28), &UNSUPPORTED),
     ]);
+
+    fn publish(&self, publisher: &mut Publisher<'_>) {
+        publisher.publish(crate::calico::RegistersLabels);
+    }
 
     fn plan_host(&self, context: &mut HostContext<'_>) {
         let Some(runtime) = context.get::<PodRuntime>() else { return };

@@ -233,7 +233,7 @@ impl<'a> Invocation<'a> {
             self.set("cluster-dns", dns.servers());
             self.set("cluster-domain", dns.domain());
         }
-        let (plugin, calico) = (self.settings.network_plugin, None::<Vec<Mount>>);
+        let (plugin, calico) = (self.settings.network_plugin, crate::calico::cni::plugin_mounts(context));
         match plugin {
             // Calico's plugin can work on flannel's network.
             None | Some(NetworkPlugin::Canal | NetworkPlugin::Flannel) => {}

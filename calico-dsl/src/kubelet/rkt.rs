@@ -7,7 +7,7 @@ use crate::format::Command;
 use crate::format::container::rkt::{self, Rkt};
 use crate::format::container::{Container, Mount};
 use crate::format::systemd::Section;
-use crate::model::{Component, HostContext, Omittable, SetupStep};
+use crate::model::{Component, HostContext, Omittable, Publisher, SetupStep};
 use crate::rule::{Clause, Facts, VersionRange, rules};
 use crate::runtime::PodRuntime;
 use crate::value::{AbsolutePath, Image, ParseError, Product, Url};
@@ -196,6 +196,10 @@ impl Component for RktKubelet {
         Clause::refuses(KUBERNETES.before(1, 8), &UNSUPPORTED),
         Clause::refuses(KUBERNETES.since(1, 13), &UNSUPPORTED),
     ]);
+
+    fn publish(&self, publisher: &mut Publisher<'_>) {
+        publisher.publish(crate::calico::RegistersLabels);
+    }
 
     fn plan_host(&self, context: &mut HostContext<'_>) {
         let Some(runtime) = context.get::<PodRuntime>() else { return };
