@@ -77,6 +77,11 @@ pub(super) fn at(origin: Origin, rule: &'static Rule, detail: impl Display) -> D
     Diagnostic::new(rule, detail).at(origin)
 }
 
+/// Adds the host to a diagnostic, if its name can be a node's.
+pub(super) fn on_host(problem: Diagnostic, host: &str) -> Diagnostic {
+    super::host::node_name(host).into_iter().fold(problem, Diagnostic::on_host)
+}
+
 /// What is found while loading. Reading goes on after an error, so that one run shows them all.
 #[derive(Default)]
 pub(super) struct Problems(Vec<Diagnostic>);

@@ -55,7 +55,7 @@ pub(super) fn read(graph: &mut Graph, problems: &mut Problems, documents: &[Valu
     });
     for (minion, pillar) in documents.iter().flat_map(|document| document.entries()) {
         if pillar.kind() != Kind::Map || pillar.get("_errors").is_some() {
-            problems.add(problem::at(minion.origin(), &SILENT_MINION, format_args!("`{}`", minion.text())));
+            problems.add(problem::on_host(problem::at(minion.origin(), &SILENT_MINION, ""), minion.text()));
         }
         for (role, group) in ROLES.iter().zip(groups) {
             if role.of(pillar).is_some_and(Role::is_enabled) {

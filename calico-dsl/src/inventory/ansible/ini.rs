@@ -123,13 +123,13 @@ impl Ini<'_> {
             return Err(self.malformed("this looks like YAML; give the file a name that ends in `.yaml`"));
         }
         let words = python::words(line);
-        let words = words.ok_or_else(|| super::on_host(self.malformed("a quote is not closed"), first_word))?;
+        let words = words.ok_or_else(|| problem::on_host(self.malformed("a quote is not closed"), first_word))?;
         let Some((pattern, assignments)) = words.split_first() else { return Ok(()) };
         let mut entries = Vec::new();
         for assignment in assignments {
             let why = "expected `key=value` after the host, with quotes around a value that has spaces";
             let (key, value) =
-                assignment.split_once('=').ok_or_else(|| super::on_host(self.malformed(why), pattern))?;
+                assignment.split_once('=').ok_or_else(|| problem::on_host(self.malformed(why), pattern))?;
             entries.push(self.entry(key, value)?);
         }
         let variables = (!entries.is_empty()).then(|| self.loader.store.map(entries, self.line, |_| {})).transpose()?;

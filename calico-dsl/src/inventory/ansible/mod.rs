@@ -75,8 +75,3 @@ fn name(text: &str, origin: impl FnOnce() -> Origin) -> Result<&str, Diagnostic>
     }
     Ok(text)
 }
-
-/// Adds the host to a diagnostic, if its name can be a node's.
-fn on_host(problem: Diagnostic, host: &str) -> Diagnostic {
-    node_name(host).into_iter().fold(problem, Diagnostic::on_host)
-}

@@ -10,7 +10,7 @@ use std::io::Read;
 use std::path::Path;
 
 use super::limit;
-use super::problem::{self, Problems, UNREADABLE};
+use super::problem::{self, LIMIT, Problems, UNREADABLE};
 use super::store::{Id, Store};
 use crate::rule::{Diagnostic, Origin};
 
@@ -47,6 +47,16 @@ pub(super) fn is_encrypted(text: &str) -> bool {
 
 /// The documents of a JSON or YAML file. Salt prints one for each minion.
 pub(super) fn documents(store: &mut Store, problems: &mut Problems, text: &str) -> Result<Vec<Id>, Diagnostic> {
-    let is_json = text.trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'));
-    if is_json { json::parse(store, problems, text) } else { yaml::parse(store, problems, text) }
+    if !text.trim_start().starts_with('{') {
+        return yaml::parse(store, problems, text);
+    }
+    // As in Ansible, what is not JSON may still be YAML in flow style.
+    json::parse(store, problems, text).or_else(|not_json| {
+        if not_json.code() == LIMIT.code() {
+            return Err(not_json);
+        }
+        let line = |problem: &Diagnostic| problem.origin().map(Origin::line);
+        let further = |not_yaml| if line(&not_yaml) > line(&not_json) { not_yaml } else { not_json };
+        yaml::parse(store, problems, text).map_err(further)
+    })
 }
