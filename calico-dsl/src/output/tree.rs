@@ -7,9 +7,10 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
+use super::diff::{HostChanges, cluster, migration};
 use super::folder::{Folder, Found};
 use super::index::{self, Hosts, Index};
-use super::{Drift, WriteReport};
+use super::{Diff, Drift, WriteReport};
 use crate::model::{Manifest, Plan};
 use crate::rule::Error;
 use crate::value::Mode;
@@ -51,8 +52,15 @@ impl Tree {
     /// in the way, or if the change needs a migration that is not acknowledged.
     pub fn write(&self, plan: &Plan) -> Result<WriteReport, Error> {
         let folder = Folder::open_to_write(&self.directory, index::FILE)?;
+        if let Some(old) = folder.record() {
+            let migrations = migration::needed(old, plan).into_iter().map(|migration| migration.diagnostic());
+            Error::check(migrations.filter(|it| !self.acknowledged.iter().any(|code| code == it.code())).collect())?;
+        }
         let (found, index) = self.survey(&folder, plan)?;
-        folder.commit(found, &index)
+        let warnings = folder.record().map(|old| cluster::warnings(old, &index));
+        let mut report = folder.commit(found, &index)?;
+        report.warnings.extend(warnings.unwrap_or_default());
+        Ok(report)
     }
 
     /// Every way in which the folder differs from `plan`, by path. It writes nothing.
@@ -62,13 +70,41 @@ impl Tree {
         folder.drift(found, &index)
     }
 
+    /// What writing `plan` would change, and what that does to a running cluster. It writes nothing.
+    ///
+    /// Old text is read from the folder, hand edits included. Against a folder with no index, all is new.
+    pub fn diff(&self, plan: &Plan) -> Result<Diff, Error> {
+        let folder = Folder::open_to_read(&self.directory, index::FILE)?;
+        let parts = share_out(plan, None, |places| {
+            let mut hosts = Hosts::default();
+            places.for_each(|at| hosts.push(&plan.render_host(at)));
+            Ok(hosts)
+        })?;
+        let (old, new) = (folder.record(), Index::of(plan, &manifests(plan)?, parts)?);
+        let shares = share_out(plan, self.progress.as_ref(), |places| {
+            let (mut cursor, mut changes) = (folder.cursor(), HostChanges::default());
+            for at in places {
+                changes.add_planned(&mut cursor, old, &new, at, &plan.render_host(at).contents)?;
+            }
+            Ok(changes)
+        })?;
+        let mut changes = HostChanges::default();
+        shares.into_iter().for_each(|share| changes.append(share));
+        if let Some(old) = old {
+            let mut removed = HostChanges::default();
+            removed.add_removed(&mut folder.cursor(), old, &new)?;
+            changes.append(removed);
+        }
+        Diff::new(&folder, plan, &new, changes)
+    }
+
     fn survey(&self, folder: &Folder<Index>, plan: &Plan) -> Result<(Found, Index), Error> {
-        let manifests = plan.manifests().iter().map(Manifest::render).collect::<Result<Vec<_>, _>>()?;
+        let manifests = manifests(plan)?;
         let mut survey = folder.survey();
         for (manifest, text) in plan.manifests().iter().zip(&manifests) {
             survey.offer(&index::manifest_path(manifest), text.as_bytes(), Mode::READABLE)?;
         }
-        let shares = self.share_out(plan, |places| {
+        let shares = share_out(plan, self.progress.as_ref(), |places| {
             let (mut survey, mut hosts) = (folder.survey(), Hosts::default());
             for rendered in places.map(|at| plan.render_host(at)) {
                 for (file, text) in rendered.profile.files.iter().zip(&rendered.contents) {
@@ -85,26 +121,30 @@ impl Tree {
         }
         Ok((found, Index::of(plan, &manifests, parts)?))
     }
+}
 
-    /// Runs `work` on all cores over ranges of the plan's hosts. The results are in the hosts' order.
-    fn share_out<T: Send>(
-        &self,
-        plan: &Plan,
-        work: impl Fn(Range<usize>) -> Result<T, Error> + Sync,
-    ) -> Result<Vec<T>, Error> {
-        let (total, done) = (plan.hosts().len(), Mutex::new(0));
-        let share = |number: usize| {
-            let places = number * SHARE..total.min((number + 1) * SHARE);
-            let result = work(places.clone());
-            // Called under the lock, so that the count never runs backwards.
-            if let (Some(progress), Ok(mut done)) = (&self.progress, done.lock()) {
-                *done += places.len();
-                progress(*done, total);
-            }
-            result
-        };
-        (0..total.div_ceil(SHARE)).into_par_iter().map(share).collect()
-    }
+fn manifests(plan: &Plan) -> Result<Vec<String>, Error> {
+    plan.manifests().iter().map(Manifest::render).collect()
+}
+
+/// Runs `work` on all cores over ranges of the plan's hosts. The results are in the hosts' order.
+fn share_out<T: Send>(
+    plan: &Plan,
+    progress: Option<&Progress>,
+    work: impl Fn(Range<usize>) -> Result<T, Error> + Sync,
+) -> Result<Vec<T>, Error> {
+    let (total, done) = (plan.hosts().len(), Mutex::new(0));
+    let share = |number: usize| {
+        let places = number * SHARE..total.min((number + 1) * SHARE);
+        let result = work(places.clone());
+        // Called under the lock, so that the count never runs backwards.
+        if let (Some(progress), Ok(mut done)) = (progress, done.lock()) {
+            *done += places.len();
+            progress(*done, total);
+        }
+        result
+    };
+    (0..total.div_ceil(SHARE)).into_par_iter().map(share).collect()
 }
 
 impl fmt::Debug for Tree {

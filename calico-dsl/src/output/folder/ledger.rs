@@ -35,8 +35,7 @@ impl Record for Ledger {
 ///
 /// They are listed in `.calico-dsl-<kind>.json`, so several kinds can share a folder. An error from `files`
 /// leaves the folder as it was. It is quickest if a directory's files follow each other.
-#[allow(dead_code)]
-pub(crate) fn write_folder<B: AsRef<[u8]>>(
+pub(in crate::output) fn write_folder<B: AsRef<[u8]>>(
     directory: &Path,
     kind: &str,
     files: impl IntoIterator<Item = Result<(String, B, Mode), Error>>,

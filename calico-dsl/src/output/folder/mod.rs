@@ -16,7 +16,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 pub(super) use digest::Digest;
-pub(crate) use ledger::write_folder;
+pub(super) use ledger::write_folder;
 use ownership::{Claims, Work};
 pub(super) use record::{FORMAT, Record, RelativePath};
 use stage::Stage;

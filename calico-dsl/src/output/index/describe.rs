@@ -4,8 +4,10 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::{Binary, Directory, File, Host, Index, Profile, SecretFile, Setup, Source, Step};
+use super::{Binary, Directory, File, Host, Index, Profile, SecretFile, Setup, Source, Step, Workload};
+use crate::calico::summary::Summary;
 use crate::format::container::Engine;
+use crate::format::kubernetes::Object;
 use crate::model::{self, Applier, Fetch, HostPath, Manifest, Plan, RenderedHost};
 use crate::output::folder::{Digest, FORMAT, RelativePath};
 use crate::rule::Error;
@@ -76,7 +78,7 @@ impl Index {
                 hosts.extend(entries.by_ref().take(count).map(|host| Host { profile: name.clone(), ..host }));
             }
         }
-        Ok(Self { format: FORMAT, apply: steps(plan, manifests)?, profiles, hosts })
+        Ok(Self { format: FORMAT, cluster: Summary::of(plan), apply: steps(plan, manifests)?, profiles, hosts })
     }
 }
 
@@ -97,9 +99,19 @@ fn steps(plan: &Plan, texts: &[String]) -> Result<Vec<Step>, Error> {
             applier: manifest.applier(),
             file: RelativePath::try_from(manifest_path(manifest))?,
             sha256: Digest::of(text.as_bytes()),
+            workloads: manifest.objects().iter().filter_map(workload).collect(),
         })
     });
     remotes.chain(secrets).chain(manifests).collect()
+}
+
+fn workload(object: &Object) -> Option<Workload> {
+    let kinds = ["DaemonSet", "Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"];
+    kinds.contains(&object.kind()).then(|| Workload {
+        kind: object.kind().to_owned(),
+        namespace: object.namespace().unwrap_or("default").to_owned(),
+        name: object.name().to_owned(),
+    })
 }
 
 impl Profile {

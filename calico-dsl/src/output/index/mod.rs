@@ -3,12 +3,14 @@
 mod describe;
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::net::IpAddr;
 
 pub(super) use describe::{Hosts, manifest_path};
 use serde::{Deserialize, Serialize};
 
 use super::folder::{Digest, Record, RelativePath};
+use crate::calico::summary::Summary;
 use crate::model::Applier;
 use crate::value::{AbsolutePath, Checksum, Image, Mode, Name, UnitName, Url};
 
@@ -17,6 +19,8 @@ pub(super) const FILE: &str = "index.json";
 #[derive(Serialize, Deserialize)]
 pub(super) struct Index {
     pub format: u64,
+    /// The settings whose change a diff must know of.
+    pub cluster: Summary,
     /// What is applied to the cluster, in order.
     pub apply: Vec<Step>,
     pub profiles: BTreeMap<String, Profile>,
@@ -30,7 +34,21 @@ pub(super) struct Index {
 pub(super) enum Step {
     Remote { name: Name, applier: Applier, url: Url, checksum: Checksum },
     Secret { name: Name, applier: Applier, namespace: Name, files: BTreeMap<String, SecretFile> },
-    Manifest { name: Name, applier: Applier, file: RelativePath, sha256: Digest },
+    Manifest { name: Name, applier: Applier, file: RelativePath, sha256: Digest, workloads: Vec<Workload> },
+}
+
+/// An object of a manifest that runs pods.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Workload {
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+impl fmt::Display for Workload {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}/{}", self.kind, self.namespace, self.name)
+    }
 }
 
 /// A file on the applying host, which becomes one key of a Secret.
@@ -110,6 +128,10 @@ pub(super) fn host_path(host: &Name, path: &AbsolutePath) -> String {
 }
 
 impl Index {
+    pub fn host(&self, name: &Name) -> Option<&Host> {
+        self.hosts.binary_search_by_key(&name, |host| &host.name).ok().map(|at| &self.hosts[at])
+    }
+
     /// The host's files with their hashes.
     pub fn files_of<'a>(&'a self, host: &'a Host) -> impl Iterator<Item = (&'a File, Digest)> {
         let files = self.profiles.get(&host.profile).into_iter().flat_map(|profile| &profile.files);
