@@ -1,1 +1,13 @@
-//! Tests of output.
+//! The output tree: what it holds, that nothing is ever lost, and what a diff says.
+
+mod clusters;
+mod crash;
+mod damage;
+mod diff;
+mod format_1;
+mod migration;
+mod ownership;
+#[path = "../../src/bin/write-tree/sample.rs"]
+mod sample;
+mod support;
+mod tree;

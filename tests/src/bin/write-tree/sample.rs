@@ -49,11 +49,14 @@ pub fn plan(numbers: impl IntoIterator<Item = u32>, files: &[(&str, &str)], note
     sample.plan().unwrap()
 }
 
+/// From this generation on, there are hosts enough for several threads, and files of over 2 KiB.
+pub const LARGE: u32 = 10;
+
 /// Between any two generations hosts come and go, files change, and a file and a directory trade places.
 pub fn generation(number: u32) -> Plan {
-    let text = format!("@ in generation {number}\n").repeat(300);
+    let text = format!("@ in generation {number}\n").repeat(if number < LARGE { 1 } else { 110 });
     let own = format!("/etc/generation-{number}/file");
     let traded = if number.is_multiple_of(2) { "/opt/traded" } else { "/opt/traded/file" };
     let files = [("/etc/same", "@\n"), ("/etc/secret", &*text), (&*own, &*text), (traded, &*text)];
-    plan(number * 4..number * 4 + 20, &files, &number.to_string())
+    plan(number * 4..number * 4 + if number < LARGE { 20 } else { 260 }, &files, &number.to_string())
 }
