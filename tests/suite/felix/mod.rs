@@ -1,20 +1,24 @@
 //! What `plan()` makes of Felix's settings.
 
+mod cluster;
+
 use std::time::Duration;
 
 use calico_dsl::calico::felix::{self, Felix, InterfaceMatch, NftablesMode, Rate};
 use calico_dsl::prelude::*;
 
-/// Declares a function that plans one release with the settings, and gives the findings about Felix.
+/// Declares a function that plans one release with the settings, and gives the errors.
 macro_rules! release {
     ($($name:ident = $calico:literal;)*) => {$(
         fn $name(felix: Felix) -> Vec<(&'static str, String)> {
             #[derive(Cluster)]
             #[cluster(calico = $calico, kubernetes = "1.34.3")]
             struct Tuned {
+                datastore: Etcd,
                 felix: Felix,
             }
-            let error = Tuned::builder().felix(felix).build().plan().err();
+            let datastore = Etcd::on([ip!("10.0.0.1")]);
+            let error = Tuned::builder().datastore(datastore).felix(felix).build().plan().err();
             let found = error.iter().flat_map(|error| error.diagnostics()).filter(|finding| finding.is_error());
             found.map(|finding| (finding.code(), finding.detail().to_owned())).collect()
         }

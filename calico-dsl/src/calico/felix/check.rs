@@ -8,18 +8,6 @@ use crate::rule::{Error, Rule, rules};
 use crate::value::{Variable, Version};
 
 rules! {
-    TWO_PARTS = error(
-        "two-felix-parts",
-        "the cluster has two `Felix` fields",
-        "put all the settings in one",
-        "Felix has one value for each parameter",
-    );
-    NO_VERSION = error(
-        "felix-without-calico",
-        "Felix's parameters depend on the Calico release",
-        "state it, as in `#[cluster(calico = \"3.32.1\")]`",
-        "Calico `felix/docs/config-params.json`",
-    );
     NO_LIST = error(
         "felix-before-3-30",
         "Felix's parameters are typed from Calico 3.30 on",

@@ -24,9 +24,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::capability::{HAS_DATASTORE, HAS_VERSION, only};
+use super::release::CALICO;
 use crate::model::{ClusterContext, Component, Omittable, Publisher};
-use crate::rule::{Capability, Clause, Facts, Rule, VersionRange};
-use crate::value::Product;
+use crate::rule::{Clause, Facts, Rule};
 use declare::Parameter;
 use values::ToText;
 
@@ -115,9 +116,10 @@ impl Omittable for Felix {}
 
 impl Component for Felix {
     const FACTS: Facts = Facts::cluster(&[
-        Clause::provides_alone(Capability::cluster("calico-dsl/felix"), &check::TWO_PARTS),
-        Clause::needs_version(Product::Calico, &check::NO_VERSION),
-        Clause::refuses(VersionRange::of(Product::Calico).before(3, FIRST_LINE), &check::NO_LIST),
+        only("calico-dsl/felix"),
+        HAS_VERSION,
+        HAS_DATASTORE,
+        Clause::refuses(CALICO.before(3, FIRST_LINE), &check::NO_LIST),
     ]);
 
     fn publish(&self, publisher: &mut Publisher<'_>) {
