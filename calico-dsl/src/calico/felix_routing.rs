@@ -120,18 +120,13 @@ pub(super) fn variables(world: &World, network: &Network, node: &Settings, runne
     let mut all: Vec<_> =
         derived_variables(world, network, node, runner).into_iter().map(|(name, text, _)| (name, text)).collect();
     // A clash is reported by `check_environment`, which can name both sides.
-    for setting in stated(world).iter().filter(|setting| is_variable(setting)) {
+    for setting in stated(world).iter().filter(|setting| setting.field.is_none()) {
         if !all.iter().any(|(name, _)| *name == setting.name) {
             all.push((setting.name, setting.text.clone()));
         }
     }
     let variable = |(name, text): (&str, _)| Some((format!("FELIX_{}", name.to_uppercase()).parse().ok()?, text));
     all.into_iter().filter_map(variable).collect()
-}
-
-/// Start-up and the probes read some parameters too, and only from the environment.
-fn is_variable(setting: &felix::Setting) -> bool {
-    setting.field.is_none() || ["Ipv6Support", "HealthEnabled", "HealthHost", "HealthPort"].contains(&setting.name)
 }
 
 /// Checks one calico-node's derived and extra variables against all else that sets Felix.
@@ -167,8 +162,7 @@ pub(super) fn plan(context: &mut ClusterContext<'_>, network: &Network) {
         }
         spec.insert(field.to_owned(), value);
     }
-    let fields =
-        stated(world).iter().filter(|setting| !is_variable(setting)).filter_map(|setting| setting.field.clone());
+    let fields = stated(world).iter().filter_map(|setting| setting.field.clone());
     spec.extend(fields.map(|(field, value)| (field.to_owned(), value)));
     if !spec.is_empty() {
         context.add_manifest(Step::Felix.manifest([resource("FelixConfiguration", "default", spec.into())]));

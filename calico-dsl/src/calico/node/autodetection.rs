@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::calico::felix::Pattern;
 use crate::value::scan::ensure;
 use crate::value::text::serde_as_text;
 use crate::value::{Cidr, Endpoint, Family, ParseError};
@@ -19,9 +20,9 @@ pub enum Autodetection {
     /// The address from which this destination is reached.
     CanReach(Endpoint),
     /// The first address on an interface that one of these regular expressions matches.
-    Interface(Vec<String>),
+    Interface(Vec<Pattern>),
     /// As `FirstFound`, without the interfaces that one of these regular expressions matches.
-    SkipInterface(Vec<String>),
+    SkipInterface(Vec<Pattern>),
     /// The first address in one of these ranges.
     Cidr(Vec<Cidr>),
     /// The Kubernetes Node's `InternalIP`.
@@ -39,28 +40,16 @@ impl Autodetection {
                 Some("names an address of the other family")
             }
             Self::Interface(patterns) | Self::SkipInterface(patterns) if patterns.is_empty() => Some("needs a pattern"),
-            Self::Interface(patterns) | Self::SkipInterface(patterns) => {
-                patterns.iter().find_map(|pattern| pattern_fault(pattern))
+            Self::Interface(patterns) | Self::SkipInterface(patterns)
+                if patterns.iter().any(|each| each.as_str().contains(',')) =>
+            {
+                Some("has a comma in a pattern, where Calico splits the list")
             }
             Self::Cidr(ranges) if !ranges.iter().any(|range| range.family() == family) => {
                 Some("needs a range of that family")
             }
             _ => None,
         }
-    }
-}
-
-/// The mistakes that people make in an interface pattern. It is not a whole check of Go's syntax.
-fn pattern_fault(pattern: &str) -> Option<&'static str> {
-    let count = |c| pattern.matches(c).count();
-    match pattern {
-        "" => Some("has an empty pattern"),
-        _ if pattern.contains(',') => Some("has a comma in a pattern, where Calico splits the list"),
-        _ if pattern.starts_with(['*', '+', '?']) => Some("takes regular expressions, so write `.*` for `*`"),
-        _ if !pattern.contains('\\') && (count('(') != count(')') || count('[') > count(']')) => {
-            Some("has an unclosed bracket")
-        }
-        _ => None,
     }
 }
 
@@ -78,8 +67,8 @@ impl FromStr for Autodetection {
                 "this is not a detection method; for an interface such as eth1, write `interface=eth1`",
             )),
             ("can-reach", _) => Ok(Self::CanReach(list.parse()?)),
-            ("interface", _) => Ok(Self::Interface(items.map(str::to_owned).collect())),
-            ("skip-interface", _) => Ok(Self::SkipInterface(items.map(str::to_owned).collect())),
+            ("interface", _) => Ok(Self::Interface(items.map(str::parse).collect::<Result<_, _>>()?)),
+            ("skip-interface", _) => Ok(Self::SkipInterface(items.map(str::parse).collect::<Result<_, _>>()?)),
             ("cidr", _) => Ok(Self::Cidr(items.map(str::parse).collect::<Result<_, _>>()?)),
             _ => Err(ParseError::new(
                 "the methods with a value are `can-reach`, `interface`, `skip-interface` and `cidr`",
@@ -93,14 +82,18 @@ impl fmt::Display for Autodetection {
         match self {
             Self::FirstFound => f.write_str("first-found"),
             Self::CanReach(destination) => write!(f, "can-reach={}", destination.host()),
-            Self::Interface(patterns) => write!(f, "interface={}", patterns.join(",")),
-            Self::SkipInterface(patterns) => write!(f, "skip-interface={}", patterns.join(",")),
+            Self::Interface(patterns) => write!(f, "interface={}", list(patterns)),
+            Self::SkipInterface(patterns) => write!(f, "skip-interface={}", list(patterns)),
             Self::Cidr(ranges) => {
-                write!(f, "cidr={}", ranges.iter().map(Cidr::to_string).collect::<Vec<_>>().join(","))
+                write!(f, "cidr={}", list(ranges))
             }
             Self::KubernetesInternalIp => f.write_str("kubernetes-internal-ip"),
         }
     }
+}
+
+fn list(items: &[impl ToString]) -> String {
+    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
 }
 
 serde_as_text!(Autodetection);
