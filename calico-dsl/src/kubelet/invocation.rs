@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::options::{self, BAD_VALUE, REFUSED, Table};
+use super::options::{self, REFUSED, Table};
 use super::settings::Settings;
 use super::{CgroupDriver, CloudProvider, ClusterDns, NetworkPlugin, NodeResource, labels};
 use crate::format::container::Mount;
@@ -88,6 +88,9 @@ impl<'a> Invocation<'a> {
             this.flags_era_defaults(runtime, context);
         }
         this.extras(context);
+        for finding in options::faults(|flag| this.stated(flag), this.is_current()) {
+            context.report(finding.rule(), finding.detail());
+        }
         this
     }
 
@@ -108,6 +111,10 @@ impl<'a> Invocation<'a> {
             merge(&mut whole, field.rsplit('.').fold(value.clone(), |inner, key| json!({ key: inner })));
         }
         Data::from_json(whole)
+    }
+
+    fn stated(&self, flag: &str) -> Option<String> {
+        self.flags.get(flag).cloned().or_else(|| self.fields.get(options::field_of(flag)?).map(flag_text))
     }
 
     /// Sets the flag, or the field that has taken its place. An empty list or map sets nothing.
@@ -205,10 +212,8 @@ impl<'a> Invocation<'a> {
             self.set_checked("pod-infra-container-image", image, context);
         }
         self.set("v", settings.verbosity);
-        let is_gate =
-            |gate: &str| gate.starts_with(char::is_uppercase) && gate.chars().all(|c| c.is_ascii_alphanumeric());
-        for gate in settings.feature_gates.keys().filter(|gate| !is_gate(gate)) {
-            context.report(&BAD_VALUE, format_args!("a feature gate has a name such as `NodeSwap`, not {gate:?}"));
+        for finding in settings.feature_gates.keys().filter_map(|gate| options::check_gate(gate, self.version)) {
+            context.report(finding.rule(), finding.detail());
         }
         self.set("feature-gates", &settings.feature_gates);
     }

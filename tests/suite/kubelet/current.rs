@@ -73,7 +73,7 @@ fn every_setter_reaches_its_flag_or_field() {
         .with_taint(taint!("spot:NoExecute"))
         .with_kube_reserved(NodeResource::Cpu, quantity!("1"))
         .with_system_reserved(NodeResource::EphemeralStorage, quantity!("1Gi"))
-        .with_feature_gate("NodeSwap", false)
+        .with_feature_gate("MemoryQoS", false)
         .with_proxy(url!("http://proxy.example.com:3128"), ["10.0.0.0/8", ".svc"]);
     let host = w1().with_address(ip!("fd00::11")).with_label(label!("rack=a"));
     let plan = plan!("1.34.3", Containerd, Kubelet, kubelet, [host]).unwrap();
@@ -94,7 +94,7 @@ fn every_setter_reaches_its_flag_or_field() {
     let expected = json!({
         "authentication": { "x509": { "clientCAFile": "/pki/ca.crt" } },
         "cgroupDriver": "cgroupfs",
-        "featureGates": { "NodeSwap": false },
+        "featureGates": { "MemoryQoS": false },
         "kubeReserved": { "cpu": "1" },
         "maxPods": 250,
         "registerWithTaints": [

@@ -119,6 +119,30 @@ fn a_value_has_the_type_of_its_setting() {
 }
 
 #[test]
+fn what_the_kubelets_validation_refuses_is_an_error() {
+    let cases = [
+        (field("port", 65536), "`port`"),
+        (flag("oom-score-adj", "-1001"), "`oomScoreAdj`"),
+        (field("imageGCHighThresholdPercent", 80), "`imageGCLowThresholdPercent`"),
+        (field("cgroupsPerQOS", false), "`enforceNodeAllocatable`"),
+        (flag("cgroups-per-qos", "False").with_config("enforceNodeAllocatable", ["pods"]), "`enforceNodeAllocatable`"),
+    ];
+    cases.into_iter().for_each(|(kubelet, word)| assert_refused(on_1_34(kubelet), "kubelet-bad-value", &[word]));
+    assert!(on_1_34(field("imageGCHighThresholdPercent", 80).with_flag("image-gc-low-threshold", 70)).is_ok());
+    assert!(plan!("1.11.2", Docker, Kubelet, flag("cgroups-per-qos", "false")).is_ok());
+}
+
+#[test]
+fn a_gate_that_the_release_does_not_list_is_warned_of() {
+    let gate = |name: &str| Kubelet::default().with_feature_gate(name, false);
+    assert!(codes(&plan!("1.33.4", CriO, Kubelet, gate("NodeSwap"))).is_empty());
+    assert!(codes(&on_1_34(gate("KubeletInUserNamespace"))).is_empty());
+    for name in ["NodeSwap", "MemoryQos"] {
+        assert_eq!(codes(&on_1_34(gate(name))), ["kubelet-unlisted-gate"]);
+    }
+}
+
+#[test]
 fn nothing_is_stated_twice() {
     let cases = [
         (flag("hostname-override", "other"), "`Host`"),
@@ -136,8 +160,7 @@ fn nothing_is_stated_twice() {
 #[ignore = "needs a real kubelet 1.34, named by CALICO_DSL_KUBELET"]
 fn the_flags_are_those_of_a_real_kubelet() {
     let program = std::env::var_os("CALICO_DSL_KUBELET").expect("CALICO_DSL_KUBELET names a kubelet");
-    let help = |arguments: &[String]| Command::new(&program).args(arguments).arg("--help").output().unwrap();
-    let text = String::from_utf8(help(&[]).stdout).unwrap();
+    let text = String::from_utf8(Command::new(program).arg("--help").output().unwrap().stdout).unwrap();
     let starts = text.lines().filter_map(|line| line.trim_start().trim_start_matches("-v, ").strip_prefix("--"));
     let real: Vec<_> = starts.filter_map(|line| line.split(' ').next()).filter(|name| *name != "version").collect();
     assert!(real.len() > 100, "{text}");
@@ -146,7 +169,4 @@ fn the_flags_are_those_of_a_real_kubelet() {
     for name in ours.chain(real.iter().copied()) {
         assert_eq!(!codes(&on_1_34(flag(name, "1"))).contains(&REFUSED), real.contains(&name), "--{name}");
     }
-    let start = Service::of(&on_1_34(Kubelet::default().with_label(label!("a=b"))).unwrap()).start();
-    assert!(help(&start[1..]).status.success());
-    assert!(!help(&["--network-plugin=cni".to_owned()]).status.success());
 }

@@ -2,6 +2,10 @@
 
 mod fields;
 mod flags;
+mod gates;
+mod limits;
+
+pub(super) use limits::faults;
 
 use serde_json::Value;
 
@@ -21,11 +25,17 @@ rules! {
         "check it against `kubelet --help` or the reference of `KubeletConfiguration`",
         "Flags are known in full for 1.28 to 1.34, and fields for 1.28 to 1.36",
     );
+    UNLISTED_GATE = warning(
+        "kubelet-unlisted-gate",
+        "the kubelet of this release does not list this feature gate, and exits if it lacks it or has it locked otherwise",
+        "correct the name, or remove a gate whose feature has become stable",
+        "`kubelet --help` of 1.29 to 1.34",
+    );
     BAD_VALUE = error(
         "kubelet-bad-value",
-        "the kubelet cannot read this value",
-        "give the setting a value of its type",
-        "The kubelet's `config/v1beta1/types.go` and `--help`",
+        "the kubelet refuses this value",
+        "correct the value",
+        "The kubelet's `config/v1beta1/types.go`, its `--help` and `ValidateKubeletConfiguration`",
     );
 }
 
@@ -113,6 +123,18 @@ impl Table {
             _ => Some(Diagnostic::new(&BAD_VALUE, format_args!("{shown} takes {}, not {value}", entry.kind.name()))),
         }
     }
+}
+
+/// What is wrong with switching this feature gate on the kubelet of that release.
+pub(super) fn check_gate(gate: &str, version: Version) -> Option<Diagnostic> {
+    if !gate.starts_with(char::is_uppercase) || !gate.chars().all(|c| c.is_ascii_alphanumeric()) {
+        return Some(Diagnostic::new(&BAD_VALUE, format_args!("{gate:?} is not the name of a feature gate")));
+    }
+    let release = version.line().1;
+    let lists = gates::GATES.iter().filter(|(releases, _)| releases.contains(&release));
+    let is_listed = lists.flat_map(|(_, names)| names.split(' ')).any(|name| name == gate);
+    (gates::KNOWN.contains(&release) && !is_listed)
+        .then(|| Diagnostic::new(&UNLISTED_GATE, format_args!("`{gate}` on 1.{release}")))
 }
 
 /// The field that means the same as the flag.
