@@ -1,11 +1,13 @@
 //! The kubelet, rkt, and components from another crate.
 
 mod current;
+mod extension;
 mod flags_era;
 mod hatch;
 mod reader;
 mod rkt;
 mod rkt_properties;
+mod with_calico;
 
 use calico_dsl::Error;
 use calico_dsl::prelude::*;
