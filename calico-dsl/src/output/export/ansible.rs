@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use serde_saphyr::Tagged;
 
 use super::fleet::{Fleet, Group};
-use super::step::{Action, NO_SUCH_UNIT, PATIENCE, Run, Stage, Step, StepId, Upload, words};
+use super::step::{Action, NO_SUCH_UNIT, PATIENCE, RECORD, Run, Stage, Step, StepId, Upload, words};
 use crate::format::INEXPRESSIBLE;
 use crate::format::data::yaml;
 use crate::model::Owner;
@@ -112,7 +112,12 @@ fn module(action: &Action, result: &str, fields: &mut Fields) -> Result<bool, Er
             fields.push(("ansible.builtin.file", Node::Map(arguments)));
         }
         Action::Write(upload) => fields.push(copy(upload)?),
-        Action::Compare(upload) => fields.extend([copy(upload)?, ("check_mode", own(true))]),
+        Action::Compare(stamp) => {
+            fields.push(("ansible.builtin.stat", Node::Map(vec![("path", path(&stamp.path)?)])));
+            let differs = format!("{result}.stat.checksum | default('') != {} | hash('sha1')", lookup(&stamp.source()));
+            fields.push(("changed_when", own(differs)));
+            return Ok(true);
+        }
         Action::Download { url, checksum, target } => {
             let mut arguments = vec![("url", text(url)), ("checksum", text(checksum)), ("dest", path(target)?)];
             arguments.extend(access(Mode::PRIVATE, &Owner::ROOT));
@@ -138,8 +143,7 @@ fn module(action: &Action, result: &str, fields: &mut Fields) -> Result<bool, Er
             return Ok(true);
         }
         Action::Retire => {
-            let record = format!("playbook_dir ~ '/{HOSTS}/' ~ inventory_hostname ~ '/record.json'");
-            let planned = format!("{{{{ lookup('ansible.builtin.file', {record}) | from_json }}}}");
+            let planned = format!("{{{{ {} | from_json }}}}", lookup(RECORD));
             fields.push(("ansible.builtin.import_tasks", own("retire.yml")));
             fields.push(("vars", own(json!({ "calico_planned": planned }))));
         }
@@ -163,6 +167,11 @@ fn module(action: &Action, result: &str, fields: &mut Fields) -> Result<bool, Er
 
 fn access(mode: Mode, owner: &Owner) -> [(&'static str, Node); 3] {
     [("mode", text(mode)), ("owner", text(owner.user())), ("group", text(owner.group()))]
+}
+
+/// The expression for the text of a file in the host's folder.
+fn lookup(source: &str) -> String {
+    format!("lookup('ansible.builtin.file', playbook_dir ~ '/{HOSTS}/' ~ inventory_hostname ~ '/{source}')")
 }
 
 fn copy(upload: &Upload) -> Result<(&'static str, Node), Error> {

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::Engine;
 use super::fleet::Fleet;
 use super::step::{Action, Content, STATE, Step, Upload, words};
 use crate::format::systemd::{Phase, Relation, Restart, Section, ServiceType, ServiceUnit};
@@ -38,10 +39,10 @@ struct Boot<'a> {
 }
 
 impl<'a> Boot<'a> {
-    fn new(steps: &'a [Step], engine_checks: &[Algorithm]) -> Result<Self, Error> {
+    fn new(steps: &'a [Step], engine: Engine) -> Result<Self, Error> {
         let mut boot = Self::default();
         for step in steps {
-            boot.add(step, engine_checks)?;
+            boot.add(step, engine)?;
         }
         let done = STATE.join("first-boot-done")?;
         boot.run(["touch", done.as_str()]);
@@ -66,7 +67,7 @@ impl<'a> Boot<'a> {
     }
 
     /// On a new host every trigger holds, and there is nothing to compare, stop or retire.
-    fn add(&mut self, step: &'a Step, engine_checks: &[Algorithm]) -> Result<(), Error> {
+    fn add(&mut self, step: &'a Step, engine: Engine) -> Result<(), Error> {
         match &step.action {
             Action::Compare(_) | Action::Probe(_) | Action::Stop(_) | Action::Retire => {}
             Action::Directory { path, access: None } => self.run(["mkdir", "-p", path.as_str()]),
@@ -75,6 +76,12 @@ impl<'a> Boot<'a> {
                 let flags = [format!("--mode={mode}"), format!("--owner={user}"), format!("--group={group}")];
                 self.run(["install", "-d", &flags[0], &flags[1], &flags[2], path.as_str()]);
             }
+            // cloud-init writes files before it creates users, and would give the owner every missing parent too.
+            Action::Write(upload) if engine == Engine::CloudInit && upload.owner != Owner::ROOT => {
+                let owner = format!("{}:{}", upload.owner.user(), upload.owner.group());
+                self.run(["chown", &owner, upload.path.as_str()]);
+                self.files.push(upload.clone());
+            }
             Action::Write(upload) if step.triggers.is_empty() => self.files.push(upload.clone()),
             // A stamp says that the steps before it are done, so it must not be there from the start.
             Action::Write(stamp) => {
@@ -82,7 +89,8 @@ impl<'a> Boot<'a> {
                 self.run(["cp", path.as_str(), stamp.path.as_str()]);
                 self.files.push(Upload { path, ..stamp.clone() });
             }
-            Action::Download { url, checksum, target } if engine_checks.contains(&checksum.algorithm()) => {
+            // Ignition knows no MD5, and cloud-init takes no checksum at all.
+            Action::Download { url, checksum, target } if engine == Engine::Ignition && checksum.algorithm() != Algorithm::Md5 => {
                 self.downloads.push((url, checksum, target));
             }
             Action::Download { url, checksum, target } => self.download(url, checksum, target)?,
@@ -149,14 +157,8 @@ pub(super) fn check_writable(fleet: &Fleet<'_>, findings: &mut Vec<Diagnostic>) 
 
 /// The name and text of the cloud-config of the host at that place.
 pub(super) fn cloud_init(fleet: &Fleet<'_>, at: usize) -> Result<(String, String), Error> {
-    // `write_files` can download too, but takes no checksum.
-    let (boot, host) = (Boot::new(fleet.steps(at), &[])?, fleet.plan.render_host(at));
-    let file = |file: &Upload| {
-        let owner = format!("{}:{}", file.owner.user(), file.owner.group());
-        // Files are written before users are created, unless they are deferred.
-        let defer = file.owner != Owner::ROOT;
-        json!({ "path": file.path, "permissions": file.mode, "owner": owner, "defer": defer, "content": file.text(&host) })
-    };
+    let (boot, host) = (Boot::new(fleet.steps(at), Engine::CloudInit)?, fleet.plan.render_host(at));
+    let file = |file: &Upload| json!({ "path": file.path, "permissions": file.mode, "content": file.text(&host) });
     let config = json!({
         "write_files": boot.files.iter().map(file).collect::<Vec<_>>(),
         "runcmd": [["systemctl", "enable", "--now", "--no-block", UNIT]],
@@ -166,7 +168,7 @@ pub(super) fn cloud_init(fleet: &Fleet<'_>, at: usize) -> Result<(String, String
 
 /// The name and text of the Ignition config of the host at that place.
 pub(super) fn ignition(fleet: &Fleet<'_>, at: usize) -> Result<(String, String), Error> {
-    let boot = Boot::new(fleet.steps(at), &[Algorithm::Sha256, Algorithm::Sha512])?;
+    let boot = Boot::new(fleet.steps(at), Engine::Ignition)?;
     let host = fleet.plan.render_host(at);
     let file = |path: &AbsolutePath, mode: Mode, owner: &Owner, contents: Value| {
         let (user, group) = (json!({ "name": owner.user() }), json!({ "name": owner.group() }));

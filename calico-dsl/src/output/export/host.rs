@@ -12,6 +12,8 @@ use crate::model::{Binary, Directory, Fetch, Owner, Profile};
 use crate::rule::Error;
 use crate::value::{AbsolutePath, Mode, UnitName};
 
+const ON_EVERY_HOST: [&str; 6] = ["/", "/etc", "/etc/systemd/system", "/run", "/usr/bin", "/var/run"];
+
 /// What one service reads.
 #[derive(Default)]
 struct Inputs {
@@ -104,7 +106,9 @@ fn directories(steps: &mut Steps, directories: &[Directory]) {
             steps.add(format!("Create {path}"), Action::Directory { path, access });
         }
     };
-    for directory in directories {
+    // Every step costs Ansible a round trip to each host.
+    let is_needed = |each: &&Directory| !each.is_implied() || !ON_EVERY_HOST.contains(&each.path().as_str());
+    for directory in directories.iter().filter(is_needed) {
         let path = directory.path();
         // Salt and Ansible would give a missing parent the mode and owner that are meant for its child.
         if let Some(parent) =

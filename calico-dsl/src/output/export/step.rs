@@ -13,6 +13,9 @@ use crate::value::{AbsolutePath, Checksum, Mode, UnitName, Url};
 /// Where a host keeps records, stamps and fetched programs. The fixed Salt and Ansible files name it too.
 pub(super) const STATE: AbsolutePath = path!("/var/lib/calico-dsl");
 
+/// The record's name in a host's folder of the export.
+pub(super) const RECORD: &str = "record.json";
+
 /// How often a patient command is tried, and the seconds between two tries.
 pub(super) const PATIENCE: (u32, u32) = (24, 5);
 
@@ -59,7 +62,7 @@ pub(super) enum Action {
         target: AbsolutePath,
     },
     Run(Run),
-    /// Changes nothing, and reports a change if the file on the host differs.
+    /// Changes nothing, and reports a change if the stamp on the host differs.
     Compare(Upload),
     /// Changes nothing, and reports a change if the command fails.
     Probe(Vec<String>),
@@ -126,7 +129,7 @@ impl Upload {
     pub fn source(&self) -> String {
         let path = self.path.as_str();
         match self.content {
-            Content::Record(_) => "record.json".to_owned(),
+            Content::Record(_) => RECORD.to_owned(),
             _ if path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) => format!("root{path}"),
             _ => digest([path]),
         }

@@ -57,5 +57,5 @@ else
   if [ "$engine" = docker ]; then set -- --follow-link; else set --; fi
   "$program" cp "$@" "$container:$path" "$part"
 fi
-[ -f "$part" ] || fail 'is not a file'
+[ -f "$part" ] && [ ! -L "$part" ] || fail 'is not a file'
 mv "$part" "$target"
