@@ -97,7 +97,8 @@ impl<'a> Applying<'a> {
             name: remote.name.to_string(),
             version: remote.checksum.hex(),
             get: self.kubectl(["get", "--output=name", &file]),
-            apply: apply.into(),
+            is_of_registered: false,
+            apply,
             wait: self.wait(vec![file]),
         };
         application.add_to(steps)
@@ -113,8 +114,9 @@ impl<'a> Applying<'a> {
         };
         let definitions = manifest.objects().iter().filter(|object| object.kind() == "CustomResourceDefinition");
         let wait = self.wait(definitions.map(|object| format!("customresourcedefinition/{}", object.name())).collect());
-        let apply = Run { is_patient: steps.stage == Stage::Nodes, ..apply.into() };
-        Application { name, version: digest([manifest.render()?.as_str()]), get, apply, wait }.add_to(steps)
+        let is_of_registered = steps.stage == Stage::Nodes && manifest.applier() == Applier::Kubectl;
+        Application { name, version: digest([manifest.render()?.as_str()]), get, is_of_registered, apply, wait }
+            .add_to(steps)
     }
 
     /// The command that waits until the API server serves these definitions. `kubectl wait` came with 1.11.
@@ -147,19 +149,25 @@ struct Application {
     name: String,
     version: String,
     get: Vec<String>,
-    apply: Run,
+    /// kubectl would create a missing Node, and its kubelet would then not register with its own labels and taints.
+    is_of_registered: bool,
+    apply: Vec<String>,
     wait: Option<Run>,
 }
 
 impl Application {
     fn add_to(self, steps: &mut Steps) -> Result<(), Error> {
-        let Self { name, version, get, apply, wait } = self;
+        let Self { name, version, get, is_of_registered, apply, wait } = self;
         let stamp = Upload::state(&format!("applied-{name}"), Content::Fixed(version))?;
         let triggers = [
             steps.add(format!("Check whether {name} has changed"), Action::Compare(stamp.clone())),
-            steps.add(format!("Check whether objects of {name} are missing"), Action::Probe(get)),
+            steps.add(format!("Check whether objects of {name} are missing"), Action::Probe(get.clone())),
         ];
-        steps.add_after(&triggers, format!("Apply {name}"), Action::Run(apply));
+        if is_of_registered {
+            let registered = Run { is_patient: true, ..get.into() };
+            steps.add_after(&triggers, format!("Wait for the nodes in {name} to register"), Action::Run(registered));
+        }
+        steps.add_after(&triggers, format!("Apply {name}"), Action::Run(apply.into()));
         if let Some(wait) = wait {
             steps.add_after(&triggers, format!("Wait for the definitions in {name}"), Action::Run(wait));
         }

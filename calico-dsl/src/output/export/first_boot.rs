@@ -90,7 +90,9 @@ impl<'a> Boot<'a> {
                 self.files.push(Upload { path, ..stamp.clone() });
             }
             // Ignition knows no MD5, and cloud-init takes no checksum at all.
-            Action::Download { url, checksum, target } if engine == Engine::Ignition && checksum.algorithm() != Algorithm::Md5 => {
+            Action::Download { url, checksum, target }
+                if engine == Engine::Ignition && checksum.algorithm() != Algorithm::Md5 =>
+            {
                 self.downloads.push((url, checksum, target));
             }
             Action::Download { url, checksum, target } => self.download(url, checksum, target)?,
