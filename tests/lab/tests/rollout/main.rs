@@ -1,1 +1,10 @@
-//! Roll-out scenarios: real engines take a bare node to a running calico-node.
+//! Real Salt, Ansible, cloud-init and Ignition run the exported roll-outs.
+
+mod addons;
+mod engines;
+mod first_boot;
+mod lifecycle;
+mod parts;
+mod programs;
+mod services;
+mod witness;

@@ -1,0 +1,66 @@
+//! Small clusters of one host, made of whatever a scenario wants on it.
+
+use calico_dsl::format::Command;
+use calico_dsl::format::systemd::{Phase, Relation, ServiceUnit};
+use calico_dsl::model::HostContext;
+use calico_dsl::prelude::*;
+use calico_dsl::rule::Facts;
+
+use crate::engines::INVENTORY_NAME;
+
+/// Stands in for calicoctl. It lists the files that it applies, and finds the objects of those.
+pub const CALICOCTL: &str = r#"#!/bin/sh
+test -f "${2#--filename=}" -a -f "${3#--config=}" || exit 2
+if [ "$1" = apply ]; then echo "$2" >>/srv/calicoctl.log; else grep -qxF -- "$2" /srv/calicoctl.log; fi
+"#;
+
+/// A component that a closure stands for.
+pub struct Part(Box<dyn Fn(&mut HostContext<'_>) + Send + Sync>);
+
+impl Part {
+    pub fn new(plan: impl Fn(&mut HostContext<'_>) + Send + Sync + 'static) -> Self {
+        Self(Box::new(plan))
+    }
+}
+
+impl Component for Part {
+    const FACTS: Facts = Facts::role(&[]);
+
+    fn plan_host(&self, context: &mut HostContext<'_>) {
+        self.0(context);
+    }
+}
+
+#[derive(Component)]
+pub enum Runtime {
+    Containerd(Containerd),
+    Docker(Docker),
+    Podman(Podman),
+}
+
+#[derive(NodeRole)]
+struct Plain {
+    runtime: Option<Runtime>,
+    parts: Vec<Part>,
+}
+
+#[derive(Cluster)]
+#[cluster(kubernetes = "1.34.3")]
+struct Single {
+    hosts: Nodes<Plain>,
+}
+
+pub fn host() -> Host {
+    Host::new(name!("w1"), ip!("10.0.1.11")).with_inventory_name(INVENTORY_NAME)
+}
+
+pub fn plan(runtime: Option<Runtime>, parts: impl IntoIterator<Item = Part>) -> Plan {
+    Single { hosts: Plain { runtime, parts: parts.into_iter().collect() }.on([host()]) }.plan().unwrap()
+}
+
+/// A service that runs `program infinity`.
+pub fn sleeper(name: &str, program: &str) -> ServiceUnit {
+    ServiceUnit::new(name.parse().unwrap())
+        .with_command(Phase::Start, Command::new(program.parse().unwrap()).with_argument("infinity"))
+        .with_relation(Relation::WantedBy, unit!("multi-user.target"))
+}
