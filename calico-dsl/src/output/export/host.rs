@@ -35,12 +35,11 @@ pub(super) fn steps(profile: &Profile, applying: Option<&Applying<'_>>) -> Resul
         format!("Create {STATE}"),
         Action::Directory { path: STATE, access: Some((Mode::EXECUTABLE, Owner::ROOT)) },
     );
-    // The record comes before all that it lists, so that an interrupted run leaves nothing unlisted.
-    // Its text is known only at the end, and takes this step's place.
-    let record_at = steps.add("Record what is installed", Action::Retire);
-
     // All programs are fetched before any is installed, so that one wrong checksum leaves the host as it was.
     let fetched: Vec<_> = profile.binaries.iter().map(|binary| fetch(&mut steps, binary)).collect::<Result<_, _>>()?;
+    // The record comes before all that is installed, so that an interrupted run leaves nothing unlisted.
+    // Its text is known only at the end, and takes this step's place.
+    let record_at = steps.add("Record what is installed", Action::Retire);
     directories(&mut steps, &profile.directories);
     for (binary, source) in profile.binaries.iter().zip(fetched) {
         let Some(source) = source else { continue };
