@@ -35,7 +35,7 @@ pub use capability::{BACKEND, CALICO_NODE, CNI_PLUGIN, DATASTORE};
 pub use cni::Cni;
 pub use controller::PolicyController;
 pub use dataplane::{Ebpf, Nftables, WireGuard};
-pub use datastore::{Datastore, DatastoreAccess, Etcd, EtcdTls, EtcdV2, KubernetesDatastore};
+pub use datastore::{Datastore, DatastoreAccess, Etcd, EtcdMember, EtcdTls, EtcdV2, KubernetesDatastore};
 pub use felix::Felix;
 pub use log_level::LogLevel;
 pub use mtu::LinkMtu;

@@ -1,14 +1,15 @@
 //! etcd as the datastore, through its v2 or its v3 API.
 
 use std::collections::HashSet;
+use std::net::IpAddr;
 
 use super::{CA, CERTIFICATE, Datastore, PRIVATE_KEY};
 use crate::calico::capability::{ETCD, HAS_VERSION, IS_DATASTORE};
 use crate::calico::network;
 use crate::calico::release::{V2, V3};
-use crate::model::{ClusterContext, Component, HostPath, Publisher};
-use crate::rule::{Clause, Facts, rules};
-use crate::value::{AbsolutePath, Endpoint};
+use crate::model::{ClusterContext, Component, Host, HostPath, Publisher};
+use crate::rule::{Clause, Diagnostic, Error, Facts, rules};
+use crate::value::{AbsolutePath, Endpoint, Name};
 
 rules! {
     V2_ON_3 = error(
@@ -57,9 +58,48 @@ impl EtcdTls {
     }
 }
 
+/// A member of etcd: a [`Host`], an address, a name or an [`Endpoint`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EtcdMember {
+    endpoint: Endpoint,
+    /// A host whose data could not be read. It may be in no role, and then nothing else reports it.
+    unreadable: Option<Box<Host>>,
+}
+
+impl From<Endpoint> for EtcdMember {
+    fn from(endpoint: Endpoint) -> Self {
+        Self { endpoint, unreadable: None }
+    }
+}
+
+impl From<IpAddr> for EtcdMember {
+    fn from(address: IpAddr) -> Self {
+        Endpoint::from(address).into()
+    }
+}
+
+impl From<Name> for EtcdMember {
+    fn from(name: Name) -> Self {
+        Endpoint::from(name).into()
+    }
+}
+
+impl From<&Host> for EtcdMember {
+    fn from(host: &Host) -> Self {
+        let is_unreadable = host.problems().iter().any(Diagnostic::is_error);
+        Self { endpoint: host.into(), unreadable: is_unreadable.then(|| host.clone().into()) }
+    }
+}
+
+impl From<Host> for EtcdMember {
+    fn from(host: Host) -> Self {
+        Self::from(&host)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Settings {
-    members: Vec<Endpoint>,
+    members: Vec<EtcdMember>,
     port: u16,
     tls: Option<EtcdTls>,
 }
@@ -67,7 +107,7 @@ struct Settings {
 impl Settings {
     fn urls(&self) -> Vec<String> {
         let scheme = if self.tls.is_some() { "https" } else { "http" };
-        self.members.iter().map(|member| format!("{scheme}://{}", member.authority(self.port))).collect()
+        self.members.iter().map(|member| format!("{scheme}://{}", member.endpoint.authority(self.port))).collect()
     }
 
     fn datastore(&self, kind: &'static str) -> Datastore {
@@ -89,10 +129,12 @@ impl Settings {
             context.report(&BAD_MEMBER, "the port is 0");
         }
         let mut seen = HashSet::new();
-        // A host whose address could not be read has the unspecified one, and an error of its own.
-        for url in self.urls().into_iter().filter(|url| !url.contains("//0.0.0.0:")) {
-            if !seen.insert(url.clone()) {
-                context.report(&BAD_MEMBER, format_args!("{url} is listed twice"));
+        for (member, url) in self.members.iter().zip(self.urls()) {
+            match &member.unreadable {
+                Some(host) if context.world().position(host.name().as_str()).is_some() => {}
+                Some(host) => _ = context.accept(Error::check(host.problems().to_vec())),
+                None if !seen.insert(url.clone()) => context.report(&BAD_MEMBER, format_args!("{url} is listed twice")),
+                None => {}
             }
         }
     }
@@ -106,7 +148,7 @@ macro_rules! etcd {
 
         impl $type {
             /// etcd with these members: hosts, addresses, names or `endpoint!`s.
-            pub fn on(members: impl IntoIterator<Item = impl Into<Endpoint>>) -> Self {
+            pub fn on(members: impl IntoIterator<Item = impl Into<EtcdMember>>) -> Self {
                 Self(Settings { members: members.into_iter().map(Into::into).collect(), port: 2379, tls: None })
             }
 

@@ -5,7 +5,7 @@ pub(super) mod kubernetes;
 
 use std::sync::OnceLock;
 
-pub use etcd::{Etcd, EtcdTls, EtcdV2};
+pub use etcd::{Etcd, EtcdMember, EtcdTls, EtcdV2};
 pub use kubernetes::KubernetesDatastore;
 
 use super::network::Network;
