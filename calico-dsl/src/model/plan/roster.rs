@@ -60,7 +60,7 @@ impl Roster {
         all.sort_by_key(|(host, _)| host.name());
 
         let mut roster = Self { entries: Vec::with_capacity(all.len()), role_sets: Vec::new() };
-        let (mut known_sets, mut roles) = (HashMap::new(), Vec::new());
+        let (mut known_sets, mut roles, mut reported) = (HashMap::new(), Vec::new(), HashMap::new());
         for same_name in all.chunk_by(|a, b| a.0.name() == b.0.name()) {
             let (first, entry) = same_name[0];
             roles.clear();
@@ -82,9 +82,17 @@ impl Roster {
                 }),
             };
             roster.entries.push(Entry { role_set, ..entry });
-            match first.problems() {
-                [] => findings.extend(fault(first).map(|fault| first.locate(Diagnostic::new(&BAD_HOST, fault)))),
-                problems => findings.extend_from_slice(problems),
+            for problem in first.problems() {
+                // One bad group variable is one finding, however many hosts inherit it.
+                let at =
+                    *reported.entry((problem.code(), problem.detail(), problem.origin())).or_insert(findings.len());
+                match findings.get_mut(at) {
+                    Some(known) => known.add_hosts(problem.host().is_some().into()),
+                    None => findings.push(problem.clone()),
+                }
+            }
+            if !first.problems().iter().any(Diagnostic::is_error) {
+                findings.extend(fault(first).map(|fault| first.locate(Diagnostic::new(&BAD_HOST, fault))));
             }
         }
         roster.check_addresses(assignments, findings);
