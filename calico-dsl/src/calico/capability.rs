@@ -7,6 +7,9 @@ use crate::value::Product;
 /// The cluster has a datastore, and so a published [`Datastore`](super::Datastore) and a Calico version.
 pub const DATASTORE: Capability = Capability::cluster("calico-dsl/datastore");
 
+/// The cluster's datastore is etcd, through either of its APIs.
+pub const ETCD: Capability = Capability::cluster("calico-dsl/etcd");
+
 /// The cluster has a networking backend, and so a published [`Backend`](super::Backend).
 pub const BACKEND: Capability = Capability::cluster("calico-dsl/backend");
 
@@ -17,7 +20,6 @@ pub const CNI_PLUGIN: Capability = Capability::role("calico-dsl/cni-plugin");
 pub const CALICO_NODE: Capability = Capability::role("calico-dsl/calico-node");
 
 pub(super) const KUBERNETES_DATASTORE: Capability = Capability::cluster("calico-dsl/kubernetes-datastore");
-pub(super) const ETCD: Capability = Capability::cluster("calico-dsl/etcd");
 pub(super) const WITHOUT_BIRD: Capability = Capability::cluster("calico-dsl/other-backend");
 pub(super) const VXLAN_BACKEND: Capability = Capability::cluster("calico-dsl/vxlan-backend");
 pub(super) const SELF_HOSTED: Capability = Capability::cluster("calico-dsl/self-hosted");

@@ -31,7 +31,7 @@ pub use api_server::ApiServer;
 pub use backend::{Backend, GoBgp, PolicyOnly, VxlanBackend};
 pub use bgp::{BgpPeer, Bird, RouteReflector};
 pub use calicoctl::Calicoctl;
-pub use capability::{BACKEND, CALICO_NODE, CNI_PLUGIN, DATASTORE};
+pub use capability::{BACKEND, CALICO_NODE, CNI_PLUGIN, DATASTORE, ETCD};
 pub use cni::Cni;
 pub use controller::PolicyController;
 pub use dataplane::{Ebpf, Nftables, WireGuard};

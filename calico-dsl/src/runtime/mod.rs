@@ -15,8 +15,8 @@ pub const HOST_SERVICES: Capability = Capability::role("calico-dsl/host-services
 /// The role can run the kubelet's pods.
 pub const PODS: Capability = Capability::role("calico-dsl/pods");
 
-/// The role's pods are run by Docker.
-pub(crate) const DOCKER: Capability = Capability::role("calico-dsl/docker");
+/// The role's runtime is Docker, for a component that needs that very one.
+pub const DOCKER: Capability = Capability::role("calico-dsl/docker");
 
 rules! {
     TWO_FOR_SERVICES = error(

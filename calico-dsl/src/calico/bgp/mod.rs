@@ -96,6 +96,11 @@ impl Bird {
         Self { as_number: Some(as_number.into()), ..self }
     }
 
+    /// The cluster's AS number, if it is stated.
+    pub fn as_number(&self) -> Option<AsNumber> {
+        self.as_number
+    }
+
     /// Switches off the sessions between all pairs of nodes. [`BgpPeer`]s must then connect every node.
     #[must_use]
     pub fn without_mesh(self) -> Self {

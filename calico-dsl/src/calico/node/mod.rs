@@ -71,6 +71,11 @@ impl CalicoNode {
         Self { is_outside: true, ..self }
     }
 
+    /// Whether calico-node is left to make a pool of its own, for a component that starts it in another way.
+    pub fn makes_default_pool(context: &HostContext<'_>) -> bool {
+        Network::of(context.world()).is_some_and(|network| network.makes_default_pool)
+    }
+
     fn identity(&self, context: &mut HostContext<'_>, network: &Network) -> Option<Identity> {
         let host = context.spliced_host();
         let address = |family| match (host.address_of(family), host.subnet(family)) {
