@@ -14,8 +14,12 @@ pub(super) fn plan(context: &mut ClusterContext<'_>, network: &Network) {
     let (world, kubernetes) = (context.world(), context.kubernetes_version());
     let (grants, datastore) = (network.release.line.grants, usize::from(network.is_on_kubernetes));
     let is_self_hosted = world.get::<SelfHosted>().is_some();
-    if is_self_hosted || world.get::<Typha>().is_some() || (network.has_units && network.is_on_kubernetes) {
-        let mut objects = rbac::account("calico-node", &NAMESPACE, &grants.node[datastore].concat(), kubernetes);
+    let has_typha = world.get::<Typha>().is_some();
+    if is_self_hosted || has_typha || (network.has_units && network.nodes_reach_api()) {
+        let mut rights = grants.node[datastore].concat();
+        // Calico 3.30 finds Typha by this, which upstream grants only on the Kubernetes datastore.
+        rights.extend((has_typha && !network.is_on_kubernetes).then_some(Grant::new("core", "endpoints", "get")));
+        let mut objects = rbac::account("calico-node", &NAMESPACE, &rights, kubernetes);
         let secrets = bgp::password_secrets(world);
         if !secrets.is_empty() {
             objects.extend(rbac::secret_reader("calico-bgp-passwords", "calico-node", &NAMESPACE, &secrets));
@@ -25,7 +29,8 @@ pub(super) fn plan(context: &mut ClusterContext<'_>, network: &Network) {
         objects.extend(rbac::user("calico-tier-getter", "system:kube-controller-manager", &tiers, kubernetes));
         context.add_manifest(Step::NodeAccess.manifest(objects));
     }
-    if is_self_hosted || (network.enforces_policy && world.in_roles::<Cni>().next().is_some()) {
+    // With policy or without, the plugin loads its kubeconfig, and from 3.31 its IPAM reads the pod's namespace.
+    if is_self_hosted || world.in_roles::<Cni>().next().is_some() {
         let objects = rbac::account("calico-cni-plugin", &NAMESPACE, &grants.plugin[datastore].concat(), kubernetes);
         context.add_manifest(Step::PluginAccess.manifest(objects));
     }

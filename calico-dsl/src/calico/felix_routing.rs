@@ -25,6 +25,10 @@ rules! {
     );
 }
 
+/// calico-node's start script overwrites these (`node/filesystem/etc/service/available/felix/run`).
+const OVERWRITTEN: &str =
+    "DatastoreType EtcdAddr EtcdCaFile EtcdCertFile EtcdEndpoints EtcdKeyFile EtcdScheme FelixHostname";
+
 /// What runs calico-node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Runner {
@@ -140,6 +144,7 @@ pub(super) fn check_environment(context: &mut ClusterContext<'_>, network: &Netw
         taken.push((parameter.to_owned(), part));
     }
     taken.extend(derived_fields(world, network).into_iter().map(|(parameter, _, part)| (parameter.to_owned(), part)));
+    taken.extend(OVERWRITTEN.split(' ').map(|parameter| (parameter.to_owned(), "the datastore or the host")));
     taken.extend(stated(world).iter().map(|setting| (setting.name.to_owned(), "`Felix`")));
     for (variable, value) in &node.env {
         // Felix ignores the case of its variables.
@@ -153,8 +158,24 @@ pub(super) fn check_environment(context: &mut ClusterContext<'_>, network: &Netw
     }
 }
 
+/// Settings that would have no effect, or would change the data plane behind the checks of its part.
+fn check_stated(context: &mut ClusterContext<'_>, network: &Network) {
+    let world = context.world();
+    let has_vxlan = network.pools.iter().any(|pool| pool.tunnel == Tunnel::Vxlan && pool.cidr.family() == Family::V4);
+    for felix::Setting { name, text, .. } in stated(world) {
+        let part = match (*name, text.as_str()) {
+            _ if OVERWRITTEN.split(' ').any(|other| other == *name) => "the datastore or the host",
+            ("BPFEnabled", "true") if world.get::<Ebpf>().is_none() => "`Ebpf`",
+            ("VXLANEnabled", "false") if has_vxlan => "the pools",
+            _ => continue,
+        };
+        context.report(&TWO_PLACES, format_args!("`{name}` follows from {part}"));
+    }
+}
+
 pub(super) fn plan(context: &mut ClusterContext<'_>, network: &Network) {
     let world = context.world();
+    check_stated(context, network);
     let mut spec = Map::new();
     for (parameter, (field, value), part) in derived_fields(world, network) {
         if stated_text(world, parameter).is_some() {

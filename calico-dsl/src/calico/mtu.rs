@@ -4,7 +4,7 @@ use super::capability::{HAS_DATASTORE, only};
 use super::network::Network;
 use super::pool::Tunnel;
 use super::release::Feature;
-use super::{Ebpf, WireGuard};
+use super::{Ebpf, WireGuard, felix_routing};
 use crate::model::plan::World;
 use crate::model::{ClusterContext, Component, Publisher};
 use crate::rule::{Facts, rules};
@@ -68,7 +68,11 @@ fn overhead(world: &World, network: &Network) -> u16 {
         Tunnel::Vxlan => vxlan(pool.cidr.family()),
     });
     let families = || Family::BOTH.into_iter().filter(|family| network.gives_pods(*family));
-    let of_wireguard = families().filter(|_| world.get::<WireGuard>().is_some()).map(|family| family.choose(60, 80));
+    let is_encrypted = |family: &Family| {
+        let parameter = family.choose("WireguardEnabled", "WireguardEnabledV6");
+        world.get::<WireGuard>().is_some() || felix_routing::stated_text(world, parameter) == Some("true")
+    };
+    let of_wireguard = families().filter(is_encrypted).map(|family| family.choose(60, 80));
     // The eBPF data plane forwards node ports through VXLAN.
     let of_ebpf = families().filter(|_| world.get::<Ebpf>().is_some()).map(vxlan);
     of_pools.chain(of_wireguard).chain(of_ebpf).max().unwrap_or(0)

@@ -27,6 +27,8 @@ pub(super) struct Network {
     pub pod_mtu: Option<u16>,
     /// Whether any role runs calico-node from a unit.
     pub has_units: bool,
+    /// Whether every role that does gives it `KUBECONFIG` as an extra variable.
+    units_have_kubeconfig: bool,
     /// For each host in the plan's order, how it runs calico-node.
     members: Vec<Membership>,
 }
@@ -64,6 +66,7 @@ impl Network {
             has_ipv6_hosts,
             pod_mtu: None,
             has_units: world.in_roles::<CalicoNode>().next().is_some(),
+            units_have_kubeconfig: world.in_roles::<CalicoNode>().all(|unit| unit.node.has_kubeconfig()),
             members: members(world),
         };
         network.pod_mtu = mtu::of_pods(world, &network);
@@ -90,7 +93,7 @@ impl Network {
 
     /// Whether every calico-node has credentials for the Kubernetes API.
     pub(super) fn nodes_reach_api(&self) -> bool {
-        self.is_on_kubernetes || !self.has_units
+        self.is_on_kubernetes || self.units_have_kubeconfig
     }
 }
 

@@ -42,7 +42,7 @@ rules! {
     NEEDS_API = error(
         "bgp-needs-kubernetes-api",
         "passwords and advertised services are read from the Kubernetes API, which calico-node under systemd on etcd cannot reach",
-        "use `KubernetesDatastore` or `SelfHosted`",
+        "use `KubernetesDatastore` or `SelfHosted`, or give `CalicoNode` a `KUBECONFIG` and its mount",
         "`confd/pkg/backends/calico`, `secret_watcher.go` and `routes.go`",
     );
 }

@@ -59,9 +59,12 @@ pub(in crate::calico) fn settings(
     for (family, method) in Family::BOTH.into_iter().zip(&settings.autodetection) {
         let Some(method) = method else { continue };
         let needs_api = *method == Autodetection::KubernetesInternalIp;
-        let lacks_api = needs_api && runner == Runner::Unit && !network.is_on_kubernetes;
+        let lacks_api = needs_api && runner == Runner::Unit && !network.is_on_kubernetes && !settings.has_kubeconfig();
         if let Some(fault) = method.fault(family).or(lacks_api.then_some("needs access to the Kubernetes API")) {
             context.report(&BAD_SETTING, format_args!("the {family} detection method `{method}` {fault}"));
+        }
+        if matches!(method, Autodetection::SkipInterface(_)) {
+            context.accept(network.release.require(Feature::SkipInterface, "the detection method `skip-interface`"));
         }
         if needs_api || matches!(method, Autodetection::Cidr(_)) {
             context.accept(network.release.require(Feature::Current, format_args!("the detection method `{method}`")));
@@ -150,7 +153,7 @@ fn check_router_ids(context: &mut ClusterContext<'_>, network: &Network, nodes: 
     context.report_hosts(shared, &ROUTER_ID, "the DaemonSet cannot give one host its own, so leave it out");
     let is_stated = |node: &Node<'_>| node.host.router_id().is_some();
     if nodes.iter().any(|node| is_stated(node) || !node.has(Family::V4)) {
-        context.accept(network.release.require(Feature::BgpSelectors, "a router id other than the IPv4 address"));
+        context.accept(network.release.require(Feature::WithoutIpv4, "a router id other than the IPv4 address"));
     }
     if !network.has(Feature::Current) {
         context.report_hosts(

@@ -94,6 +94,11 @@ impl Settings {
         network.release.image_or(self.image.as_ref(), CalicoImage::Node)
     }
 
+    /// On etcd, this is how a unit gets to Typha, BGP passwords and its Node.
+    pub(in crate::calico) fn has_kubeconfig(&self) -> bool {
+        self.env.iter().any(|(variable, _)| variable.as_str() == "KUBECONFIG")
+    }
+
     pub(in crate::calico) fn detects(&self, family: Family) -> bool {
         self.autodetection[family as usize].is_some()
     }

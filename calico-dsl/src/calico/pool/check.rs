@@ -113,8 +113,9 @@ fn check_alone(context: &mut ClusterContext<'_>, network: &Network, pool: &Pool)
     if block != family.choose(26, 122) {
         context.accept(network.release.require(Feature::BgpSelectors, "a pool's block size"));
     }
-    if pool.nat != (family == Family::V4) {
-        context.accept(network.release.require(Feature::PoolNatVariable, "a pool's NAT setting"));
+    // Before the variable came, calico-node made the pools of both families with NAT.
+    if !pool.nat {
+        context.accept(network.release.require(Feature::PoolNatVariable, "a pool without NAT"));
     }
     if let Some(selector) = &pool.nodes {
         context.accept(network.release.require(Feature::Current, "a pool's node selector"));

@@ -12,13 +12,17 @@ pub(crate) enum Feature {
     PortmapInImage,
     /// `CALICO_IPV4POOL_NAT_OUTGOING` and its IPv6 twin.
     PoolNatVariable,
+    /// The detection method `skip-interface`.
+    SkipInterface,
     /// The controller is the Go program, which finds the API server through its service account.
     GoController,
-    /// `projectcalico.org/v3`, etcd v3, `IP=none` and the file `/var/lib/calico/nodename`.
+    /// `projectcalico.org/v3`, etcd v3 and the file `/var/lib/calico/nodename`.
     V3Api,
     /// CNI downloads carry the architecture in their names, and the controller has `check-status`.
     MultiArchitecture,
-    /// Block sizes, selectors on BGP peers, in-cluster route reflectors and `CALICO_ROUTER_ID`.
+    /// `IP=none` and `CALICO_ROUTER_ID`.
+    WithoutIpv4,
+    /// Block sizes, selectors on BGP peers and in-cluster route reflectors.
     BgpSelectors,
     /// `CALICO_LIBNETWORK_ENABLED`.
     Libnetwork,
@@ -35,9 +39,10 @@ impl Feature {
         match self {
             Self::CniChains => line >= (2, 2),
             Self::PortmapInImage => line >= (2, 3),
-            Self::PoolNatVariable | Self::GoController => line >= (2, 6),
+            Self::PoolNatVariable | Self::SkipInterface => line >= (2, 4),
+            Self::GoController => line >= (2, 6),
             Self::V3Api => line >= (3, 0),
-            Self::MultiArchitecture => line >= (3, 2),
+            Self::MultiArchitecture | Self::WithoutIpv4 => line >= (3, 2),
             Self::BgpSelectors => line >= (3, 3),
             Self::Libnetwork => line < (3, 9),
             Self::Current => line >= (3, 30),
