@@ -2,13 +2,12 @@
 
 use std::fmt::Display;
 use std::net::{IpAddr, Ipv4Addr};
-use std::str::FromStr;
 
 use super::graph::HostId;
 use super::loaded::{Dialect, Loaded, unusable};
 use super::problem::{self, BAD_VARIABLE, NO_ADDRESS};
 use super::store::{Kind, Value};
-use super::syntax::scalar::as_text;
+use super::syntax::scalar::{Scalar, as_text};
 use super::typed::{Mismatch, resolved};
 use crate::model::Host;
 use crate::rule::{Diagnostic, Origin, Rule};
@@ -96,8 +95,14 @@ impl<'a> Reader<'a> {
         parsed.map_err(|mismatch| self.problems.push(unusable(key, path, mismatch))).ok()
     }
 
-    pub(super) fn optional<T: FromStr<Err: Display>>(&mut self, path: &str) -> Option<T> {
-        self.is_set(path).then(|| self.parse(path, str::parse)).flatten()
+    /// As a fraction, `65001.0` could mean 65001, and `65000.1` is what Ansible makes of `65000.10`.
+    pub(super) fn as_number(&mut self, path: &str) -> Option<AsNumber> {
+        let is_fraction = matches!(Scalar::of(self.value(path)?), Scalar::Float(_));
+        let parse = |text: &str| match is_fraction {
+            true => Err("it reads as a fraction; write a whole number, or a dotted one as quoted text".to_owned()),
+            false => text.parse().map_err(|error: ParseError| error.to_string()),
+        };
+        self.is_set(path).then(|| self.parse(path, parse)).flatten()
     }
 
     pub(super) fn address(&mut self, path: &str) -> Option<IpAddr> {

@@ -2,7 +2,7 @@
 
 use super::graph::Graph;
 use super::host::{Reader, Settings, node_name};
-use super::problem::{self, Problems, SILENT_MINION};
+use super::problem::{self, BAD_VARIABLE, Problems, SILENT_MINION};
 use super::store::{Kind, Value};
 use super::syntax::scalar::Scalar;
 use crate::rule::Diagnostic;
@@ -77,6 +77,7 @@ pub(super) fn settings(reader: &mut Reader<'_>) -> Settings {
         roles.iter().flat_map(|role| keys.iter().map(|key| path(role, key))).find(|path| reader.is_set(path))
     };
     let (name, domain, ipv6) = (first(&["host:name"]), first(&["host:domain"]), first(&["ipv6_address"]));
+    let has_host = first(&["host"]).is_some();
     // The formula moved its Calico settings from `network` to `network.calico`.
     let as_number = first(&["network:calico:as", "network:as"]);
     let addresses: Vec<_> = roles.iter().map(|role| path(role, role.address)).collect();
@@ -92,12 +93,16 @@ pub(super) fn settings(reader: &mut Reader<'_>) -> Settings {
                 (reader.parse(&path, node_name), domain.and_then(|path| reader.parse(&path, node_name)));
             name.map(|name| domain.map_or(name.clone(), |domain| name.under(&domain)))
         }
+        None if has_host => {
+            reader.report(&BAD_VARIABLE, "`host` has no `name`");
+            None
+        }
         None => reader.own_name("`host:name`"),
     };
     Settings {
         name,
         addresses: [address, ipv6.and_then(|path| reader.ipv6_address(&path, address))],
-        as_number: as_number.and_then(|path| reader.optional(&path)),
+        as_number: as_number.and_then(|path| reader.as_number(&path)),
         labels: Vec::new(),
     }
 }

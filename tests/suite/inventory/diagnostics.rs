@@ -61,6 +61,7 @@ fn a_file_of_the_wrong_shape_names_the_cause() {
         ("hosts.yaml", "g:\n  hosts:\n    a:\n    ip: 10.0.0.1", 4, "indentation"),
         ("hosts.yaml", "g: {}\n---\nh: {}", 3, "one document"),
         ("hosts.yaml", "plugin: aws_ec2", 1, "ansible-inventory --list"),
+        ("hosts.yaml", "g:\n  vars:\n    a:\u{a0}1\n    b: 2", 4, "a plain space follows"),
         ("hosts.yaml", "- a", 1, "mapping"),
         ("hosts.yaml", "g: &g\n  children: *g", 2, "its own anchor"),
         ("hosts.ini", "---\nall:", 1, "looks like YAML"),
@@ -98,6 +99,20 @@ fn no_slip_prints_a_password() {
     }
     let inventory = ini("a ansible_password=hunter2");
     assert!(!format!("{inventory:?} {:?}", inventory.group("all")).contains("hunter2"));
+}
+
+#[test]
+fn an_as_number_that_reads_as_a_fraction_is_ambiguous() {
+    let list = r#"{"_meta": {"hostvars": {"a": {"ip": "10.0.0.1", "local_as": 65001.0}}}}"#;
+    let inventories = [
+        Inventory::from_text("list.json", list).unwrap(),
+        yaml("g: {hosts: {a: {ip: 10.0.0.1, local_as: 65000.10}}}"),
+        ini("a ip=10.0.0.1 local_as=65000.10"),
+    ];
+    for inventory in inventories {
+        assert!(plan(&inventory).unwrap_err().to_string().contains("`local_as`: it reads as a fraction"));
+    }
+    assert!(plan(&ini("a ip=10.0.0.1 local_as=\"'65000.10'\"")).is_ok());
 }
 
 #[test]

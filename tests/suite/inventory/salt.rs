@@ -55,6 +55,15 @@ fn reclass_references_are_refused_where_they_are_needed() {
 }
 
 #[test]
+fn the_minion_id_is_the_name_only_without_a_host_section() {
+    let inventory = yaml(
+        "a: {kubernetes: {pool: {address: 10.0.0.1}}}\n\
+         b: {kubernetes: {pool: {address: 10.0.0.2, host: {domain: example.com}}}}",
+    );
+    assert_eq!(findings(&plan(&inventory).unwrap_err()), [("inventory-value", 2, "b")]);
+}
+
+#[test]
 fn one_pillar_without_its_minion_is_explained() {
     let error = Inventory::from_text("pillar.yml", "kubernetes:\n  pool:\n    address: 10.0.0.1").unwrap_err();
     assert!(error.to_string().contains("without the id of its minion"), "{error}");

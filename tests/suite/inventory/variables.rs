@@ -23,7 +23,7 @@ struct Uplink {
 #[test]
 fn variables_are_read_as_the_type_asked_for() {
     let inventory = yaml(
-        "all:\n hosts:\n  a:\n   manager: docker\n   version: 1.10\n   local_as: 65000.10\n   metrics: 'yes'\n   \
+        "all:\n hosts:\n  a:\n   manager: docker\n   version: 1.10\n   local_as: '65000.10'\n   metrics: 'yes'\n   \
          unset: ~\n   uplink: {subnet: 10.0.0.0/24, mtu: '9000', vlans: [7], note: '{{ not read }}'}",
     );
     let a = host(&inventory, "a");

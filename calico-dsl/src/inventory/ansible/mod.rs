@@ -32,7 +32,7 @@ pub(super) fn settings(reader: &mut Reader<'_>) -> Settings {
     Settings {
         name,
         addresses: [first, reader.ipv6_address("ip6", first.filter(|_| stated))],
-        as_number: reader.optional("local_as"),
+        as_number: reader.as_number("local_as"),
         labels: reader.labels("node_labels"),
     }
 }

@@ -31,8 +31,7 @@ impl Scalar {
     }
 }
 
-/// A scalar for a reader that wants text. A fraction stays as it was written: `1.10` is a version, and
-/// `65000.10` an AS number.
+/// A scalar for a reader that wants text. A fraction stays as it was written, since `1.10` is a version.
 pub(in crate::inventory) fn as_text(value: Value<'_>) -> Cow<'_, str> {
     match Scalar::of(value) {
         Scalar::Bool(flag) => flag.to_string().into(),

@@ -108,6 +108,11 @@ fn malformed(store: &Store, error: &ScanError) -> Diagnostic {
     match error.kind() {
         // The parser's own text would show the first character of an unquoted password.
         ErrorKind::UnexpectedCharacter { .. } => problem::at(origin, &SYNTAX, "a character needs quotes around it"),
+        ErrorKind::MappingValueNotAllowed => {
+            let why = "a `:` cannot stand here; on this line and the one above, check the indentation, that a plain \
+                space follows each key's `:`, that text with `: ` is quoted, and that comments start with `#`";
+            problem::at(origin, &SYNTAX, why)
+        }
         ErrorKind::RecursionLimitExceeded => limit::NESTING.passed(origin),
         kind => problem::at(origin, &SYNTAX, kind),
     }
