@@ -1,0 +1,105 @@
+//! The commands and their options.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Arg, ArgAction, Command, ValueHint, value_parser};
+use clap_complete::Shell;
+
+use super::Suite;
+use super::write::is_migration_code;
+use crate::catalogue;
+use crate::output::export::Engine;
+
+pub(super) fn command(suite: &Suite) -> Command {
+    let inventory = path("inventory", "FILE", ValueHint::FilePath)
+        .short('i')
+        .global(true)
+        .help("An Ansible inventory (INI, YAML or `ansible-inventory --list`), or Salt's resolved pillars");
+    let out = |help| path("out", "DIR", ValueHint::DirPath).short('o').help(help);
+    let flag = |name, help| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help);
+    let format = |all: [&'static str; 2]| {
+        Arg::new("format")
+            .long("format")
+            .value_name("FORMAT")
+            .value_parser(all)
+            .default_value(all[0])
+            .help("The notation")
+    };
+    let on_one = |name, about| Command::new(name).about(about).args(cluster(suite, true));
+    let on_any = |name, about| Command::new(name).about(about).args(cluster(suite, false));
+
+    let commands = [
+        on_any("gen", "Write the files that changed, and remove those no longer planned").args([
+            out("The tree to write").default_value("out"),
+            flag("check", "Write nothing; exit with 1 if the tree differs from the plan"),
+            acknowledge().conflicts_with("check"),
+        ]),
+        on_any("check", "Judge every rule, and write nothing")
+            .args([flag("strict", "Exit with 1 on a warning too"), format(["text", "json"])]),
+        on_any("diff", "Show what `gen` would change, and what that does to a running cluster")
+            .arg(out("The earlier tree").default_value("out")),
+        on_one("show", "Print a host's files").args([
+            Arg::new("host").value_name("HOST").required(true).help("Its node name, or its name in the inventory"),
+            Arg::new("path").value_name("PATH").help("Print just the file with this path on the host"),
+        ]),
+        on_one("export", "Write a roll-out for Salt or Ansible, or data for each host's first boot")
+            .args([engine(), out("The folder to write [default: out/<ENGINE>]")]),
+        on_one("graph", "Draw the roles and the BGP sessions").arg(format(["mermaid", "dot"])),
+        on_one("ports", "List what the firewall must pass"),
+        Command::new("explain")
+            .about("Explain a rule, or list them all")
+            .arg(Arg::new("code").value_name("CODE").help("The code in a diagnostic's brackets")),
+        Command::new("completions")
+            .about("Print a completion script for a shell")
+            .arg(Arg::new("shell").value_name("SHELL").required(true).value_parser(value_parser!(Shell))),
+    ];
+    // A completion script needs one word, and `cargo xtask` is two.
+    Command::new(suite.name.split(' ').next_back().unwrap_or_default().to_owned())
+        .bin_name(&suite.name)
+        .about("Checks a cluster, and generates its Calico configuration")
+        .no_binary_name(true)
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .arg(inventory)
+        .subcommands(commands)
+        .after_help(closing_help(suite))
+}
+
+fn path(name: &'static str, value: &'static str, hint: ValueHint) -> Arg {
+    Arg::new(name).long(name).value_name(value).value_hint(hint).value_parser(value_parser!(PathBuf))
+}
+
+fn cluster(suite: &Suite, is_required: bool) -> Option<Arg> {
+    let noun = suite.noun.as_ref()?;
+    let names = suite.clusters.iter().map(|cluster| &cluster.name);
+    let help = format!("The {noun}{}", if is_required { "" } else { "; without one, each in turn" });
+    let argument = Arg::new("cluster").value_name(noun.to_uppercase()).help(help).required(is_required);
+    Some(argument.value_parser(PossibleValuesParser::new(names)))
+}
+
+fn acknowledge() -> Arg {
+    let codes = catalogue::rules().into_iter().map(|rule| rule.code()).filter(|code| is_migration_code(code));
+    Arg::new("acknowledge")
+        .long("acknowledge")
+        .value_name("CODE")
+        .action(ArgAction::Append)
+        .value_delimiter(',')
+        .value_parser(PossibleValuesParser::new(codes))
+        .help("Go ahead with a change that needs this migration")
+}
+
+fn engine() -> Arg {
+    let names = PossibleValuesParser::new(Engine::ALL.iter().map(Engine::to_string));
+    let argument = Arg::new("engine").value_name("ENGINE").required(true).ignore_case(true).help("What rolls it out");
+    argument.value_parser(names.try_map(|name| name.parse::<Engine>()))
+}
+
+fn closing_help(suite: &Suite) -> String {
+    let clusters = suite.noun.as_ref().map(|noun| {
+        let names: Vec<_> = suite.clusters.iter().map(|cluster| cluster.name.as_str()).collect();
+        format!("A command's first argument is the {noun}: {}.", names.join(", "))
+    });
+    let status = "The exit status is 0, 1 for findings or drift, and 2 for wrong usage.".to_owned();
+    clusters.into_iter().chain(suite.more_help.clone()).chain([status]).collect::<Vec<_>>().join("\n\n")
+}

@@ -1,0 +1,96 @@
+//! `diff`: each change with what it does, and below them the totals.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::Duration;
+
+use clap::builder::styling::Style;
+use similar::{ChangeTag, TextDiff};
+
+use super::console::{BOLD, CYAN, Console, GREEN, RED, YELLOW, count, paint, some_of, tree_with_progress};
+use crate::model::Plan;
+use crate::output::{Change, Effect};
+use crate::rule::Error;
+
+pub(super) fn run(console: &mut Console, plan: &Plan, directory: &Path) -> Result<(), Error> {
+    let diff = tree_with_progress(directory).diff(plan)?;
+    if !directory.join("index.json").exists() {
+        console.note(format_args!("note: {} holds no earlier tree, so everything is new\n", directory.display()));
+    }
+    for change in diff.changes() {
+        console.print(format_args!("{}{}\n", heading(change), body(change)));
+    }
+    console.print(totals(directory, diff.changes()));
+    console.report(diff.warnings());
+    if !diff.migrations().is_empty() {
+        super::write::refuse(console, diff.migrations());
+    }
+    Ok(())
+}
+
+fn effect(effect: &Effect) -> String {
+    let style = match effect {
+        Effect::Harmless => GREEN,
+        Effect::Migration(_) => RED.bold(),
+        _ => YELLOW,
+    };
+    paint(style, effect)
+}
+
+fn heading(change: &Change) -> String {
+    let verb = match (change.old_text(), change.new_text()) {
+        (None, _) => "added",
+        (_, None) => "removed",
+        _ => "changed",
+    };
+    let place = match change.hosts() {
+        [] => String::new(),
+        [host] => format!(" on {host}"),
+        hosts => format!(" on {}: {}", count(hosts.len(), "host"), some_of(hosts.iter(), 5)),
+    };
+    let effects: Vec<_> = change.effects().iter().map(effect).collect();
+    format!("{} {verb}{place}\n  {}\n", paint(BOLD, change.subject()), effects.join("; "))
+}
+
+fn body(change: &Change) -> String {
+    let mut config = TextDiff::configure();
+    // Past this the diff is longer than it need be, and still right.
+    config.timeout(Duration::from_secs(2));
+    let lines = config.diff_lines(change.old_text().unwrap_or_default(), change.new_text().unwrap_or_default());
+    let is_partial = lines.ops().iter().any(|operation| operation.tag() == similar::DiffTag::Equal);
+    let mut text = String::new();
+    for hunk in lines.unified_diff().context_radius(2).iter_hunks() {
+        if is_partial {
+            text += &format!("{}\n", paint(CYAN, hunk.header()));
+        }
+        for line in hunk.iter_changes() {
+            let style = match line.tag() {
+                ChangeTag::Delete => RED,
+                ChangeTag::Insert => GREEN,
+                ChangeTag::Equal => Style::new(),
+            };
+            text +=
+                &format!("{}\n", paint(style, format_args!("{}{}", line.tag(), line.value().trim_end_matches('\n'))));
+        }
+    }
+    text
+}
+
+fn totals(directory: &Path, changes: &[Change]) -> String {
+    let mut effects: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for change in changes {
+        for effect in change.effects().iter().filter(|effect| **effect != Effect::Harmless) {
+            effects.entry(effect).or_default().extend(change.hosts());
+        }
+    }
+    let summary = match changes.len() {
+        0 => "no changes".into(),
+        number if effects.is_empty() => format!("{}, {}", count(number, "change"), effect(&Effect::Harmless)),
+        number => count(number, "change"),
+    };
+    let lines = effects.iter().map(|(each, hosts)| match hosts.len() {
+        0 => format!("  {}\n", effect(each)),
+        hosts => format!("  {} on {}\n", effect(each), count(hosts, "host")),
+    });
+    format!("{}: {summary}\n{}", directory.display(), lines.collect::<String>())
+}

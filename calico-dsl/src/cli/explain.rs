@@ -1,0 +1,28 @@
+//! `explain`: a rule from the catalogue.
+
+use super::console::{BOLD, Console, nearest, paint, table};
+use crate::catalogue;
+use crate::rule::{Rule, Severity};
+
+pub(super) fn run(console: &mut Console, code: Option<&str>) {
+    let rules = catalogue::rules();
+    let Some(code) = code.map(|code| code.to_lowercase().replace('_', "-")) else {
+        let row = |rule: &&Rule| [rule.code(), severity(rule), rule.problem()].map(String::from);
+        return console.print(table(&rules.iter().map(row).collect::<Vec<_>>()));
+    };
+    let Some(rule) = catalogue::find(&code) else {
+        let nearest = nearest(&code, rules.iter().map(|rule| rule.code())).unwrap_or_default();
+        return console.misuse(format_args!("no rule has the code `{code}`; the nearest is `{nearest}`"));
+    };
+    let way_past = match rule.severity() {
+        Severity::Warning => format!("  waive:  #[cluster(waive = [\"{code}\"])]\n"),
+        _ if super::write::is_migration_code(&code) => format!("  then:   gen --acknowledge {code}\n"),
+        _ => String::new(),
+    };
+    let title = paint(BOLD, format_args!("{}[{code}]: {}", severity(rule), rule.problem()));
+    console.print(format_args!("{title}\n  fix:    {}\n{way_past}  source: {}\n", rule.fix(), rule.source()));
+}
+
+fn severity(rule: &Rule) -> &'static str {
+    if rule.severity() == Severity::Error { "error" } else { "warning" }
+}

@@ -1,0 +1,111 @@
+//! Parses the arguments, plans the clusters that they name, and hands each plan to its command.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{ArgMatches, Command};
+use clap_complete::Shell;
+
+use super::console::{Console, Status};
+use super::{Entry, Suite, arguments, check, diff, explain, graph, inspect, write};
+use crate::model::Plan;
+use crate::output::export::Engine;
+use crate::rule::Error;
+
+pub(super) fn run(suite: &Suite, arguments: impl Iterator<Item = OsString>) -> ExitCode {
+    let (mut command, mut console) = (arguments::command(suite), Console::default());
+    match command.try_get_matches_from_mut(arguments) {
+        Ok(matches) => {
+            if let Some((name, options)) = matches.subcommand() {
+                dispatch(&mut console, suite, name, Options(options));
+            }
+        }
+        Err(outcome) if outcome.use_stderr() => {
+            console.note(outcome.render().ansi());
+            console.fail(Status::Usage);
+        }
+        Err(help) => console.print(help.render().ansi()),
+    }
+    console.finish()
+}
+
+/// A command's options. One that the command does not have is unset.
+#[derive(Clone, Copy)]
+struct Options<'a>(&'a ArgMatches);
+
+impl<'a> Options<'a> {
+    fn get<T: Clone + Send + Sync + 'static>(self, name: &str) -> Option<&'a T> {
+        self.0.try_get_one(name).ok().flatten()
+    }
+
+    fn text(self, name: &str) -> Option<&'a str> {
+        self.get::<String>(name).map(String::as_str)
+    }
+
+    fn path(self, name: &str) -> Option<&'a Path> {
+        self.get::<PathBuf>(name).map(PathBuf::as_path)
+    }
+
+    fn inventory(self, cluster: &'a Entry) -> Option<&'a Path> {
+        self.path("inventory").or(cluster.program.inventory.as_deref())
+    }
+}
+
+fn dispatch(console: &mut Console, suite: &Suite, command: &str, options: Options<'_>) {
+    if command == "explain" {
+        return explain::run(console, options.text("code"));
+    }
+    if let Some(shell) = options.get::<Shell>("shell") {
+        return completions(console, *shell, arguments::command(suite));
+    }
+    let chosen = options.text("cluster");
+    let clusters: Vec<_> = suite.clusters.iter().filter(|it| chosen.is_none_or(|name| name == it.name)).collect();
+    if clusters.iter().any(|cluster| cluster.program.needs_inventory && options.inventory(cluster).is_none()) {
+        return console.misuse("name the hosts with `--inventory FILE`");
+    }
+    let plans = clusters.into_iter().map(|it| (it.name.as_str(), (it.program.plan)(options.inventory(it))));
+    if command == "check" {
+        return check::run(console, plans, options.0.get_flag("strict"), options.text("format") == Some("json"));
+    }
+    for (name, plan) in plans {
+        let among_others = (suite.noun.is_some() && chosen.is_none()).then_some(name);
+        if let Err(error) = plan.and_then(|plan| on_plan(console, command, options, &plan, among_others)) {
+            console.report(error.diagnostics());
+            console.conclude(among_others.unwrap_or_default(), error.diagnostics());
+        }
+    }
+}
+
+fn on_plan(
+    console: &mut Console,
+    command: &str,
+    options: Options<'_>,
+    plan: &Plan,
+    among_others: Option<&str>,
+) -> Result<(), Error> {
+    console.report(plan.warnings());
+    let mut tree = options.path("out").unwrap_or(Path::new("out")).to_owned();
+    tree.extend(among_others);
+    match (command, options.get::<Engine>("engine")) {
+        ("gen", _) if options.0.get_flag("check") => write::check(console, plan, &tree)?,
+        ("gen", _) => write::tree(console, plan, &tree, options.0.get_many("acknowledge").into_iter().flatten())?,
+        ("diff", _) => diff::run(console, plan, &tree)?,
+        ("show", _) => inspect::show(console, plan, options.text("host").unwrap_or_default(), options.text("path")),
+        ("ports", _) => inspect::ports(console, plan),
+        (_, Some(engine)) => {
+            tree.extend(options.path("out").is_none().then(|| engine.to_string()));
+            write::export(console, plan, *engine, &tree)?;
+        }
+        _ if options.text("format") == Some("dot") => console.print_raw(graph::Picture::of(plan).dot()),
+        _ => console.print_raw(graph::Picture::of(plan).mermaid()),
+    }
+    Ok(())
+}
+
+/// Through a buffer, because the generator panics if a write fails.
+fn completions(console: &mut Console, shell: Shell, mut command: Command) {
+    let (name, mut script) = (command.get_name().to_owned(), Vec::new());
+    clap_complete::generate(shell, &mut command, name, &mut script);
+    console.print_raw(script);
+}
