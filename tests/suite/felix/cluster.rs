@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use calico_dsl::Error;
-use calico_dsl::calico::felix::{EndpointToHostAction, LogSeverity};
+use calico_dsl::calico::felix::{DatastoreType, EndpointToHostAction, LogSeverity};
 use calico_dsl::prelude::*;
 use calico_dsl::value::Variable;
 
@@ -82,4 +82,23 @@ fn raw_variables_are_checked_against_the_release() {
     let unknown = with_variable(var!("FELIX_IPTABLESBACKEND"), "Iptables");
     assert_refused(unknown, "felix-bad-value", "`Auto`, `Legacy`, `NFT`");
     assert!(with_variable(var!("FELIX_IPTABLESBACKEND"), "legacy").is_ok());
+}
+
+#[test]
+fn a_setting_cannot_contradict_the_parts() {
+    for (felix, detail) in [
+        (Felix::new().with_datastore_type(DatastoreType::Kubernetes), "the datastore"),
+        (Felix::new().with_felix_hostname(name!("w2")), "the host"),
+        (Felix::new().with_bpf_enabled(true), "`Ebpf`"),
+        (Felix::new().with_vxlan_enabled(false), "the pools"),
+    ] {
+        assert_refused(plan(felix, CalicoNode::default()), "felix-setting-clash", detail);
+    }
+    assert_refused(with_variable(var!("FELIX_ETCDSCHEME"), "https"), "felix-setting-clash", "the datastore");
+}
+
+#[test]
+fn wireguard_as_a_setting_lowers_the_mtu_too() {
+    assert!(rendered(Felix::new()).0.contains("FELIX_VXLANMTU=1450"));
+    assert!(rendered(Felix::new().with_wireguard_enabled(true)).0.contains("FELIX_VXLANMTU=1440"));
 }
