@@ -19,7 +19,6 @@ pub const CNI_PLUGIN: Capability = Capability::role("calico-dsl/cni-plugin");
 /// The role's hosts run calico-node.
 pub const CALICO_NODE: Capability = Capability::role("calico-dsl/calico-node");
 
-pub(super) const KUBERNETES_DATASTORE: Capability = Capability::cluster("calico-dsl/kubernetes-datastore");
 pub(super) const WITHOUT_BIRD: Capability = Capability::cluster("calico-dsl/other-backend");
 pub(super) const VXLAN_BACKEND: Capability = Capability::cluster("calico-dsl/vxlan-backend");
 pub(super) const SELF_HOSTED: Capability = Capability::cluster("calico-dsl/self-hosted");

@@ -101,7 +101,7 @@ impl Settings {
         let (is_current, line) = (network.has(Feature::Current), network.release.line);
         let is_host_local = world.get::<HostLocalIpam>().is_some();
         let mut calico = without_unset(json!({
-            "nodename": node,
+            if network.has(Feature::CniNodeName) { "nodename" } else { "hostname" }: node,
             "log_level": self.log_level.as_str(),
             "log_file_path": is_current.then_some("/var/log/calico/cni/cni.log"),
             "mtu": network.pod_mtu,

@@ -38,6 +38,8 @@ pub(super) struct Membership {
     pub has_unit: bool,
     pub has_pod: bool,
     pub is_kubernetes_node: bool,
+    /// Whether it is known to have no kubelet.
+    pub is_outside: bool,
 }
 
 impl Network {
@@ -111,7 +113,12 @@ fn members(world: &World) -> Vec<Membership> {
         let is_outside = unit.is_some_and(|unit| unit.is_outside || reflector.is_some());
         let may_be_node = is_known_node || (!is_outside && !knows_kubelets);
         let has_pod = may_be_node && daemon_set.is_some_and(|daemon_set| daemon_set.pod.admits(host.labels()));
-        Membership { has_unit: unit.is_some(), has_pod, is_kubernetes_node: is_known_node || has_pod }
+        Membership {
+            has_unit: unit.is_some(),
+            has_pod,
+            is_kubernetes_node: is_known_node || has_pod,
+            is_outside: is_outside && !is_known_node,
+        }
     };
     world.hosts().zip(parts.zip(signs)).map(member).collect()
 }

@@ -27,7 +27,9 @@ pub(super) fn plan(context: &mut ClusterContext<'_>, network: &Network) {
         let own = host.labels().iter().filter(|label| keys.contains(label.key()));
         let mut labels: BTreeMap<_, _> = own.map(|label| (label.key(), label.value())).collect();
         let needs_labels = !labels.is_empty() && (kubelet.is_none() || !sees_kubelet_labels);
-        if reflector.is_some() || needs_labels || (host.as_number().is_some() && !membership.has_unit) {
+        // On the Kubernetes datastore calico-node exits unless its Node exists, and here no kubelet makes one.
+        let needs_node = network.is_on_kubernetes && membership.is_outside;
+        if reflector.is_some() || needs_labels || needs_node || (host.as_number().is_some() && !membership.has_unit) {
             labels.extend(reflector.map(|_| (REFLECTOR_LABEL, "true")));
             let lower = if network.is_on_kubernetes { kubernetes_node } else { calico_node };
             objects.push(lower(host, membership, reflector, &labels));

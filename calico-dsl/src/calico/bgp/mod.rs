@@ -17,7 +17,7 @@ use super::{Backend, ClusterNetwork, felix_routing};
 use crate::format::without_unset;
 use crate::model::plan::World;
 use crate::model::{ClusterContext, Component, Omittable, Publisher};
-use crate::rule::{Clause, Facts, rules};
+use crate::rule::{Clause, Facts, Rule, rules};
 use crate::value::{AsNumber, Cidr, Name};
 
 rules! {
@@ -41,9 +41,15 @@ rules! {
     );
     NEEDS_API = error(
         "bgp-needs-kubernetes-api",
-        "passwords and advertised services are read from the Kubernetes API, which calico-node under systemd on etcd cannot reach",
+        "BGP passwords are read from the Kubernetes API, which calico-node under systemd on etcd cannot reach",
         "use `KubernetesDatastore` or `SelfHosted`, or give `CalicoNode` a `KUBECONFIG` and its mount",
-        "`confd/pkg/backends/calico`, `secret_watcher.go` and `routes.go`",
+        "`confd/pkg/backends/calico/secret_watcher.go`",
+    );
+    RANGES_ONLY = warning(
+        "bgp-service-ranges-only",
+        "without the Kubernetes API, calico-node advertises whole service ranges but not the addresses of local-only services",
+        "use `KubernetesDatastore` or `SelfHosted`, or give `CalicoNode` a `KUBECONFIG` and its mount",
+        "`confd/pkg/backends/calico/routes.go`",
     );
 }
 
@@ -68,13 +74,13 @@ impl Password {
                 format_args!("a key of the Secret `{}` holds only letters, digits and `-_.`", self.secret),
             );
         }
-        needs_api(context, network, "a BGP password");
+        needs_api(context, network, &NEEDS_API, "a BGP password");
     }
 }
 
-fn needs_api(context: &mut ClusterContext<'_>, network: &Network, setting: &str) {
+fn needs_api(context: &mut ClusterContext<'_>, network: &Network, rule: &'static Rule, setting: &str) {
     if context.accept(network.release.require(Feature::Current, setting)).is_some() && !network.nodes_reach_api() {
-        context.report(&NEEDS_API, setting);
+        context.report(rule, setting);
     }
 }
 
@@ -163,7 +169,7 @@ impl Component for Bird {
             }
         }
         if self.advertises_cluster_ips || !self.external_ranges.is_empty() || !self.load_balancer_ranges.is_empty() {
-            needs_api(context, network, "service advertisement");
+            needs_api(context, network, &RANGES_ONLY, "service advertisement");
         }
         if self.advertises_cluster_ips && self.cluster_ranges(context.world()).is_empty() {
             context.report(&BAD_SETTING, "cluster IPs are advertised, but no `ClusterNetwork` states a service range");

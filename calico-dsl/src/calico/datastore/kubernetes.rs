@@ -1,7 +1,7 @@
 //! The Kubernetes API as the datastore.
 
 use super::{Datastore, KUBECONFIG};
-use crate::calico::capability::{HAS_VERSION, IS_DATASTORE, KUBERNETES_DATASTORE, ON_CURRENT};
+use crate::calico::capability::{HAS_VERSION, IS_DATASTORE, ON_CURRENT};
 use crate::calico::network;
 use crate::calico::release::{KUBERNETES, Release};
 use crate::model::{ClusterContext, Component, HostPath, Omittable, Publisher, Remote};
@@ -58,8 +58,7 @@ impl KubernetesDatastore {
 impl Omittable for KubernetesDatastore {}
 
 impl Component for KubernetesDatastore {
-    const FACTS: Facts =
-        Facts::cluster(&[HAS_VERSION, IS_DATASTORE, Clause::provides(KUBERNETES_DATASTORE), ON_CURRENT, ON_1_21]);
+    const FACTS: Facts = Facts::cluster(&[HAS_VERSION, IS_DATASTORE, ON_CURRENT, ON_1_21]);
 
     fn publish(&self, publisher: &mut Publisher<'_>) {
         publisher.publish(Datastore::new(KIND, Vec::new(), vec![(KUBECONFIG, self.kubeconfig.clone())]));

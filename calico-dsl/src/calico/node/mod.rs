@@ -26,6 +26,12 @@ rules! {
         "add a field of type `Containerd`, `Docker` or `Podman`",
         "calico-node is published only as an image, and CRI-O runs containers only for the kubelet",
     );
+    NO_LIBNETWORK = warning(
+        "libnetwork-not-in-image",
+        "the images of Calico 3.1.1 to 3.1.4 lack the libnetwork plugin",
+        "state another release, or remove `with_libnetwork`",
+        "`calico_node/filesystem/etc/rc.local` at those tags",
+    );
     TWICE = error(
         "node-declared-twice",
         "the role has calico-node twice",
@@ -108,7 +114,8 @@ impl CalicoNode {
             .with_mounts(self.has_libnetwork.then(|| Mount::read_write(path!("/run/docker/plugins"))))
             .with_mounts(world.get::<Ebpf>().map(|_| Mount::read_write(path!("/sys/fs/bpf")).existing()))
             .with_mounts(world.get::<Typha>().and_then(|typha| typha.client_mount(Runner::Unit)));
-        Some(self.node.extend(container))
+        // Felix attaches its connect-time load balancer to the root of the cgroups that it sees.
+        Some(self.node.extend(if world.get::<Ebpf>().is_some() { container.in_host_cgroups() } else { container }))
     }
 }
 
@@ -131,6 +138,9 @@ impl Component for CalicoNode {
         let Some(network) = Network::of(context.world()) else { return };
         if self.has_libnetwork {
             context.accept(network.release.require(Feature::Libnetwork, "libnetwork"));
+            if !network.has(Feature::LibnetworkInImage) {
+                context.report(&NO_LIBNETWORK, "");
+            }
         }
         check::settings(context, network, &self.node, Runner::Unit);
     }

@@ -2,10 +2,13 @@
 
 use super::grants::{self, Grants};
 use crate::format::cni::CniVersion;
+use crate::value::Version;
 
 /// Something that a line has from some release on, or had until some release.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Feature {
+    /// The CNI key `nodename`, in place of `hostname`.
+    CniNodeName,
     /// The CNI plugin speaks 0.3.0, so that others can follow it.
     CniChains,
     /// The CNI image holds `portmap`.
@@ -26,6 +29,8 @@ pub(crate) enum Feature {
     BgpSelectors,
     /// `CALICO_LIBNETWORK_ENABLED`.
     Libnetwork,
+    /// The plugin that this variable starts, which a few images lack.
+    LibnetworkInImage,
     /// All that came between 3.3 and 3.30.
     Current,
     /// Felix can program the routes of IPIP pools.
@@ -35,9 +40,11 @@ pub(crate) enum Feature {
 }
 
 impl Feature {
-    pub(super) fn is_in(self, line: (u16, u16)) -> bool {
+    pub(super) fn is_in(self, release: Version) -> bool {
+        let line = release.line();
         match self {
-            Self::CniChains => line >= (2, 2),
+            Self::CniNodeName => release >= Version::new(2, 1, 1),
+            Self::CniChains => release >= Version::new(2, 1, 4),
             Self::PortmapInImage => line >= (2, 3),
             Self::PoolNatVariable | Self::SkipInterface => line >= (2, 4),
             Self::GoController => line >= (2, 6),
@@ -45,6 +52,7 @@ impl Feature {
             Self::MultiArchitecture | Self::WithoutIpv4 => line >= (3, 2),
             Self::BgpSelectors => line >= (3, 3),
             Self::Libnetwork => line < (3, 9),
+            Self::LibnetworkInImage => !(Version::new(3, 1, 1)..=Version::new(3, 1, 4)).contains(&release),
             Self::Current => line >= (3, 30),
             Self::FelixRoutesIpip => line >= (3, 31),
             Self::FelixRoutesAll => line >= (3, 32),

@@ -158,7 +158,7 @@ impl Release {
     }
 
     pub(super) fn has(&self, feature: Feature) -> bool {
-        feature.is_in(self.version.line())
+        feature.is_in(self.version)
     }
 
     fn program_version(&self, which: CalicoImage) -> Option<Version> {

@@ -50,13 +50,24 @@ pub struct Container {
     arguments: Vec<Argument>,
     privileged: bool,
     host_network: bool,
+    pub(super) host_cgroups: bool,
 }
 
 impl Container {
     /// A container that runs the image's own command.
     pub fn new(name: Name, image: Image) -> Self {
         let (env, mounts, arguments) = Default::default();
-        Self { name, image, env, mounts, entrypoint: None, arguments, privileged: false, host_network: false }
+        Self {
+            name,
+            image,
+            env,
+            mounts,
+            entrypoint: None,
+            arguments,
+            privileged: false,
+            host_network: false,
+            host_cgroups: false,
+        }
     }
 
     /// Adds a variable. The same name twice is refused when the container is lowered.
@@ -110,6 +121,11 @@ impl Container {
     #[must_use]
     pub fn on_host_network(self) -> Self {
         Self { host_network: true, ..self }
+    }
+
+    /// Keeps it in the host's cgroup namespace, as ctr, rkt and a privileged pod do by themselves.
+    pub(crate) fn in_host_cgroups(self) -> Self {
+        Self { host_cgroups: true, ..self }
     }
 
     /// Its name.

@@ -88,6 +88,7 @@ impl Launcher {
             .command(["run"])
             .with_arguments(container.is_on_host_network().then_some(if is_ctr { "--net-host" } else { "--net=host" }))
             .with_arguments(container.is_privileged().then_some("--privileged"))
+            .with_arguments((container.host_cgroups && !is_ctr).then_some("--cgroupns=host"))
             .with_arguments((!is_ctr).then(|| format!("--name={name}")));
         for (variable, value) in container.env() {
             let value = value.as_text().ok_or_else(|| refuse(&format_args!("`{variable}` from Kubernetes")))?;
