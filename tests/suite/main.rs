@@ -1,8 +1,12 @@
 //! The integration tests, as one binary.
 
+mod calico;
 mod cli;
 mod export;
 mod felix;
+mod formats;
 mod inventory;
 mod kubelet;
+mod language;
 mod output;
+mod support;

@@ -1,0 +1,10 @@
+//! Calico's parts: what they write, and what they refuse.
+
+mod bgp;
+mod examples;
+mod field_reports;
+mod formula;
+mod node;
+mod pools;
+mod releases;
+mod workloads;

@@ -1,0 +1,87 @@
+//! One container under each launcher, and in a pod.
+
+use calico_dsl::format::Argument;
+use calico_dsl::format::container::{Container, EnvValue, Launcher};
+use calico_dsl::format::kubernetes::Workload;
+use calico_dsl::prelude::*;
+use calico_dsl::value::Version;
+use serde_json::{Value, json};
+
+fn container() -> Container {
+    Container::new(name!("app"), image!("example/app:1"))
+}
+
+fn run(launcher: Launcher, container: &Container) -> String {
+    launcher.run(container).unwrap().argv().unwrap()[2..].join(" ")
+}
+
+fn pod(container: Container, pod: PodSettings) -> Result<Value, calico_dsl::Error> {
+    let object = Workload::deployment(name!("default"), container, 1).with_pod(pod).object(Version::new(1, 34, 0))?;
+    Ok(object.data().get("/spec/template/spec").unwrap())
+}
+
+#[test]
+fn awkward_paths_take_the_form_that_can_hold_them() {
+    let awkward = container().with_mounts([Mount::read_only(path!("/a,b")), Mount::read_write(path!("/c:d"))]);
+    assert_eq!(
+        run(Launcher::ctr(), &awkward),
+        "--mount type=bind,\"src=/a,b\",\"dst=/a,b\",options=rbind:ro --mount type=bind,src=/c:d,dst=/c:d,options=rbind:rw docker.io/example/app:1 app"
+    );
+    for launcher in [Launcher::docker(), Launcher::podman()] {
+        assert_eq!(
+            run(launcher, &awkward),
+            "--name=app -v /a,b:/a,b:ro --mount type=bind,src=/c:d,dst=/c:d docker.io/example/app:1"
+        );
+    }
+}
+
+#[test]
+fn an_entry_point_is_replaced_alike_everywhere() {
+    let shell = container().with_entrypoint(path!("/bin/sh")).with_arguments(["-c", "true"]);
+    assert_eq!(run(Launcher::ctr(), &shell), "docker.io/example/app:1 app /bin/sh -c true");
+    assert_eq!(run(Launcher::docker(), &shell), "--name=app --entrypoint=/bin/sh docker.io/example/app:1 -c true");
+    let lowered = &pod(shell, PodSettings::new()).unwrap()["containers"][0];
+    assert_eq!((&lowered["command"], &lowered["args"]), (&json!(["/bin/sh"]), &json!(["-c", "true"])));
+}
+
+#[test]
+fn what_a_launcher_cannot_express_is_an_error() {
+    let cases = [
+        container().with_arguments(["appended"]),
+        container().with_env(var!("NODE"), EnvValue::NodeName),
+        container().with_mount(Mount::secret(name!("keys"), path!("/keys"))),
+        container().with_mount(Mount::read_only(path!("/"))),
+    ];
+    for case in cases {
+        assert_eq!(Launcher::ctr().run(&case).unwrap_err().diagnostics()[0].code(), "inexpressible-value");
+    }
+    let split = pod(container().with_arguments([Argument::words(var!("ARGS"))]), PodSettings::new());
+    assert_eq!(split.unwrap_err().diagnostics()[0].code(), "inexpressible-value");
+}
+
+#[test]
+fn the_kubelet_expands_nothing_in_a_user_s_text() {
+    let container =
+        container().with_env(var!("A"), "$(B) $$").with_arguments(["$(A)".into(), Argument::value(var!("A"))]);
+    let lowered = &pod(container, PodSettings::new()).unwrap()["containers"][0];
+    assert_eq!((&lowered["env"][0]["value"], &lowered["args"]), (&json!("$$(B) $$$$"), &json!(["$$(A)", "$(A)"])));
+}
+
+#[test]
+fn volumes_follow_from_mounts_with_legal_and_unique_names() {
+    let mounts = [path!("/a/b"), path!("/A.b"), path!("/日本")].map(Mount::read_only);
+    let pod = pod(container().with_mounts(mounts), PodSettings::new()).unwrap();
+    let names = |list: &Value| list.as_array().unwrap().iter().map(|each| each["name"].clone()).collect::<Value>();
+    assert_eq!(names(&pod["volumes"]), json!(["a-b", "a-b-2", "volume"]));
+    assert_eq!(names(&pod["containers"][0]["volumeMounts"]), names(&pod["volumes"]));
+}
+
+#[test]
+fn a_request_above_its_limit_is_refused() {
+    let with = |request| {
+        PodSettings::new()
+            .with_resources(Resources::new().with_memory_request(request).with_memory_limit(quantity!("1G")))
+    };
+    assert!(pod(container(), with(quantity!("1000M"))).is_ok());
+    assert_eq!(pod(container(), with(quantity!("1Gi"))).unwrap_err().diagnostics()[0].code(), "bad-object");
+}

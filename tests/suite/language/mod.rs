@@ -1,0 +1,8 @@
+//! The derives, the literals, the rule engine and the planner.
+
+mod batches;
+mod derives;
+mod hosts;
+mod selectors;
+mod ui;
+mod values;
