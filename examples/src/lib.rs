@@ -4,6 +4,7 @@ pub mod bgp_racks;
 pub mod containerd;
 pub mod docker_etcd2;
 mod groups;
+pub mod rkt_kubelet;
 pub mod self_hosted;
 
 use std::path::Path;
@@ -44,6 +45,7 @@ macro_rules! example {
 pub const ALL: &[Example] = &[
     example!("docker-etcd2", docker_etcd2, "hosts.ini"),
     example!("containerd", containerd, "hosts.ini"),
+    example!("rkt-kubelet", rkt_kubelet, "hosts.ini"),
     example!("bgp-racks", bgp_racks, "racks.yaml"),
     example!("self-hosted", self_hosted, "dual-stack.yaml"),
 ];

@@ -90,3 +90,18 @@ fn the_kubelet_calico_node_and_the_plugin_get_one_name() {
         assert_eq!(cni.pointer(pointer).unwrap(), "worker-02.example.com");
     }
 }
+
+#[test]
+fn the_example_gives_each_host_one_kubelet() {
+    let text = "[kube_control_plane]\na ip=10.0.0.1\nb ip=10.0.0.2\n[kube_node]\nb\nc ip=10.0.0.3\n";
+    let inventory = Inventory::from_text("hosts.ini", text).unwrap();
+    let plan = calico_dsl_examples::rkt_kubelet::cluster(&inventory).unwrap().plan().unwrap();
+    assert_eq!(plan.warnings(), []);
+    let words = ["--register-with-taints=", "master=true", "node=true", "memory=512M"];
+    for (host, expected) in
+        [("a", [true, true, false, true]), ("b", [false, true, true, true]), ("c", [false, false, true, false])]
+    {
+        let file = plan.host(host).unwrap().file("/etc/kubernetes/kubelet.env").unwrap().document().render().unwrap();
+        assert_eq!(words.map(|word| file.contains(word)), expected, "{file}");
+    }
+}
