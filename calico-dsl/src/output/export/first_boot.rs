@@ -23,7 +23,7 @@ rules! {
         "export-read-only-usr",
         "the systems that boot with Ignition mount `/usr` read-only, so the first boot would not finish",
         "use a path under `/opt` or `/etc`, or build the program into the image and state `BinarySource::present`",
-        "The manuals of Fedora CoreOS and Flatcar, on their file systems",
+        "On Fedora CoreOS and Flatcar, `/usr` belongs to the system's image",
     );
 }
 

@@ -84,6 +84,8 @@ fn state(action: &Action) -> Result<(&'static str, Value), Error> {
         Action::Install { source, target } => {
             let mut arguments = placed(target, Mode::EXECUTABLE, &Owner::ROOT);
             arguments["show_changes"] = json!(false);
+            // A dry run has not fetched it.
+            arguments["onlyif"] = exists(source);
             managed(arguments, literal(source))
         }
         Action::Run(run) => command(run)?,
