@@ -1,1 +1,6 @@
-//! Tests of export.
+//! The exported roll-outs as data. The lab runs them.
+
+mod addons;
+mod fleet;
+mod refusals;
+mod support;

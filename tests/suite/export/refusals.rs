@@ -1,0 +1,82 @@
+//! What an engine cannot do is an error or a warning, never a roll-out that does something else.
+
+use calico_dsl::format::{Argument, Command};
+use calico_dsl::model::{Document, File, HostContext, SetupStep};
+use calico_dsl::output::export::Engine;
+use calico_dsl::prelude::*;
+
+use super::support::{Export, Extra, Master, Site, Worker, master, masters, site, worker, workers};
+
+/// Asserts that just these engines refuse the cluster, with that code and detail, and write nothing.
+#[track_caller]
+fn assert_refused(site: &Site, engines: &[Engine], code: &str, detail: &str) {
+    let plan = site.plan().unwrap();
+    for engine in Engine::ALL {
+        let directory = tempfile::tempdir().unwrap();
+        let Err(error) = plan.export(*engine, directory.path()) else {
+            assert!(!engines.contains(engine), "{engine} accepts it");
+            continue;
+        };
+        let is_named = error.diagnostics().iter().any(|each| each.code() == code && each.detail().contains(detail));
+        assert!(engines.contains(engine) && is_named, "{engine}: {error}");
+        assert_eq!(directory.path().read_dir().unwrap().count(), 0);
+    }
+}
+
+fn with_extra(plan: fn(&mut HostContext<'_>)) -> Site {
+    Site { workers: Worker { extra: Some(Extra(plan)), ..worker() }.on(workers(1)), ..site() }
+}
+
+fn add_step(context: &mut HostContext<'_>, argument: impl Into<Argument>) {
+    context.add_setup_step(SetupStep::new(Command::new(path!("/bin/echo")).with_argument(argument), path!("/done")));
+}
+
+#[test]
+fn calico_resources_need_calicoctl_on_the_applying_host() {
+    let site = Site { masters: Master { ctl: None, ..master() }.on(masters()), ..site() };
+    assert_refused(&site, Engine::ALL, "export-no-calicoctl", "20-calico-pools.yaml");
+}
+
+#[test]
+fn an_inventory_name_must_mean_one_host() {
+    let named = |name: &str| {
+        let host = Host::new(name!("w1"), ip!("10.0.1.1")).with_inventory_name(name);
+        Site { workers: worker().on([host]), ..site() }
+    };
+    for name in ["w*", "a,b", "a:b", "../w1", "..", "", "w 1", "{{ w }}", "cp2"] {
+        assert_refused(&named(name), &[Engine::Salt, Engine::Ansible], "export-host-name", name);
+    }
+    for name in ["10.0.1.1", "fd00::1", "W_1.example.com"] {
+        assert_refused(&named(name), &[], "", "");
+    }
+}
+
+#[test]
+fn ansible_cannot_keep_a_variable_in_a_path() {
+    let site = with_extra(|context| context.add_file(File::new(path!("/etc/$HOME"), Document::Text(String::new()))));
+    assert_refused(&site, &[Engine::Ansible], "inexpressible-value", "/etc/$HOME");
+}
+
+#[test]
+fn salt_cannot_keep_a_slot_in_an_argument() {
+    let site = with_extra(|context| add_step(context, "__slot__:salt:test.ping()"));
+    assert_refused(&site, &[Engine::Salt], "inexpressible-value", "__slot__");
+}
+
+#[test]
+fn a_setup_step_has_no_variables_and_no_nul() {
+    let site = with_extra(|context| add_step(context, Argument::value(var!("HOME"))));
+    assert_refused(&site, Engine::ALL, "inexpressible-value", "variable");
+    assert_refused(&with_extra(|context| add_step(context, "a\0b")), Engine::ALL, "inexpressible-value", "NUL");
+}
+
+#[test]
+fn ignition_warns_of_a_program_in_usr() {
+    let export = Export::new(&site(), Engine::Ignition);
+    assert_eq!(export.warnings(), ["export-read-only-usr"]);
+    assert_eq!(export.report.warnings()[0].detail(), "`/usr/bin/calicoctl`");
+
+    let ctl = Some(Calicoctl::default().with_source(BinarySource::present()));
+    let site = Site { masters: Master { ctl, ..master() }.on(masters()), ..site() };
+    assert_eq!(Export::new(&site, Engine::Ignition).warnings(), [""; 0]);
+}
