@@ -1,0 +1,14 @@
+//! etcd has no default members.
+
+use calico_dsl::prelude::*;
+
+#[derive(Cluster)]
+#[cluster(calico = "3.32.1", kubernetes = "1.34.3")]
+struct Prod {
+    datastore: Etcd,
+    backend: Bird,
+}
+
+fn main() {
+    Prod::builder().build();
+}

@@ -1,0 +1,14 @@
+//! The eBPF data plane needs the Kubernetes datastore.
+
+use calico_dsl::prelude::*;
+
+#[derive(Cluster)]
+#[cluster(calico = "3.32.1", kubernetes = "1.34.3")]
+struct Prod {
+    datastore: Etcd,
+    backend: Bird,
+    api: ApiServer,
+    dataplane: Ebpf,
+}
+
+fn main() {}

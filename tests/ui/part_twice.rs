@@ -1,0 +1,14 @@
+//! The links have one MTU.
+
+use calico_dsl::prelude::*;
+
+#[derive(Cluster)]
+#[cluster(calico = "3.32.1", kubernetes = "1.34.3")]
+struct Prod {
+    datastore: Etcd,
+    backend: Bird,
+    mtu: LinkMtu,
+    jumbo: LinkMtu,
+}
+
+fn main() {}

@@ -1,0 +1,13 @@
+//! calico-node runs one backend.
+
+use calico_dsl::prelude::*;
+
+#[derive(Cluster)]
+#[cluster(calico = "3.32.1", kubernetes = "1.34.3")]
+struct Prod {
+    datastore: Etcd,
+    backend: Bird,
+    vxlan: VxlanBackend,
+}
+
+fn main() {}

@@ -1,0 +1,11 @@
+//! The kubelet talks to one runtime.
+
+use calico_dsl::prelude::*;
+
+#[derive(NodeRole)]
+struct Worker {
+    containerd: Containerd,
+    crio: CriO,
+}
+
+fn main() {}

@@ -1,0 +1,11 @@
+//! Versions have no default.
+
+use calico_dsl::prelude::*;
+
+#[derive(Cluster)]
+struct Prod {
+    datastore: Etcd,
+    backend: Bird,
+}
+
+fn main() {}

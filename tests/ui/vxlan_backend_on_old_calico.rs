@@ -1,0 +1,12 @@
+//! Calico 3.3 has no VXLAN backend, and would silently run BIRD.
+
+use calico_dsl::prelude::*;
+
+#[derive(Cluster)]
+#[cluster(calico = "3.3.7", kubernetes = "1.12.1")]
+struct Prod {
+    datastore: Etcd,
+    backend: VxlanBackend,
+}
+
+fn main() {}

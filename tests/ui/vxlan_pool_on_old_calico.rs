@@ -1,0 +1,13 @@
+//! Calico 3.3 has no VXLAN.
+
+use calico_dsl::prelude::*;
+
+#[derive(Cluster)]
+#[cluster(calico = "3.3.7", kubernetes = "1.12.1")]
+struct Prod {
+    datastore: Etcd,
+    backend: Bird,
+    pool: IpPool<Vxlan>,
+}
+
+fn main() {}
