@@ -101,12 +101,14 @@ impl<'a> Groups<'a> {
         if matcher.keys().any(|key| !self.known_keys.contains(key)) {
             return None;
         }
-        let mut candidates = match matcher.required() {
-            Some(label) => self.by_label.get(&label).cloned().unwrap_or_default(),
+        let mut candidates: Vec<_> = match matcher.required() {
+            Some(labels) => labels.iter().filter_map(|label| self.by_label.get(label)).flatten().copied().collect(),
             None => (0..self.len()).collect(),
         };
         let value =
             |group: usize, key: &str| self.all[group].labels.iter().find(|label| label.0 == key).map(|label| label.1);
+        candidates.sort_unstable();
+        candidates.dedup();
         candidates.retain(|group| matcher.matches(|key| value(*group, key)));
         Some(candidates)
     }

@@ -175,3 +175,20 @@ fn a_host_outside_kubernetes_gets_the_node_that_its_datastore_needs() {
     let ebpf = sketch.with(Ebpf::default()).with(ApiServer::new(ip!("10.0.0.10"))).planned();
     assert!(text(&ebpf, "w9", ".service").contains("--cgroupns=host"));
 }
+
+#[test]
+fn the_plugin_has_its_account_without_policy_too() {
+    let plan = Sketch::bird("3.31").workers(hosts(1)).planned();
+    assert_eq!(
+        object(&plan, "ClusterRole", "calico-cni-plugin")["rules"][0]["resources"],
+        json!(["pods", "nodes", "namespaces"])
+    );
+}
+
+#[test]
+fn a_unit_on_etcd_reaches_the_api_with_a_kubeconfig() {
+    let node = CalicoNode::default().with_env(var!("KUBECONFIG"), "/etc/calico/kubeconfig");
+    let plan = Sketch::bird("3.30").with(Typha::default()).workers_with(node, hosts(2)).planned();
+    let endpoints = json!({ "apiGroups": [""], "resources": ["endpoints"], "verbs": ["get"] });
+    assert!(object(&plan, "ClusterRole", "calico-node")["rules"].as_array().unwrap().contains(&endpoints));
+}

@@ -81,7 +81,9 @@ fn ipv6_pods_get_all_four_things_that_they_need() {
         .role(Vec::new(), only);
     let env = pod_env(&pod(&hosted.clone().with(vxlan6()).planned(), "DaemonSet", "calico-node"));
     assert_eq!([&env["IP"], &env["IP6"], &env["CALICO_ROUTER_ID"]], ["none", "autodetect", "hash"]);
-    hosted.with(vxlan()).refused(&["node-needs-address"]);
+    hosted.clone().with(vxlan()).refused(&["node-needs-address"]);
+    let others = hosted.role(Vec::new(), [host(1).with_label(label!("v4=yes"))]);
+    others.with(vxlan().with_node_selector(selector!("has(v4)"))).refused(&["node-needs-address"]);
 }
 
 #[test]
@@ -141,7 +143,7 @@ fn every_pool_is_routed_by_something() {
 fn too_few_blocks_and_hosts_without_a_pool_are_warnings() {
     let small = |count| Sketch::bird("3.32").with(IpPool::<Ipip>::new(cidr!("10.244.0.0/24"))).workers(hosts(count));
     assert!(!small(4).warns("pool-few-blocks") && small(5).warns("pool-few-blocks"));
-    let racks = Sketch::bird("3.32").with(ipip().with_node_selector(selector!("rack == 'a'")));
+    let racks = Sketch::bird("3.32").with(ipip().with_node_selector(selector!("rack in {'a', 'b'} || rack == 'a'")));
     let in_rack = |number| host(number).with_label(label!("rack=a"));
     assert!(racks.clone().workers([in_rack(1), host(2)]).warns("host-without-pool"));
     assert!(!racks.workers([in_rack(1), in_rack(2)]).warns("host-without-pool"));

@@ -169,6 +169,11 @@ fn what_a_line_lacks_is_refused() {
         Sketch::bird("3.3").with(peer.clone().with_node_selector(selector!("a contains 'b'"))),
         Sketch::bird("3.3").with(peer.with_password(name!("bgp"), "a")),
         Sketch::etcd("2.6").with(Bird::default().without_mesh()),
+        Sketch::bird("2.3").workers_with(
+            CalicoNode::default().with_autodetection(Family::V4, "skip-interface=a".parse().unwrap()),
+            hosts(1),
+        ),
+        Sketch::bird("3.1").workers([crate::support::host(1).with_router_id(ip!("192.0.2.1"))]),
         Sketch::bird("3.3").workers_with(
             CalicoNode::default().with_autodetection(Family::V4, "cidr=10.0.0.0/8".parse().unwrap()),
             hosts(1),

@@ -1,5 +1,6 @@
 //! Checks calico-node's settings, and that every host that runs it can.
 
+use std::collections::HashSet;
 use std::net::IpAddr;
 
 use super::{Autodetection, CalicoNode, Settings};
@@ -130,15 +131,17 @@ fn check_addresses(context: &mut ClusterContext<'_>, network: &Network, nodes: &
     for family in Family::BOTH {
         let pools: Vec<_> = network.pools.iter().filter(|pool| pool.cidr.family() == family).collect();
         let is_needed_by_all = family == Family::V4 && (network.makes_default_pool || !network.has(Feature::V3Api));
-        let mut lacking: Vec<_> = hosts(nodes, |node| lacks(node, family)).collect();
+        let mut lacking: Vec<_> = nodes.iter().filter(|node| lacks(node, family)).collect();
         if !is_needed_by_all && !lacking.is_empty() {
             let groups = Groups::new(context.world(), network);
-            let selected = pools.iter().filter_map(|pool| groups.select(pool.nodes.as_ref())).flatten();
-            let selected: std::collections::BTreeSet<_> = selected.collect();
-            let names: std::collections::HashSet<_> =
+            let selected: HashSet<_> =
+                pools.iter().filter_map(|pool| groups.select(pool.nodes.as_ref())).flatten().collect();
+            let names: HashSet<_> =
                 selected.into_iter().flat_map(|group| groups.hosts(group)).map(|host| host.name()).collect();
-            lacking.retain(|host| names.contains(host.name()));
+            // The DaemonSet has one setting for all its hosts, so one without IPv4 takes it from all.
+            lacking.retain(|node| names.contains(node.host.name()) || (!node.membership.has_unit && !pools.is_empty()));
         }
+        let lacking = lacking.into_iter().map(|node| node.host);
         context.report_hosts(lacking, &NO_ADDRESS, format_args!("one of {family}"));
 
         if !network.has(Feature::Current) && pools.iter().any(|pool| pool.is_cross_subnet) {

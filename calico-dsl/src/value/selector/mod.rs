@@ -50,11 +50,14 @@ impl<'a> Matcher<'a> {
         self.fold(leaf, |a| !a, |a, b| a && b, |a, b| a || b)
     }
 
-    /// A key and value that every match has, which lets a caller look hosts up rather than try them all.
-    pub(crate) fn required(&self) -> Option<(&'a str, &'a str)> {
-        let leaf =
-            |step| if let Step::Compare(key, Comparison::Equal, value) = step { Some((key, value)) } else { None };
-        self.fold(leaf, |_| None, Option::or, |_, _| None)
+    /// Labels of which every match has at least one, which lets a caller look hosts up rather than try them all.
+    pub(crate) fn required(&self) -> Option<Vec<(&'a str, &'a str)>> {
+        let leaf = |step| match step {
+            Step::Compare(key, Comparison::Equal, value) => Some(vec![(key, value)]),
+            Step::Compare(key, Comparison::In, set) => Some(members(set).map(|value| (key, value)).collect()),
+            _ => None,
+        };
+        self.fold(leaf, |_| None, Option::or, |a, b| Some([a?, b?].concat()))
     }
 
     /// The label keys that the selector reads.
