@@ -9,4 +9,5 @@ mod inventory;
 mod kubelet;
 mod language;
 mod output;
+mod project;
 mod support;

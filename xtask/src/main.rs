@@ -1,10 +1,12 @@
 //! The project's tasks: the command line over the examples, and the tools that maintain the project.
 
+mod api;
 mod bench;
 mod docs;
 mod examples;
 mod felix;
 mod lab;
+mod package;
 mod upstream;
 
 use std::ffi::OsString;
@@ -12,7 +14,6 @@ use std::path::Path;
 use std::process::ExitCode;
 
 /// The top of the checkout.
-#[allow(dead_code)]
 fn root() -> &'static Path {
     let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
     xtask.parent().unwrap_or(xtask)
@@ -21,10 +22,12 @@ fn root() -> &'static Path {
 fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
     let task = match arguments.first().and_then(|first| first.to_str()) {
+        Some("api") => api::run,
         Some("bench") => bench::run,
         Some("docs") => docs::run,
         Some("felix") => felix::run,
         Some("lab") => lab::run,
+        Some("package") => package::run,
         Some("upstream") => upstream::run,
         _ => return examples::run(&arguments),
     };

@@ -1,0 +1,69 @@
+//! `cargo xtask package`: runs the README's program outside the checkout, from the packaged crates and from git.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::root;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub fn run(arguments: &[OsString]) -> Result<()> {
+    ensure!(arguments.is_empty(), "usage: cargo xtask package");
+    let readme = fs::read_to_string(root().join("README.md"))?;
+    let program = readme
+        .split("```")
+        .find_map(|block| block.strip_prefix("rust,no_run\n"))
+        .context("the README has no program")?;
+    let scratch = tempfile::tempdir()?;
+    let target = root().join("target/outside");
+
+    let packages = ["--package=calico-dsl", "--package=calico-dsl-macros"];
+    succeed(cargo(root(), &target).args(["package", "--quiet", "--no-verify", "--allow-dirty"]).args(packages))?;
+    let [library, macros] = ["calico-dsl", "calico-dsl-macros"].map(|name| format!("{name}-{VERSION}"));
+    for package in [&library, &macros] {
+        succeed(
+            Command::new("tar").arg("-xmf").arg(target.join(format!("package/{package}.crate"))).current_dir(&scratch),
+        )?;
+        for licence in ["LICENSE-MIT", "LICENSE-APACHE"] {
+            ensure!(scratch.path().join(package).join(licence).is_file(), "{package} lacks {licence}");
+        }
+    }
+    let sources = [
+        (
+            "packaged",
+            format!(
+                "{{ path = \"../{library}\" }}\n[patch.crates-io]\ncalico-dsl-macros = {{ path = \"../{macros}\" }}"
+            ),
+        ),
+        ("git", format!("{{ git = \"file://{}\", rev = \"HEAD\" }}", root().display())),
+    ];
+    for (name, source) in sources {
+        let folder = scratch.path().join(name);
+        fs::create_dir_all(folder.join("src"))?;
+        fs::write(
+            folder.join("Cargo.toml"),
+            format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n[dependencies]\ncalico-dsl = {source}\n"),
+        )?;
+        fs::write(folder.join("src/main.rs"), program)?;
+        succeed(cargo(&folder, &target).args(["run", "--quiet"]))?;
+        let unit = fs::read_to_string(folder.join("out/hosts/w2/etc/systemd/system/calico-node.service"))?;
+        ensure!(unit.contains("IP=10.0.1.12"), "the {name} crate wrote a wrong unit:\n{unit}");
+        println!("the README's program runs from the {name} crate");
+    }
+    Ok(())
+}
+
+fn cargo(folder: &Path, target: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    command.current_dir(folder).env("CARGO_TARGET_DIR", target);
+    command
+}
+
+fn succeed(command: &mut Command) -> Result<()> {
+    ensure!(command.status().with_context(|| format!("running {command:?}"))?.success(), "{command:?} failed");
+    Ok(())
+}
