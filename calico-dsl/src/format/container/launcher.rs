@@ -92,6 +92,10 @@ impl Launcher {
             .with_arguments((!is_ctr).then(|| format!("--name={name}")));
         for (variable, value) in container.env() {
             let value = value.as_text().ok_or_else(|| refuse(&format_args!("`{variable}` from Kubernetes")))?;
+            // Podman 5.4 hands the container a bare LF in its place.
+            if self.engine == Engine::Podman && value.contains("\r\n") {
+                return Err(refuse(&format_args!("`{variable}` with a CR LF line end in it")));
+            }
             run = run.with_argument(if is_ctr { "--env" } else { "-e" }).with_argument(format!("{variable}={value}"));
         }
         // runc mounts in the order given, so an outer mount after an inner one would hide it.
