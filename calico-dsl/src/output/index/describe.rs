@@ -102,7 +102,14 @@ fn steps(plan: &Plan, texts: &[String]) -> Result<Vec<Step>, Error> {
             workloads: manifest.objects().iter().filter_map(workload).collect(),
         })
     });
-    remotes.chain(secrets).chain(manifests).collect()
+    // A Secret comes before all manifests, or else right after the one that makes its namespace.
+    let places = plan.secrets().iter().map(|secret| {
+        let is_namespace = |object: &Object| object.kind() == "Namespace" && object.name() == secret.namespace.as_str();
+        plan.manifests().iter().position(|manifest| manifest.objects().iter().any(is_namespace))
+    });
+    let mut placed: Vec<_> = (0..).map(Some).zip(manifests).chain(places.zip(secrets)).collect();
+    placed.sort_by_key(|(place, _)| *place);
+    remotes.chain(placed.into_iter().map(|(_, step)| step)).collect()
 }
 
 fn workload(object: &Object) -> Option<Workload> {
