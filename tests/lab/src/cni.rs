@@ -23,6 +23,8 @@ pub struct Call {
 }
 
 /// A `calico` that logs its call and lets the real `ptp` plugin make the interface for the rest of the chain.
+///
+/// As with Calico, the pod's default route leads to its node.
 pub fn plugin() -> String {
     format!(
         r#"#!/bin/sh
@@ -31,7 +33,8 @@ set -e
 input=$(cat)
 printf %s "$input" | jq -c '[env.CNI_COMMAND, env.CNI_ARGS // "", .]' >>{LOG}
 printf %s "$input" |
-  jq '{{cniVersion, name, type: "ptp", ipam: {{type: "host-local", subnet: "{POD_RANGE}"}}}}' |
+  jq '{{cniVersion, name, type: "ptp"}} |
+    .ipam = {{type: "host-local", subnet: "{POD_RANGE}", routes: [{{dst: "0.0.0.0/0"}}]}}' |
   CNI_PATH=/usr/lib/cni /usr/lib/cni/ptp
 "#
     )

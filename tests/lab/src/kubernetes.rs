@@ -131,6 +131,11 @@ impl<'node> ControlPlane<'node> {
         command
     }
 
+    /// The release that runs.
+    pub fn release(&self) -> Kubernetes {
+        self.release
+    }
+
     /// The authority that the API server trusts, and that signed its certificate.
     pub fn pki(&self) -> &Pki<'node> {
         &self.pki

@@ -49,10 +49,6 @@ pub struct Record {
 /// A mount, as `/proc/PID/mountinfo` gives it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mount {
-    /// The file system's device, as `major:minor`.
-    pub device: String,
-    /// The path within that file system.
-    pub root: String,
     /// Whether writing is refused.
     pub read_only: bool,
 }
@@ -93,12 +89,10 @@ fn variable(entry: &str) -> (String, String) {
 }
 
 fn mount(line: &str) -> (String, Mount) {
-    let [_, _, device, root, point, options, ..] = line.split(' ').collect::<Vec<_>>()[..] else {
+    let [_, _, _, _, point, options, ..] = line.split(' ').collect::<Vec<_>>()[..] else {
         panic!("`{line}` is not from mountinfo");
     };
     // These four are all that the kernel escapes.
-    let path =
-        |field: &str| field.replace("\\040", " ").replace("\\011", "\t").replace("\\012", "\n").replace("\\134", "\\");
-    let read_only = options.split(',').any(|option| option == "ro");
-    (path(point), Mount { device: device.to_owned(), root: path(root), read_only })
+    let point = point.replace("\\040", " ").replace("\\011", "\t").replace("\\012", "\n").replace("\\134", "\\");
+    (point, Mount { read_only: options.split(',').any(|option| option == "ro") })
 }

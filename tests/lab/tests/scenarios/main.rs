@@ -1,6 +1,12 @@
 //! The lab's scenarios. Run them with `cargo xtask lab [FILTER]`.
 
-mod awkward;
+mod api;
+mod etcd;
 mod harness;
+mod kubelet;
+mod planted;
+mod rkt;
+mod runtimes;
+mod support;
 mod systemd;
 mod yaml;

@@ -9,7 +9,7 @@ use calico_dsl::{name, path, unit, var};
 use calico_dsl_lab::Node;
 use calico_dsl_lab::stand_in::{self, Record};
 
-use crate::awkward;
+use crate::support::awkward;
 
 const RECORDER: AbsolutePath = path!("/usr/bin/recorder");
 

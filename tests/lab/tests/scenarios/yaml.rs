@@ -6,7 +6,7 @@ use calico_dsl::prelude::*;
 use calico_dsl_lab::{ControlPlane, Kubernetes, Node};
 use serde_json::json;
 
-use crate::awkward;
+use crate::support::awkward;
 
 #[test]
 fn every_awkward_string_stays_a_string() {
