@@ -38,6 +38,7 @@ fn gen_writes_all_examples_into_folders_and_one_into_the_folder_itself() {
 fn every_example_passes_strictly_and_answers_every_command() {
     let folder = tempfile::tempdir().unwrap();
     xtask(folder.path(), "check --strict", 0);
+    assert!(xtask(folder.path(), "show self-hosted w1", 0).contains("no files"));
     for name in ALL.iter().map(|example| example.name) {
         assert!(xtask(folder.path(), &format!("show {name} cp1"), 0).starts_with("==> /"), "{name}");
         assert!(xtask(folder.path(), &format!("graph {name}"), 0).contains(" hosts<br>"), "{name}");

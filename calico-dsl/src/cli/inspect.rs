@@ -12,6 +12,9 @@ pub(super) fn show(console: &mut Console, plan: &Plan, host: &str, path: Option<
     };
     let rendered = plan.render_host(at);
     let Some(wanted) = path else {
+        if rendered.files().len() == 0 {
+            console.note(format_args!("note: the roles of `{host}` give it no files\n"));
+        }
         for (number, (path, text)) in rendered.files().enumerate() {
             let gap = if number == 0 { "" } else { "\n" };
             console.print(format_args!("{gap}{}\n", paint(BOLD, format_args!("==> {path} <=="))));
