@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::Engine;
 use super::fleet::Fleet;
-use super::step::{Action, Content, STATE, Step, Upload, words};
+use super::step::{Action, Content, STATE, Step, Upload, stamp_name};
 use crate::format::systemd::{Phase, Relation, Restart, Section, ServiceType, ServiceUnit};
 use crate::format::{Command, Data};
 use crate::model::Owner;
@@ -98,20 +98,17 @@ impl<'a> Boot<'a> {
             Action::Download { url, checksum, target } => self.download(url, checksum, target)?,
             Action::Install { source, target } => self.run(["install", "-T", source.as_str(), target.as_str()]),
             Action::Run(run) => {
-                // A unit has no condition on a single command.
-                let guard = |path: &AbsolutePath| words(["sh", "-c", r#"test -e "$0" || exec "$@""#, path.as_str()]);
-                let argv = [run.creates.as_ref().map(guard).unwrap_or_default(), run.argv.clone()].concat();
-                let command = match argv.split_first() {
-                    Some((program, rest)) if run.creates.is_none() => {
-                        Command::new(program.parse()?).with_arguments(rest.to_vec())
-                    }
-                    _ => from_path(argv.iter().map(String::as_str)),
+                let argv = run.argv.iter().map(String::as_str);
+                let command = match &run.creates {
+                    Some(path) => unless_exists(path, argv),
+                    None => from_path(argv),
                 };
                 self.commands.push(if run.may_fail { command.ignoring_failure() } else { command });
             }
             Action::Reload => self.run(["systemctl", "daemon-reload"]),
             Action::TryRestart(unit) => {
-                self.commands.push(from_path(["systemctl", "try-restart", "--", unit.as_str()]).ignoring_failure());
+                let restart = ["systemctl", "try-restart", "--", unit.as_str()];
+                self.commands.push(unless_exists(&STATE.join(&stamp_name(unit))?, restart).ignoring_failure());
             }
             Action::Start { unit, enable: true } => self.run(["systemctl", "enable", "--now", "--", unit.as_str()]),
             Action::Start { unit, enable: false } => self.run(["systemctl", "start", "--", unit.as_str()]),
@@ -123,18 +120,29 @@ impl<'a> Boot<'a> {
         let part = format!("{target}.part");
         let content = Content::Fixed(format!("{}  {part}\n", checksum.hex()));
         let list = Upload::state(&format!("checksum-{}", checksum.hex()), content)?;
-        self.run(["curl", "-fsSL", "--globoff", "--output", &part, url.as_str()]);
-        self.run([&format!("{}sum", algorithm(checksum)), "--check", list.path.as_str()]);
-        self.run(["install", "--mode=0600", &part, target.as_str()]);
-        self.run(["rm", &part]);
+        self.commands.extend([
+            unless_exists(target, ["curl", "-fsSL", "--globoff", "--output", &part, url.as_str()]),
+            unless_exists(target, [&format!("{}sum", algorithm(checksum)), "--check", list.path.as_str()]),
+            unless_exists(target, ["chmod", &Mode::PRIVATE.to_string(), &part]),
+            unless_exists(target, ["mv", &part, target.as_str()]),
+        ]);
         self.files.push(list);
         Ok(())
     }
 }
 
-/// A command whose program is in another place on each distribution.
+/// A command whose program may be a bare name. `env` would take a path with `=` in it for a variable.
 fn from_path<'w>(words: impl IntoIterator<Item = &'w str>) -> Command {
-    Command::new(path!("/usr/bin/env")).with_arguments(words)
+    let mut words = words.into_iter().peekable();
+    let program = words.peek().and_then(|first| first.parse().ok());
+    let skipped = usize::from(program.is_some());
+    Command::new(program.unwrap_or(path!("/usr/bin/env"))).with_arguments(words.skip(skipped))
+}
+
+/// A command that a further try of the unit does not repeat. A unit has no condition on a single command.
+fn unless_exists<'w>(path: &AbsolutePath, words: impl IntoIterator<Item = &'w str>) -> Command {
+    let guard = ["-c", r#"test -e "$0" || exec "$@""#, path.as_str()];
+    Command::new(path!("/bin/sh")).with_arguments(guard).with_arguments(words)
 }
 
 fn algorithm(checksum: &Checksum) -> &'static str {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::json;
 
 use super::addons::Applying;
-use super::step::{Action, Content, Run, STATE, Step, StepId, Steps, Upload, argv, digest, words};
+use super::step::{Action, Content, Run, STATE, Step, StepId, Steps, Upload, argv, digest, stamp_name, words};
 use crate::format::Data;
 use crate::format::container::Engine;
 use crate::model::{Binary, Directory, Fetch, Owner, Profile};
@@ -126,7 +126,7 @@ fn directories(steps: &mut Steps, directories: &[Directory]) {
 fn services(steps: &mut Steps, own: &[UnitName], readers: Readers<'_>) -> Result<(), Error> {
     let mut stale = Vec::new();
     for (unit, Inputs { steps: mut triggers, names, files }) in readers {
-        let stamp = Upload::state(&format!("started-{unit}"), Content::Stamp { names, files })?;
+        let stamp = Upload::state(&stamp_name(unit), Content::Stamp { names, files })?;
         triggers.push(steps.add(format!("Check whether {unit} is out of date"), Action::Compare(stamp.clone())));
         stale.push((unit, stamp, triggers));
     }

@@ -199,6 +199,11 @@ impl Steps {
     }
 }
 
+/// The name in [`STATE`] of the stamp that says what a service was last started with.
+pub(super) fn stamp_name(unit: &UnitName) -> String {
+    format!("started-{unit}")
+}
+
 pub(super) fn words<'a>(words: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     words.into_iter().map(str::to_owned).collect()
 }

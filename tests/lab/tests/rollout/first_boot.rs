@@ -116,5 +116,8 @@ fn sets_up_a_node(engine: Engine) {
     await_setup(&node);
     witness::assert_arrived(&node);
     assert_eq!(node.shell("cat /opt/bin/*"), ALGORITHMS.concat());
+
+    // A further try, as after a failed add-on, fetches nothing again.
+    node.shell(&format!("systemctl stop downloads; rm /var/lib/calico-dsl/first-boot-done; systemctl start {SETUP}"));
     assert_eq!(roll_out(&node, Engine::Salt, &plan).changed, [""; 0]);
 }
