@@ -49,14 +49,15 @@ pub fn rehearse(node: &Node, engine: Engine, plan: &Plan) -> Run {
 
 fn start(node: &Node, engine: Engine, plan: &Plan, is_dry: bool) -> Run {
     deliver(node, engine, plan);
-    if engine == Engine::Salt { salt(node, is_dry) } else { ansible(node, is_dry) }
+    if engine == Engine::Salt { salt(node, INVENTORY_NAME, is_dry) } else { ansible(node, &[INVENTORY_NAME], is_dry) }
 }
 
-fn salt(node: &Node, is_dry: bool) -> Run {
+/// Applies the delivered tree as the minion `id`.
+pub fn salt(node: &Node, id: &str, is_dry: bool) -> Run {
     // As under systemd, the minion has no `HOME`. The log level is the one that shows commands' output.
     let outcome = node
         .command(["env", "--unset=HOME", "salt-call", "--local", "--retcode-passthrough", "--out=json"])
-        .args(["--log-level=debug", "--id", INVENTORY_NAME, "--file-root", EXPORT, "state.apply"])
+        .args(["--log-level=debug", "--id", id, "--file-root", EXPORT, "state.apply"])
         .args(is_dry.then_some("test=True"))
         .attempt();
     let answer: Value = serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{outcome}"));
@@ -66,10 +67,12 @@ fn salt(node: &Node, is_dry: bool) -> Run {
     Run { outcome, changed }
 }
 
-fn ansible(node: &Node, is_dry: bool) -> Run {
+/// Plays the delivered playbook, with the node as each of `hosts`.
+pub fn ansible(node: &Node, hosts: &[&str], is_dry: bool) -> Run {
     // The inventory has a host that the plan lacks, and that must be left alone: it could not be reached.
     let local = "ansible_connection=local ansible_python_interpreter=/usr/bin/python3 ansible_pipelining=true";
-    node.write("/srv/inventory", format!("{INVENTORY_NAME} {local}\nother ansible_connection=none\n"), 0o644);
+    let lines: String = hosts.iter().map(|host| format!("{host} {local}\n")).collect();
+    node.write("/srv/inventory", lines + "other ansible_connection=none\n", 0o644);
     let outcome = node
         .command(["ansible-playbook", "-v", "--diff", "--inventory=/srv/inventory", &format!("{EXPORT}/site.yml")])
         .args(is_dry.then_some("--check"))

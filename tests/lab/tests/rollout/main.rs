@@ -3,6 +3,7 @@
 mod addons;
 mod engines;
 mod first_boot;
+mod fleet;
 mod lifecycle;
 mod parts;
 mod programs;

@@ -1,4 +1,4 @@
-//! Small clusters of one host, made of whatever a scenario wants on it.
+//! Small clusters, made of whatever a scenario wants on their hosts.
 
 use calico_dsl::format::Command;
 use calico_dsl::format::systemd::{Phase, Relation, ServiceUnit};
@@ -46,7 +46,7 @@ struct Plain {
 
 #[derive(Cluster)]
 #[cluster(kubernetes = "1.34.3")]
-struct Single {
+struct Small {
     hosts: Nodes<Plain>,
 }
 
@@ -55,7 +55,15 @@ pub fn host() -> Host {
 }
 
 pub fn plan(runtime: Option<Runtime>, parts: impl IntoIterator<Item = Part>) -> Plan {
-    Single { hosts: Plain { runtime, parts: parts.into_iter().collect() }.on([host()]) }.plan().unwrap()
+    plan_on([host()], runtime, parts)
+}
+
+pub fn plan_on(
+    hosts: impl IntoIterator<Item = Host>,
+    runtime: Option<Runtime>,
+    parts: impl IntoIterator<Item = Part>,
+) -> Plan {
+    Small { hosts: Plain { runtime, parts: parts.into_iter().collect() }.on(hosts) }.plan().unwrap()
 }
 
 /// A service that runs `program infinity`.
