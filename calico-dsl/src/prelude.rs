@@ -1,11 +1,18 @@
 //! What a program that declares a cluster needs: `use calico_dsl::prelude::*;`.
 
-pub use crate::calico::*;
+pub use crate::calico::{
+    ApiServer, Autodetection, BgpPeer, Bird, CalicoNode, Calicoctl, ClusterNetwork, Cni, Ebpf, Etcd, EtcdTls, EtcdV2,
+    Felix, GoBgp, HostLocalIpam, IpPool, Ipip, KubernetesDatastore, LinkMtu, LogLevel, Nftables, NoDefaultPools,
+    PolicyController, PolicyOnly, Registry, RouteReflector, SelfHosted, Typha, TyphaTls, Unencapsulated, Vxlan,
+    VxlanBackend, WireGuard, felix,
+};
 pub use crate::format::container::Mount;
 pub use crate::format::kubernetes::{Object, PodSettings, Resources};
 #[cfg(feature = "inventory")]
-pub use crate::inventory::*;
-pub use crate::kubelet::*;
+pub use crate::inventory::{Group, Inventory};
+pub use crate::kubelet::{
+    CgroupDriver, CloudProvider, ClusterDns, Kubelet, NetworkPlugin, NodeResource, RktKubelet, SigningKey,
+};
 pub use crate::model::{Addons, BinarySource, HostPath, Manifest};
 pub use crate::runtime::{Containerd, CriO, Docker, Podman};
 pub use crate::value::{Architecture, Family};
