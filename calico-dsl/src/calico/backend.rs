@@ -2,7 +2,7 @@
 
 use super::capability::{HAS_VERSION, IS_BACKEND, VXLAN_BACKEND, WITHOUT_BIRD};
 use super::release::{BEFORE_CURRENT, CURRENT};
-use crate::model::{Component, Omittable, Publisher};
+use crate::model::{Component, Publisher, omittable};
 use crate::rule::{Clause, Facts, rules};
 
 rules! {
@@ -57,7 +57,7 @@ macro_rules! backend {
         #[non_exhaustive]
         pub struct $type {}
 
-        impl Omittable for $type {}
+        omittable!($type);
 
         impl Component for $type {
             const FACTS: Facts = Facts::cluster(&[HAS_VERSION, IS_BACKEND, Clause::provides(WITHOUT_BIRD) $(, $clause)*]);

@@ -8,7 +8,7 @@ use super::{ApiServer, Datastore, DatastoreAccess};
 use crate::format::Data;
 use crate::format::systemd::EnvironmentFile;
 use crate::model::{
-    Addons, Binary, BinarySource, Component, Document, File, HostContext, HostPath, Omittable, Published,
+    Addons, Binary, BinarySource, Component, Document, File, HostContext, HostPath, Published, omittable,
 };
 use crate::rule::Facts;
 use crate::value::{Family, Image};
@@ -84,7 +84,7 @@ fn network_environment(context: &HostContext<'_>, datastore: &DatastoreAccess) -
     variables.fold(EnvironmentFile::new(), |file, (variable, value)| file.with_env(variable, value))
 }
 
-impl Omittable for Calicoctl {}
+omittable!(Calicoctl);
 
 impl Component for Calicoctl {
     const FACTS: Facts = Facts::role(&[HAS_VERSION, HAS_DATASTORE]);

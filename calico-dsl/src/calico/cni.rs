@@ -12,13 +12,19 @@ use crate::format::container::Mount;
 use crate::format::{merge, without_unset};
 use crate::model::plan::World;
 use crate::model::{
-    Binary, BinarySource, Component, Document, File, HostContext, HostPath, Omittable, Published, Publisher,
+    Binary, BinarySource, Component, Document, File, HostContext, HostPath, Published, Publisher, omittable,
 };
 use crate::rule::{Clause, Error, Facts, rules};
 use crate::value::{AbsolutePath, Family, Image, Name};
 use crate::{name, path};
 
 rules! {
+    NO_PLUGIN = warning(
+        "kubelet-without-cni",
+        "these hosts have a kubelet and calico-node but no CNI plugin, so they stay `NotReady`",
+        "add a field of type `Cni`, or waive this if another plugin connects their pods",
+        "The kubelet reports `NetworkReady=false` until the runtime finds a CNI file",
+    );
     WITHOUT_NODE = warning(
         "cni-without-node",
         "the role has the CNI plugin but no calico-node, without which its pods get no routes",
@@ -237,7 +243,7 @@ impl Cni {
     }
 }
 
-impl Omittable for Cni {}
+omittable!(Cni);
 
 impl Component for Cni {
     const FACTS: Facts = Facts::role(&[

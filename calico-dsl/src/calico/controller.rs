@@ -10,7 +10,7 @@ use super::{Datastore, pods};
 use crate::format::container::Container;
 use crate::format::kubernetes::{Object, PodContainer, PodSettings, Probe, Resources, Workload, rbac};
 use crate::format::without_unset;
-use crate::model::{ClusterContext, Component, Omittable, Publisher};
+use crate::model::{ClusterContext, Component, Publisher, omittable};
 use crate::rule::{Clause, Facts, rules};
 use crate::value::{Image, Name, Version};
 use crate::{label, name, path, quantity, var};
@@ -135,7 +135,7 @@ fn tolerations(network: &Network, kubernetes: Version) -> Value {
     json!({ "tolerations": (kubernetes.line() >= (1, 6)).then_some(all) })
 }
 
-impl Omittable for PolicyController {}
+omittable!(PolicyController);
 
 impl Component for PolicyController {
     const FACTS: Facts = Facts::cluster(&[

@@ -3,7 +3,7 @@
 use super::capability::{API_SERVER, ETCD, HAS_BACKEND, HAS_DATASTORE, ON_CURRENT, only};
 use super::network::Network;
 use super::release::KUBERNETES;
-use crate::model::{ClusterContext, Component, Omittable, Publisher};
+use crate::model::{ClusterContext, Component, Publisher, omittable};
 use crate::rule::{Clause, Facts, rules};
 use crate::value::Architecture;
 
@@ -41,7 +41,7 @@ macro_rules! switch {
         #[non_exhaustive]
         pub struct $type {}
 
-        impl Omittable for $type {}
+        omittable!($type);
 
         impl Component for $type {
             const FACTS: Facts = Facts::cluster(&[

@@ -105,22 +105,21 @@ fn members(world: &World) -> Vec<Membership> {
     let knows_kubelets = world.in_roles::<RegistersLabels>().next().is_some();
     let parts = world.per_host::<CalicoNode>().zip(world.per_host::<RouteReflector>());
     let signs = world.per_host::<RegistersLabels>().zip(world.per_host::<Cni>());
-    let member = |(host, ((unit, reflector), (kubelet, cni))): (
-        &Host,
-        ((Option<&CalicoNode>, Option<_>), (Option<_>, Option<_>)),
-    )| {
+    let mut members = Vec::with_capacity(world.hosts().len());
+    for (host, ((unit, reflector), (kubelet, cni))) in world.hosts().zip(parts.zip(signs)) {
         let is_known_node = kubelet.is_some() || cni.is_some();
-        let is_outside = unit.is_some_and(|unit| unit.is_outside || reflector.is_some());
+        let is_lone_reflector = reflector.is_some() && (knows_kubelets || daemon_set.is_some());
+        let is_outside = !is_known_node && unit.is_some_and(|unit| unit.is_outside || is_lone_reflector);
         let may_be_node = is_known_node || (!is_outside && !knows_kubelets);
         let has_pod = may_be_node && daemon_set.is_some_and(|daemon_set| daemon_set.pod.admits(host.labels()));
-        Membership {
+        members.push(Membership {
             has_unit: unit.is_some(),
             has_pod,
             is_kubernetes_node: is_known_node || has_pod,
-            is_outside: is_outside && !is_known_node,
-        }
-    };
-    world.hosts().zip(parts.zip(signs)).map(member).collect()
+            is_outside,
+        });
+    }
+    members
 }
 
 /// Checks the parts against each other, and adds the resources that several of them feed. The datastore calls it.

@@ -21,7 +21,7 @@ pub(super) fn plan(context: &mut ClusterContext<'_>, network: &Network) {
     // On etcd it is the controller that copies the kubelet's labels to Calico's node.
     let sees_kubelet_labels = network.is_on_kubernetes || world.get::<PolicyController>().is_some();
     let parts: Vec<_> = world.per_host::<RouteReflector>().zip(world.per_host::<RegistersLabels>()).collect();
-    let (mut objects, mut bare) = (Vec::new(), Vec::new());
+    let (mut objects, mut outside, mut bare) = (Vec::new(), Vec::new(), Vec::new());
     for (at, host, membership) in network.nodes(world) {
         let (reflector, kubelet) = parts[at];
         let own = host.labels().iter().filter(|label| keys.contains(label.key()));
@@ -32,7 +32,7 @@ pub(super) fn plan(context: &mut ClusterContext<'_>, network: &Network) {
         if reflector.is_some() || needs_labels || needs_node || (host.as_number().is_some() && !membership.has_unit) {
             labels.extend(reflector.map(|_| (REFLECTOR_LABEL, "true")));
             let lower = if network.is_on_kubernetes { kubernetes_node } else { calico_node };
-            objects.push(lower(host, membership, reflector, &labels));
+            if needs_node { &mut outside } else { &mut objects }.push(lower(host, membership, reflector, &labels));
             bare.extend(
                 (!network.is_on_kubernetes && host.subnet(Family::of(host.address())).is_none()).then_some(host),
             );
@@ -41,6 +41,7 @@ pub(super) fn plan(context: &mut ClusterContext<'_>, network: &Network) {
     if network.pools.iter().any(|pool| pool.is_cross_subnet) {
         context.report_hosts(bare, &PREFIX_UNKNOWN, "their `Node` resource replaces what calico-node found");
     }
+    context.add_manifest(Step::OutsideNodes.manifest(outside));
     context.add_manifest(Step::NodeResources.manifest(objects));
 }
 

@@ -15,6 +15,7 @@ pub(super) enum Step {
     NodeAccess,
     PluginAccess,
     ControllerAccess,
+    OutsideNodes,
     Pools,
     Felix,
     Bgp,
@@ -31,13 +32,14 @@ impl Step {
             Self::NodeAccess => (10, name!("calico-node-rbac")),
             Self::PluginAccess => (11, name!("calico-cni-rbac")),
             Self::ControllerAccess => (12, name!("calico-controller-rbac")),
+            Self::OutsideNodes => (15, name!("calico-outside-nodes")),
             Self::Pools => (20, name!("calico-pools")),
             Self::Felix => (21, name!("calico-felix")),
             Self::Bgp => (22, name!("calico-bgp")),
             Self::Typha => (30, name!("calico-typha")),
             Self::Node => (31, name!("calico-node")),
             Self::Controller => (32, name!("calico-controller")),
-            Self::NodeResources => (40, name!("calico-nodes")),
+            Self::NodeResources => (Manifest::FIRST_AFTER_NODES, name!("calico-nodes")),
         };
         Manifest::new(name, objects).numbered(number)
     }

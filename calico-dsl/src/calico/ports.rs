@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::network::Network;
 use super::pool::Tunnel;
 use super::{
-    ApiServer, Backend, BgpPeer, CalicoNode, Datastore, Ebpf, SelfHosted, Typha, WireGuard, felix_routing, typha,
+    ApiServer, Backend, BgpPeer, CalicoNode, Datastore, Ebpf, RegistersLabels, SelfHosted, Typha, WireGuard,
+    felix_routing, typha,
 };
 use crate::model::Plan;
 use crate::value::Family;
@@ -58,6 +59,10 @@ pub(crate) fn ports(plan: &Plan) -> Vec<Port> {
         add("tcp", port, NODES, "etcd", "datastore");
     }
     add("tcp", world.get::<ApiServer>().map_or(6443, ApiServer::port), NODES, "API server", "Kubernetes API");
+
+    if world.in_roles::<RegistersLabels>().next().is_some() {
+        add("tcp", 10250, "API server", NODES, "kubelet");
+    }
 
     let settings =
         world.in_roles::<CalicoNode>().map(|unit| &unit.node).chain(world.get::<SelfHosted>().map(|pods| &pods.node));

@@ -14,7 +14,7 @@ use super::{Backend, Datastore, DatastoreAccess, HostLocalIpam, LogLevel, Typha,
 use crate::format::container::{Container, EnvValue, Mount};
 use crate::format::kubernetes::{Object, PodContainer, PodSettings, Probe, Resources, Workload};
 use crate::model::plan::World;
-use crate::model::{ClusterContext, Component, Omittable, Publisher};
+use crate::model::{ClusterContext, Component, Publisher, omittable};
 use crate::rule::{Clause, Error, Facts};
 use crate::value::{AbsolutePath, Family, Image, Name};
 use crate::{name, path, quantity, var};
@@ -180,7 +180,7 @@ fn config_directory() -> Mount {
     Mount::read_write(path!("/etc/cni/net.d")).at(path!("/host/etc/cni/net.d"))
 }
 
-impl Omittable for SelfHosted {}
+omittable!(SelfHosted);
 
 impl Component for SelfHosted {
     const FACTS: Facts = Facts::cluster(&[

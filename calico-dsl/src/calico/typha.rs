@@ -12,7 +12,7 @@ use super::{Datastore, HostLocalIpam, pods};
 use crate::format::container::{Container, Mount};
 use crate::format::kubernetes::{Object, PodSettings, Probe, Workload};
 use crate::format::merge;
-use crate::model::{ClusterContext, Component, Omittable, Publisher};
+use crate::model::{ClusterContext, Component, Publisher, omittable};
 use crate::rule::{Clause, Facts, rules};
 use crate::value::{AbsolutePath, Image, Name};
 use crate::{name, path, var};
@@ -174,7 +174,7 @@ impl Typha {
     }
 }
 
-impl Omittable for Typha {}
+omittable!(Typha);
 
 impl Component for Typha {
     const FACTS: Facts = Facts::cluster(&[

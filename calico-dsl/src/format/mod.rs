@@ -20,7 +20,7 @@ crate::rule::rules! {
     INEXPRESSIBLE = error(
         "inexpressible-value",
         "a value cannot be written in this format",
-        "change the value, or choose a launcher that can express it",
+        "change what is named; for a container, another launcher may be able to express it",
         "systemd.syntax(5), systemd.exec(5), and the flag parsers of ctr, Docker, Podman and rkt",
     );
     SETTING_CLASH = error(

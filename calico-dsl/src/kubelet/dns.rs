@@ -2,10 +2,11 @@
 
 use std::net::IpAddr;
 
-use crate::model::{Component, Publisher};
-use crate::name;
+use crate::calico::ClusterNetwork;
+use crate::model::{ClusterContext, Component, Publisher};
 use crate::rule::{Capability, Clause, Facts, rules};
 use crate::value::Name;
+use crate::{cidr, name};
 
 rules! {
     TWICE = error(
@@ -13,6 +14,12 @@ rules! {
         "the cluster states its DNS service twice",
         "keep one `ClusterDns`, and add addresses with `with_server`",
         "The kubelet takes one `clusterDNS` list and one `clusterDomain`",
+    );
+    UNREACHABLE = warning(
+        "cluster-dns-outside-services",
+        "the DNS address is in no service range, so pods may not reach it",
+        "give the address of the DNS Service, or waive this for a resolver elsewhere",
+        "kube-proxy forwards only addresses that Services have",
     );
     MISSING = warning(
         "kubelet-no-dns",
@@ -68,5 +75,19 @@ impl Component for ClusterDns {
 
     fn publish(&self, publisher: &mut Publisher<'_>) {
         publisher.publish(self.clone());
+    }
+
+    fn plan_cluster(&self, context: &mut ClusterContext<'_>) {
+        let Some(ranges) =
+            context.get::<ClusterNetwork>().map(|network| &network.services).filter(|ranges| !ranges.is_empty())
+        else {
+            return;
+        };
+        // A cache on each node listens on a link-local address.
+        let is_reached =
+            |server: &&IpAddr| ranges.iter().chain(&[cidr!("169.254.0.0/16")]).any(|range| range.contains(**server));
+        for server in self.servers.iter().filter(|server| !is_reached(server)) {
+            context.report(&UNREACHABLE, server);
+        }
     }
 }

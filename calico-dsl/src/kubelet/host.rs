@@ -10,7 +10,7 @@ use super::service::{self, IS_THE_KUBELET, NEEDS_RUNTIME, SERVICE, Start, WANTS_
 use super::settings::{Settings, setters};
 use crate::format::systemd::{Phase, Relation, Restart, ServiceUnit};
 use crate::format::{Command, Data};
-use crate::model::{Binary, BinarySource, Component, HostContext, Omittable, Published, Publisher};
+use crate::model::{Binary, BinarySource, Component, HostContext, Published, Publisher, omittable};
 use crate::rule::{Clause, Facts, VersionRange, rules};
 use crate::runtime::PodRuntime;
 use crate::value::{AbsolutePath, Product};
@@ -84,7 +84,7 @@ impl Kubelet {
     }
 }
 
-impl Omittable for Kubelet {}
+omittable!(Kubelet);
 
 const KUBERNETES: VersionRange = VersionRange::of(Product::Kubernetes);
 

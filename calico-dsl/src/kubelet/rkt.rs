@@ -7,7 +7,7 @@ use crate::format::Command;
 use crate::format::container::rkt::{self, Rkt};
 use crate::format::container::{Container, Mount};
 use crate::format::systemd::Section;
-use crate::model::{Component, HostContext, Omittable, Publisher, SetupStep};
+use crate::model::{Component, HostContext, Publisher, SetupStep, omittable};
 use crate::rule::{Clause, Facts, VersionRange, rules};
 use crate::runtime::PodRuntime;
 use crate::value::{AbsolutePath, Image, ParseError, Product, Url};
@@ -184,7 +184,7 @@ impl RktKubelet {
     }
 }
 
-impl Omittable for RktKubelet {}
+omittable!(RktKubelet);
 
 const KUBERNETES: VersionRange = VersionRange::of(Product::Kubernetes);
 

@@ -1,6 +1,6 @@
 //! The role component that makes a host the one from which manifests are applied.
 
-use super::{Component, Directory, Document, File, HostContext, Omittable, Publisher};
+use super::{Component, Directory, Document, File, HostContext, Publisher, omittable};
 use crate::format::Command;
 use crate::path;
 use crate::rule::Facts;
@@ -46,7 +46,7 @@ impl Addons {
     }
 }
 
-impl Omittable for Addons {}
+omittable!(Addons);
 
 impl Component for Addons {
     const FACTS: Facts = Facts::role(&[]);

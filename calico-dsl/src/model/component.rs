@@ -42,6 +42,22 @@ pub trait Component: Send + Sync + Sized + 'static {
 /// A component whose field may be left out of a builder, which then takes its default.
 pub trait Omittable: Default {}
 
+/// Makes one of our own components [`Omittable`], and gives it `new()` like every other type here.
+macro_rules! omittable {
+    ($type:ident) => {
+        impl $type {
+            /// The defaults, which is also what a builder takes if the field is left out.
+            pub fn new() -> Self {
+                Self::default()
+            }
+        }
+
+        impl $crate::model::Omittable for $type {}
+    };
+}
+
+pub(crate) use omittable;
+
 /// A kind of node. Implemented only by `#[derive(NodeRole)]`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a role", note = "add `#[derive(NodeRole)]` to the struct")]
 pub trait NodeRole: Send + Sync + Sized + 'static {

@@ -8,7 +8,7 @@ use super::artifact::{Additions, FileSecret, Remote};
 use super::plan::{Reads, World};
 use super::{Binary, Directory, Document, File, Host, HostPath, HostPlan, Manifest, SetupStep};
 use crate::format::container::{Container, Launcher, Presence};
-use crate::format::systemd::{DropIn, ServiceUnit};
+use crate::format::systemd::{DropIn, Relation, ServiceUnit};
 use crate::rule::{Diagnostic, Error, Rule};
 use crate::value::{AbsolutePath, Architecture, Label, UnitName, Version};
 
@@ -99,7 +99,9 @@ impl<'a> ClusterContext<'a> {
         detail: impl fmt::Display,
     ) {
         const MOST_NAMED: usize = 10;
-        let hosts: Vec<_> = hosts.into_iter().collect();
+        // What is wrong with a host that could not be read follows from that, and is no news.
+        let hosts: Vec<_> =
+            hosts.into_iter().filter(|host| !host.problems().iter().any(Diagnostic::is_error)).collect();
         let Some((first, others)) = hosts.split_first() else { return };
         let mut detail = detail.to_string();
         if !others.is_empty() {
@@ -227,8 +229,13 @@ impl<'a> HostContext<'a> {
         self.plan.add_prerequisite(service);
     }
 
-    /// Adds a unit, to be enabled and kept running. It restarts when it or one of its environment files changes.
-    pub fn add_service(&mut self, unit: ServiceUnit) {
+    /// Adds a unit, to be enabled and started. It restarts when it or one of its environment files changes.
+    ///
+    /// One that no other unit wants is wanted by `multi-user.target`, so that it starts after a boot.
+    pub fn add_service(&mut self, mut unit: ServiceUnit) {
+        if unit.related(Relation::WantedBy).next().is_none() {
+            unit = unit.with_relation(Relation::WantedBy, crate::unit!("multi-user.target"));
+        }
         let name = unit.name().clone();
         self.add_unit_file(name.as_str(), Document::Unit(unit), &name);
         self.plan.add_service(name);

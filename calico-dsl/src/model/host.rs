@@ -62,12 +62,25 @@ impl Host {
         self
     }
 
-    /// Sets the address of that address's family, as for dual stack.
+    /// Sets the address of that address's family, as for dual stack. It replaces an earlier one of that family.
     #[must_use]
     pub fn with_address(mut self, address: IpAddr) -> Self {
         match address {
             IpAddr::V4(address) => self.settings.ipv4 = Some(address),
             IpAddr::V6(address) => self.settings.ipv6 = Some(address),
+        }
+        self
+    }
+
+    /// Drops the address of that family, such as one that an inventory has only for SSH, unless it is the only one.
+    #[must_use]
+    pub fn without_address(mut self, family: Family) -> Self {
+        if self.addresses().count() == 2 {
+            match family {
+                Family::V4 => self.settings.ipv4 = None,
+                Family::V6 => self.settings.ipv6 = None,
+            }
+            self.settings.subnets[family as usize] = None;
         }
         self
     }

@@ -23,8 +23,8 @@ pub use nodes::Nodes;
 pub use plan::{Plan, RenderedHost};
 pub use values::Publisher;
 
-#[allow(unused_imports)]
 pub(crate) use artifact::{Fetch, FileEntry, FileSecret, Profile, Published, Remote};
+pub(crate) use component::omittable;
 
 pub(crate) mod hidden {
     pub use super::component::Parts;

@@ -6,6 +6,12 @@ use super::{Diagnostic, Rule, rules};
 use crate::value::ParseError;
 
 rules! {
+    OTHER = error(
+        "program-error",
+        "the program that declares the cluster failed",
+        "correct the program or its input",
+        "`Error::other`",
+    );
     BAD_VALUE = error(
         "bad-value",
         "a value does not fit its grammar",
@@ -23,6 +29,11 @@ pub struct Error(Vec<Diagnostic>);
 impl Error {
     pub(crate) fn new(rule: &'static Rule, detail: impl fmt::Display) -> Self {
         Diagnostic::new(rule, detail).into()
+    }
+
+    /// An error of your own program, so that a function which builds a cluster can use `map_err(Error::other)?`.
+    pub fn other(cause: impl fmt::Display) -> Self {
+        Self::new(&OTHER, cause)
     }
 
     /// Fails if any of the findings is an error, and otherwise hands them back.

@@ -4,7 +4,7 @@
 //! containerd and Docker do both. A role has at most one runtime for each job.
 
 use crate::format::container::Launcher;
-use crate::model::{Component, HostContext, Omittable, Publisher};
+use crate::model::{Component, HostContext, Publisher, omittable};
 use crate::rule::{Capability, Clause, Facts, rules};
 use crate::value::{AbsolutePath, UnitName};
 use crate::{path, unit};
@@ -67,7 +67,7 @@ impl Containerd {
     }
 }
 
-impl Omittable for Containerd {}
+omittable!(Containerd);
 
 impl Component for Containerd {
     const FACTS: Facts = Facts::role(&[RUNS_SERVICES, RUNS_PODS]);
@@ -113,7 +113,7 @@ impl Docker {
     }
 }
 
-impl Omittable for Docker {}
+omittable!(Docker);
 
 impl Component for Docker {
     const FACTS: Facts = Facts::role(&[RUNS_SERVICES, RUNS_PODS, Clause::provides(DOCKER)]);
@@ -153,7 +153,7 @@ impl Podman {
     }
 }
 
-impl Omittable for Podman {}
+omittable!(Podman);
 
 impl Component for Podman {
     const FACTS: Facts = Facts::role(&[RUNS_SERVICES]);
@@ -168,7 +168,7 @@ impl Component for Podman {
 #[non_exhaustive]
 pub struct CriO {}
 
-impl Omittable for CriO {}
+omittable!(CriO);
 
 impl Component for CriO {
     const FACTS: Facts = Facts::role(&[RUNS_PODS]);

@@ -185,3 +185,14 @@ fn router_ids_are_stated_or_hashed() {
     Sketch::bird("3.3").with(pool()).workers([v6("a", 1)]).refused(&["router-id"]);
     Sketch::bird("3.32").workers([host(1), host(2).with_router_id(ip!("10.0.1.1"))]).refused(&["router-id"]);
 }
+
+#[test]
+fn a_peer_that_selects_no_host_is_named() {
+    let with = |selector| {
+        Sketch::bird("3.32").with(router().with_node_selector(selector)).workers([host(1).with_label(label!("rack=a"))])
+    };
+    assert!(
+        with(selector!("rack == 'A'")).warns("bgp-peer-selects-nothing")
+            && !with(selector!("rack == 'a'")).warns("bgp-peer-selects-nothing")
+    );
+}

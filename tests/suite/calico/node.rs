@@ -172,6 +172,7 @@ fn a_host_outside_kubernetes_gets_the_node_that_its_datastore_needs() {
     let role = parts![Docker::default(), CalicoNode::default().outside_kubernetes()];
     let sketch = Sketch::hosted("3.32").with(Bird::default()).role(role, [host(9)]);
     assert_eq!(object(&sketch.planned(), "Node", "w9")["apiVersion"], "v1");
+    assert!(sketch.planned().manifests().iter().any(|manifest| manifest.file_name() == "15-calico-outside-nodes.yaml"));
     let ebpf = sketch.with(Ebpf::default()).with(ApiServer::new(ip!("10.0.0.10"))).planned();
     assert!(text(&ebpf, "w9", ".service").contains("--cgroupns=host"));
 }
@@ -191,4 +192,16 @@ fn a_unit_on_etcd_reaches_the_api_with_a_kubeconfig() {
     let plan = Sketch::bird("3.30").with(Typha::default()).workers_with(node, hosts(2)).planned();
     let endpoints = json!({ "apiGroups": [""], "resources": ["endpoints"], "verbs": ["get"] });
     assert!(object(&plan, "ClusterRole", "calico-node")["rules"].as_array().unwrap().contains(&endpoints));
+}
+
+#[test]
+fn a_kubelet_needs_the_plugin_and_a_dns_address_that_is_served() {
+    let role = parts![Containerd::new(), CalicoNode::new(), Kubelet::new()];
+    assert!(Sketch::bird("3.32").role(role, hosts(1)).warns("kubelet-without-cni"));
+    let ranges = ClusterNetwork::new().with_service_range(cidr!("fd00:96::/112"));
+    let warns = |server| {
+        Sketch::bird("3.32").with(ranges.clone()).with(ClusterDns::at(server)).warns("cluster-dns-outside-services")
+    };
+    assert_eq!([ip!("10.96.0.10"), ip!("fd00:96::a"), ip!("169.254.25.10")].map(warns), [true, false, false]);
+    Sketch::bird("3.32").workers_with(CalicoNode::new().with_metrics(179), hosts(1)).refused(&["node-bad-setting"]);
 }

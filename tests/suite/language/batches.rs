@@ -59,6 +59,9 @@ impl Component for Picky {
     fn plan_host(&self, context: &mut HostContext<'_>) {
         let name = context.host().name().as_str();
         context.add_file(File::new(path!("/etc/name"), Document::Text(name.to_uppercase())));
+        let plain =
+            ServiceUnit::new(unit!("plain.service")).with_command(Phase::Start, Command::new(path!("/bin/true")));
+        context.add_service(plain);
         if name == "w5" {
             let start = Command::new(path!("/bin/echo")).with_argument(Argument::words(var!("UNSET")));
             context.add_service(ServiceUnit::new(unit!("echo.service")).with_command(Phase::Start, start));
@@ -79,6 +82,7 @@ fn a_component_that_reads_the_host_is_planned_and_checked_for_each() {
     }
     let plan = |count| Plain { nodes: Role { picky: Picky }.on(hosts(count)) }.plan();
     assert_eq!(text(&plan(4).unwrap(), "w3", "/etc/name"), "W3");
+    assert!(text(&plan(1).unwrap(), "w1", "plain.service").ends_with("WantedBy=multi-user.target\n"));
     let error = plan(9).unwrap_err();
     let found: Vec<_> = error
         .diagnostics()

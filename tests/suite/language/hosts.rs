@@ -58,6 +58,7 @@ fn different_documents_of_two_roles_name_both() {
     let finding = error.diagnostics().iter().find(|each| each.is_error()).unwrap();
     assert_eq!((finding.code(), finding.host()), ("roles-disagree", Some(&name!("w2"))));
     assert!(finding.detail().contains("`Master.node` and `Worker.node`"), "{finding}");
+    assert!(finding.detail().ends_with("`After=docker.service` against `After=containerd.service`"), "{finding}");
 }
 
 #[test]
@@ -161,4 +162,26 @@ fn manifests_are_checked_against_each_other() {
     assert_eq!(many(49).planned().manifests().last().unwrap().file_name(), "99-m48.yaml");
     many(50).refused(&["manifest-limit"]);
     assert_eq!(Object::new(json!({ "kind": "Pod" })).unwrap_err().diagnostics()[0].code(), "bad-object");
+}
+
+#[test]
+fn a_cluster_without_hosts_is_a_warning() {
+    assert!(
+        Sketch::bird("3.32").workers([]).warns("no-hosts") && !Sketch::bird("3.32").workers(hosts(1)).warns("no-hosts")
+    );
+}
+
+#[test]
+fn a_host_keeps_its_only_address() {
+    let dual = host(1).with_address(ip!("fd00::1"));
+    assert_eq!(dual.without_address(Family::V4).without_address(Family::V6), Host::new(name!("w1"), ip!("fd00::1")));
+}
+
+#[test]
+fn a_program_s_own_error_becomes_ours() {
+    let error = "x".parse::<u8>().map_err(calico_dsl::Error::other).unwrap_err();
+    assert_eq!(
+        (error.diagnostics()[0].code(), error.diagnostics()[0].detail()),
+        ("program-error", "invalid digit found in string")
+    );
 }

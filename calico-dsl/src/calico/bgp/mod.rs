@@ -16,7 +16,7 @@ use super::release::Feature;
 use super::{Backend, ClusterNetwork, felix_routing};
 use crate::format::without_unset;
 use crate::model::plan::World;
-use crate::model::{ClusterContext, Component, Omittable, Publisher};
+use crate::model::{ClusterContext, Component, Publisher, omittable};
 use crate::rule::{Clause, Facts, Rule, rules};
 use crate::value::{AsNumber, Cidr, Name};
 
@@ -144,7 +144,7 @@ impl Bird {
     }
 }
 
-impl Omittable for Bird {}
+omittable!(Bird);
 
 impl Component for Bird {
     const FACTS: Facts = Facts::cluster(&[HAS_VERSION, IS_BACKEND]);

@@ -41,18 +41,18 @@ pub(super) enum Remote {
 }
 
 impl BgpPeer {
-    fn new(name: Name, remote: Remote) -> Self {
+    fn to(name: Name, remote: Remote) -> Self {
         Self { name, local: Local::Nodes(None), remote, password: None, port: None, keeps_next_hop: false }
     }
 
     /// Sessions to the router at this address, in this AS.
     pub fn router(name: Name, address: IpAddr, as_number: impl Into<AsNumber>) -> Self {
-        Self::new(name, Remote::Router(address, as_number.into()))
+        Self::to(name, Remote::Router(address, as_number.into()))
     }
 
     /// Sessions to the selected nodes, such as [`RouteReflector::ALL`](super::RouteReflector::ALL).
     pub fn nodes(name: Name, peers: Selector) -> Self {
-        Self::new(name, Remote::Nodes(peers))
+        Self::to(name, Remote::Nodes(peers))
     }
 
     /// Only the host with this name has the session.

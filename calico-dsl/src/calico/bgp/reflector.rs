@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use super::{BAD_SETTING, TOO_OLD, WITH_BIRD};
 use crate::calico::capability::{HAS_BACKEND, HAS_DATASTORE};
 use crate::calico::release::CALICO;
-use crate::model::{ClusterContext, Component, Omittable, Publisher};
+use crate::model::{ClusterContext, Component, Publisher, omittable};
 use crate::rule::{Clause, Facts};
 use crate::value::Selector;
 use crate::{ip, selector};
@@ -37,7 +37,7 @@ impl Default for RouteReflector {
     }
 }
 
-impl Omittable for RouteReflector {}
+omittable!(RouteReflector);
 
 impl Component for RouteReflector {
     const FACTS: Facts =

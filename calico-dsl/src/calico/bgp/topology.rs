@@ -36,6 +36,12 @@ rules! {
         "correct the name, or give the host's role a `CalicoNode`",
         "confd ignores a peer or a reflector whose node does not exist",
     );
+    IDLE_PEER = warning(
+        "bgp-peer-selects-nothing",
+        "a peer's selector matches no host, so it makes no session",
+        "correct the selector or the hosts' labels",
+        "Selectors match the labels of Calico's `Node` resources",
+    );
     UNKNOWN_LABEL = warning(
         "bgp-unknown-label",
         "a peer's selector reads a label that no host declares, so the topology is not checked",
@@ -134,9 +140,12 @@ impl<'a> Topology<'a> {
         matches!(self.sides[side], Side::Router(..))
     }
 
+    fn is_live(&self, session: &Session<'_>) -> bool {
+        session.ends.iter().all(|side| self.is_router(*side) || !self.members(*side).is_empty())
+    }
+
     fn live_sessions(&self) -> impl Iterator<Item = [usize; 2]> {
-        let exists = |side: &usize| self.is_router(*side) || !self.members(*side).is_empty();
-        self.sessions.iter().map(|session| session.ends).filter(move |ends| ends.iter().all(exists))
+        self.sessions.iter().filter(|session| self.is_live(session)).map(|session| session.ends)
     }
 
     /// The groups outside the largest connected part. Outside routers are taken to reach each other.
@@ -221,6 +230,10 @@ pub(in crate::calico) fn check(context: &mut ClusterContext<'_>, network: &Netwo
     }
     for peer in &topology.unknown_labels {
         context.report(&UNKNOWN_LABEL, format_args!("the peer `{}`", peer.name));
+    }
+    for name in topology.sessions.iter().filter(|session| !topology.is_live(session)).filter_map(|session| session.name)
+    {
+        context.report(&IDLE_PEER, format_args!("the peer `{name}`"));
     }
     let idle = world
         .per_host::<RouteReflector>()

@@ -4,7 +4,7 @@ use super::{Datastore, KUBECONFIG};
 use crate::calico::capability::{HAS_VERSION, IS_DATASTORE, ON_CURRENT};
 use crate::calico::network;
 use crate::calico::release::{KUBERNETES, Release};
-use crate::model::{ClusterContext, Component, HostPath, Omittable, Publisher, Remote};
+use crate::model::{ClusterContext, Component, HostPath, Publisher, Remote, omittable};
 use crate::rule::{Clause, Facts, rules};
 use crate::value::{Checksum, Url};
 use crate::{name, path};
@@ -55,7 +55,7 @@ impl KubernetesDatastore {
     }
 }
 
-impl Omittable for KubernetesDatastore {}
+omittable!(KubernetesDatastore);
 
 impl Component for KubernetesDatastore {
     const FACTS: Facts = Facts::cluster(&[HAS_VERSION, IS_DATASTORE, ON_CURRENT, ON_1_21]);

@@ -8,7 +8,7 @@ use crate::calico::felix_routing::{self, Runner};
 use crate::calico::network::{Membership, Network};
 use crate::calico::release::Feature;
 use crate::calico::selection::Groups;
-use crate::calico::{Backend, Cni, SelfHosted};
+use crate::calico::{Backend, Cni, RegistersLabels, SelfHosted, cni};
 use crate::format::container::VARIABLE_CLASH;
 use crate::model::{ClusterContext, Host};
 use crate::rule::rules;
@@ -71,8 +71,10 @@ pub(in crate::calico) fn settings(
             context.accept(network.release.require(Feature::Current, format_args!("the detection method `{method}`")));
         }
     }
-    if settings.metrics_port == Some(0) {
-        context.report(&BAD_SETTING, "the metrics port is 0");
+    if settings.metrics_port == Some(0)
+        || (settings.metrics_port == Some(179) && network.backend.is_some_and(Backend::speaks_bgp))
+    {
+        context.report(&BAD_SETTING, "the metrics port cannot be 0, or BGP's 179");
     }
     for (variable, _) in &settings.env {
         let name = variable.as_str();
@@ -108,6 +110,14 @@ pub(in crate::calico) fn check(context: &mut ClusterContext<'_>, network: &Netwo
     let twice =
         network.nodes(world).filter(|(at, _, member)| member.has_pod && (member.has_unit || units[*at].1.is_some()));
     context.report_hosts(twice.map(|(_, host, _)| host), &RUNS_TWICE, "");
+
+    let kubelets: Vec<_> = world.per_host::<RegistersLabels>().collect();
+    let unconnected = network
+        .nodes(world)
+        .filter(|(at, _, member)| !member.has_pod && kubelets[*at].is_some() && units[*at].1.is_none());
+    if network.backend != Some(Backend::PolicyOnly) {
+        context.report_hosts(unconnected.map(|(_, host, _)| host), &cni::NO_PLUGIN, "");
+    }
 
     let node = |(at, host, membership): (usize, _, _)| {
         Some(Node { host, membership, settings: units[at].0.map(|unit| &unit.node).or(daemon_set)? })

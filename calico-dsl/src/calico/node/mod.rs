@@ -13,7 +13,7 @@ use super::network::Network;
 use super::release::Feature;
 use super::{Bird, Cni, Datastore, Ebpf, RegistersLabels, Typha};
 use crate::format::container::{Container, Mount};
-use crate::model::{Binary, BinarySource, ClusterContext, Component, HostContext, Omittable, Published, Publisher};
+use crate::model::{Binary, BinarySource, ClusterContext, Component, HostContext, Published, Publisher, omittable};
 use crate::rule::{Clause, Facts, rules};
 use crate::runtime::HOST_SERVICES;
 use crate::value::Family;
@@ -119,7 +119,7 @@ impl CalicoNode {
     }
 }
 
-impl Omittable for CalicoNode {}
+omittable!(CalicoNode);
 
 impl Component for CalicoNode {
     const FACTS: Facts = Facts::role(&[

@@ -95,9 +95,18 @@ pub(in crate::calico) fn check(context: &mut ClusterContext<'_>, network: &Netwo
         context.accept(network.release.require(Feature::V3Api, "anything but one IPv4 pool and at most one IPv6 pool"));
     }
     check_ranges(context, network);
-    if !is_host_local && !network.pools.is_empty() {
+    if !is_host_local && !network.pools.is_empty() && network.pools.iter().all(has_blocks) {
         check_capacity(context, network);
     }
+}
+
+fn has_block_size(pool: &Pool) -> bool {
+    let bits = pool.cidr.family().bits();
+    (bits - 12..=bits).contains(&pool.block_size())
+}
+
+fn has_blocks(pool: &Pool) -> bool {
+    has_block_size(pool) && pool.cidr.prefix_length() <= pool.block_size()
 }
 
 fn check_alone(context: &mut ClusterContext<'_>, network: &Network, pool: &Pool) {
@@ -105,9 +114,9 @@ fn check_alone(context: &mut ClusterContext<'_>, network: &Network, pool: &Pool)
     if pool.tunnel == Tunnel::Ipip && family == Family::V6 {
         context.report(&IPIP_ON_IPV6, cidr);
     }
-    if !(family.bits() - 12..=family.bits()).contains(&block) {
+    if !has_block_size(pool) {
         context.report(&BLOCK_SIZE, format_args!("/{block} in {cidr}"));
-    } else if cidr.prefix_length() > block {
+    } else if !has_blocks(pool) {
         context.report(&BLOCK_SIZE, format_args!("{cidr} is smaller than one /{block} block"));
     }
     if block != family.choose(26, 122) {

@@ -11,7 +11,7 @@ use serde_json::json;
 use super::capability::{HAS_BACKEND, HAS_DATASTORE, ON_CURRENT, VXLAN_BACKEND};
 use super::network::Network;
 use super::order::{Step, resource};
-use super::release::{CALICO, Feature};
+use super::release::{CALICO, Feature, KUBERNETES};
 use crate::format::without_unset;
 use crate::model::{ClusterContext, Component, Publisher};
 use crate::rule::{Clause, Facts, rules};
@@ -19,6 +19,12 @@ use crate::value::{Cidr, Family, Name, Selector, Variable};
 use crate::var;
 
 rules! {
+    UNSTATED = error(
+        "pool-encapsulation-missing",
+        "a pool's encapsulation has no default",
+        "write `IpPool<Ipip>`, `IpPool<Vxlan>` or `IpPool<Unencapsulated>`",
+        "A default that changes takes a running cluster down",
+    );
     IPIP_WITHOUT_BGP = error(
         "ipip-needs-bgp",
         "before Calico 3.31 only BGP routes an IPIP pool",
@@ -74,9 +80,15 @@ encapsulation! {
     Unencapsulated = None
 }
 
+encapsulation! {
+    /// What a bare `IpPool` has, so that the compiler's error is ours.
+    #[doc(hidden)]
+    __Unstated = None, Clause::refuses(KUBERNETES, &UNSTATED)
+}
+
 /// A range that pods get their addresses from. Declaring one stops calico-node from making its own.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct IpPool<E: Encapsulation>(Pool, PhantomData<E>);
+pub struct IpPool<E: Encapsulation = __Unstated>(Pool, PhantomData<E>);
 
 /// A pool of any encapsulation.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -210,7 +222,7 @@ impl Pool {
             _ if network.backend == Some(super::Backend::PolicyOnly) => !self.is_routed_outside,
             Tunnel::Vxlan => false,
             Tunnel::Ipip => !(felix_routes && network.has(Feature::FelixRoutesIpip)),
-            Tunnel::None => !self.is_routed_outside && !(felix_routes && network.has(Feature::FelixRoutesAll)),
+            Tunnel::None => !(self.is_routed_outside || felix_routes && network.has(Feature::FelixRoutesAll)),
         }
     }
 }

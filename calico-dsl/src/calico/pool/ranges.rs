@@ -1,7 +1,7 @@
 //! What Kubernetes knows of addresses, and who hands them out.
 
 use crate::calico::capability::{HAS_DATASTORE, only};
-use crate::model::{Component, Omittable, Publisher};
+use crate::model::{Component, Publisher, omittable};
 use crate::rule::Facts;
 use crate::value::Cidr;
 
@@ -9,7 +9,7 @@ use crate::value::Cidr;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ClusterNetwork {
     pub(super) pods: Vec<Cidr>,
-    pub(in crate::calico) services: Vec<Cidr>,
+    pub(crate) services: Vec<Cidr>,
 }
 
 impl ClusterNetwork {
@@ -43,8 +43,8 @@ pub struct HostLocalIpam {}
 #[non_exhaustive]
 pub struct NoDefaultPools {}
 
-impl Omittable for HostLocalIpam {}
-impl Omittable for NoDefaultPools {}
+omittable!(HostLocalIpam);
+omittable!(NoDefaultPools);
 
 macro_rules! published {
     ($($type:ident),*) => {$(

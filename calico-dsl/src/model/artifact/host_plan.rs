@@ -42,6 +42,8 @@ pub struct HostPlan {
     profile: Profile,
     /// Which field put something at each path.
     claims: BTreeMap<AbsolutePath, &'static str>,
+    /// The pairs of roles that were found to disagree.
+    disagreements: Vec<[Option<&'static str>; 2]>,
 }
 
 /// A host's plan without the files' contents. Hosts that are alike have equal profiles.
@@ -68,6 +70,12 @@ fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
     if !list.contains(&item) {
         list.push(item);
     }
+}
+
+fn first_difference(a: &File, b: &File) -> Option<String> {
+    let (a, b) = (a.document.render().ok().filter(|_| a != b)?, b.document.render().ok()?);
+    let [a, b] = [&a, &b].map(|text| text.lines().map(|line| line.trim_matches([' ', '\\'])));
+    a.zip(b).find(|(a, b)| a != b).map(|(a, b)| format!(", first with `{a}` against `{b}`"))
 }
 
 impl HostPlan {
@@ -124,30 +132,39 @@ impl HostPlan {
     }
 
     /// Whether the path is new. `is_same` says that what is already there equals what is being added.
-    fn claim(&mut self, path: &AbsolutePath, field: &'static str, is_same: bool) -> Result<bool, Error> {
+    fn claim(&mut self, path: &AbsolutePath, field: &'static str, is_same: bool, how: &str) -> Result<bool, Error> {
         match self.claims.get(path) {
             Some(_) if is_same => Ok(false),
-            Some(first) => Err(Error::new(&DISAGREE, format_args!("`{first}` and `{field}` differ on `{path}`"))),
+            Some(first) => {
+                // One setting, such as the runtime, shows in many files, so two roles disagree once.
+                let roles = [*first, field].map(|field| field.split('.').next());
+                if roles[0] != roles[1] && self.disagreements.contains(&roles) {
+                    return Ok(false);
+                }
+                self.disagreements.push(roles);
+                Err(Error::new(&DISAGREE, format_args!("`{first}` and `{field}` differ on `{path}`{how}")))
+            }
             None => Ok(self.claims.insert(path.clone(), field).is_none()),
         }
     }
 
     pub(in crate::model) fn add_file(&mut self, file: File, field: &'static str) -> Result<(), Error> {
-        if self.claim(file.path(), field, self.files.contains(&file))? {
+        let how = self.file(file.path()).and_then(|known| first_difference(known, &file)).unwrap_or_default();
+        if self.claim(file.path(), field, self.files.contains(&file), &how)? {
             self.files.push(file);
         }
         Ok(())
     }
 
     pub(in crate::model) fn add_directory(&mut self, directory: Directory, field: &'static str) -> Result<(), Error> {
-        if self.claim(directory.path(), field, self.profile.directories.contains(&directory))? {
+        if self.claim(directory.path(), field, self.profile.directories.contains(&directory), "")? {
             self.profile.directories.push(directory);
         }
         Ok(())
     }
 
     pub(in crate::model) fn add_binary(&mut self, binary: Binary, field: &'static str) -> Result<(), Error> {
-        if self.claim(binary.path(), field, self.profile.binaries.contains(&binary))? {
+        if self.claim(binary.path(), field, self.profile.binaries.contains(&binary), " and where it comes from")? {
             self.profile.binaries.push(binary);
         }
         Ok(())

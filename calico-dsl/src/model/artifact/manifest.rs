@@ -64,6 +64,8 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    pub(crate) const FIRST_AFTER_NODES: u8 = 40;
+
     /// The manifest `NN-<name>.yaml`. Users' manifests are numbered from 50, in the order of their fields.
     pub fn new(name: Name, objects: impl IntoIterator<Item = Object>) -> Self {
         Self { name, number: FIRST_OWN, objects: Arc::new(objects.into_iter().collect()) }
@@ -72,6 +74,11 @@ impl Manifest {
     /// A fixed place in the order, so that adding one part renames no other's file.
     pub(crate) fn numbered(self, number: u8) -> Self {
         Self { number, ..self }
+    }
+
+    /// Whether it only amends Nodes, which must then have registered. Calico's earlier manifests create theirs.
+    pub(crate) fn awaits_nodes(&self) -> bool {
+        self.number >= Self::FIRST_AFTER_NODES && self.objects.iter().all(|object| object.kind() == "Node")
     }
 
     /// Its name.

@@ -20,6 +20,12 @@ rules! {
         "correct one of them",
         "calico-node exits at start-up if another node has its address (`node/pkg/lifecycle/startup`)",
     );
+    NO_HOSTS = warning(
+        "no-hosts",
+        "the cluster has roles but no hosts, so no host's files are planned",
+        "give a role its hosts with `on`, or check the inventory's groups",
+        "An empty group is valid in an inventory",
+    );
     BAD_HOST = error(
         "bad-host",
         "a host's settings cannot be right",
@@ -96,6 +102,9 @@ impl Roster {
             }
         }
         roster.check_addresses(assignments, findings);
+        if all.is_empty() && !assignments.is_empty() {
+            findings.push(Diagnostic::new(&NO_HOSTS, ""));
+        }
         roster
     }
 
