@@ -76,3 +76,27 @@ fn help_lists_the_examples_and_the_maintenance_tasks() {
     assert!(xtask(Path::new("."), "gen contained", 2).contains("containerd"));
     xtask(Path::new("."), "ports", 2);
 }
+
+#[test]
+fn show_prints_a_manifest_and_suggests_a_host_by_its_short_name() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(xtask(folder.path(), "show bgp-racks 20-calico-pools.yaml", 0).contains("kind: IPPool"));
+    let inventory = "[kube_control_plane]\nctl01.lab.local ip=10.0.0.1\n[kube_node]\ncmp01 ip=10.0.0.2";
+    fs::write(folder.path().join("hosts.ini"), inventory).unwrap();
+    assert!(xtask(folder.path(), "show containerd ctl01 -i hosts.ini", 2).contains("the nearest is `ctl01.lab.local`"));
+}
+
+/// The maintenance tasks need more than Rust, so CI runs those.
+#[test]
+fn the_manual_s_commands_run() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(root.join("examples/inventories/hosts.ini"), folder.path().join("hosts.ini")).unwrap();
+    let pages = ["README.md", "docs/cli.md"].map(|page| fs::read_to_string(root.join(page)).unwrap()).concat();
+    let commands: Vec<_> =
+        pages.lines().filter_map(|line| line.strip_prefix("cargo xtask ")?.split('#').next()).collect();
+    assert!(commands.len() > 1);
+    for command in commands {
+        xtask(folder.path(), command.trim(), 0);
+    }
+}

@@ -39,8 +39,11 @@ pub(super) fn command(suite: &Suite) -> Command {
             .args([flag("strict", "Exit with 1 on a warning too"), format(["text", "json"])]),
         on_any("diff", "Show what `gen` would change, and what that does to a running cluster")
             .arg(out("The earlier tree").default_value("out")),
-        on_one("show", "Print a host's files").args([
-            Arg::new("host").value_name("HOST").required(true).help("Its node name, or its name in the inventory"),
+        on_one("show", "Print a host's files, or a manifest").args([
+            Arg::new("host")
+                .value_name("HOST")
+                .required(true)
+                .help("Its node name or its name in the inventory, or a manifest's file name"),
             Arg::new("path").value_name("PATH").help("Print just the file with this path on the host"),
         ]),
         on_one("export", "Write a roll-out for Salt or Ansible, or data for each host's first boot")

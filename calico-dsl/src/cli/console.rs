@@ -135,7 +135,7 @@ pub(super) fn some_of(names: impl ExactSizeIterator<Item = impl Display>, most: 
 }
 
 pub(super) fn nearest<'a>(wanted: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    known.min_by_key(|name| strsim::damerau_levenshtein(name, wanted))
+    known.min_by_key(|name| crate::inventory::remoteness(name, wanted))
 }
 
 /// Rows with their columns aligned.

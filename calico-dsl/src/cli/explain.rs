@@ -4,13 +4,14 @@ use super::console::{BOLD, Console, nearest, paint, table};
 use crate::catalogue;
 use crate::rule::{Rule, Severity};
 
-pub(super) fn run(console: &mut Console, code: Option<&str>) {
+/// `reported` gives the rules that the program breaks, among which are those of its own components.
+pub(super) fn run(console: &mut Console, code: Option<&str>, mut reported: impl Iterator<Item = &'static Rule>) {
     let rules = catalogue::rules();
     let Some(code) = code.map(|code| code.to_lowercase().replace('_', "-")) else {
         let row = |rule: &&Rule| [rule.code(), severity(rule), rule.problem()].map(String::from);
         return console.print(table(&rules.iter().map(row).collect::<Vec<_>>()));
     };
-    let Some(rule) = catalogue::find(&code) else {
+    let Some(rule) = catalogue::find(&code).or_else(|| reported.find(|rule| rule.code() == code)) else {
         let nearest = nearest(&code, rules.iter().map(|rule| rule.code())).unwrap_or_default();
         return console.misuse(format_args!("no rule has the code `{code}`; the nearest is `{nearest}`"));
     };

@@ -4,6 +4,12 @@ use super::console::{BOLD, Console, nearest, paint, table};
 use crate::model::Plan;
 
 pub(super) fn show(console: &mut Console, plan: &Plan, host: &str, path: Option<&str>) {
+    if let Some(manifest) = plan.manifests().iter().find(|manifest| manifest.file_name() == host) {
+        return match manifest.render() {
+            Ok(text) => console.print_raw(text),
+            Err(error) => console.report(error.diagnostics()),
+        };
+    }
     let by_inventory_name = || plan.hosts().position(|known| known.inventory_name() == host);
     let Some(at) = plan.world().position(host).or_else(by_inventory_name) else {
         let nearest = nearest(host, plan.hosts().map(|known| known.name().as_str()));

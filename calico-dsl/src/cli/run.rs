@@ -54,7 +54,12 @@ impl<'a> Options<'a> {
 
 fn dispatch(console: &mut Console, suite: &Suite, command: &str, options: Options<'_>) {
     if command == "explain" {
-        return explain::run(console, options.text("code"));
+        let usable = suite.clusters.iter().filter(|it| !it.program.needs_inventory || options.inventory(it).is_some());
+        let findings = usable.flat_map(|it| match (it.program.plan)(options.inventory(it)) {
+            Ok(plan) => plan.warnings().to_vec(),
+            Err(error) => error.into_diagnostics(),
+        });
+        return explain::run(console, options.text("code"), findings.map(|finding| finding.rule()));
     }
     if let Some(shell) = options.get::<Shell>("shell") {
         return completions(console, *shell, arguments::command(suite));

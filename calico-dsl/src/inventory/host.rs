@@ -12,12 +12,18 @@ use super::typed::{Mismatch, resolved};
 use crate::model::Host;
 use crate::rule::{Diagnostic, Origin, Rule};
 use crate::value::hidden::parse_ip;
-use crate::value::{AsNumber, Label, Name, ParseError};
+use crate::value::{AsNumber, Cidr, Label, Name, ParseError};
 
 impl Loaded {
     pub(super) fn host(&self, id: HostId) -> Host {
         let record = &self.graph.hosts[id as usize];
-        let mut reader = Reader { inventory: self, id, origin: self.graph.origin(record.line), problems: Vec::new() };
+        let mut reader = Reader {
+            inventory: self,
+            id,
+            origin: self.graph.origin(record.line),
+            problems: Vec::new(),
+            subnets: Vec::new(),
+        };
         let settings = match self.dialect {
             Dialect::Ansible | Dialect::AnsibleList => super::ansible::settings(&mut reader),
             Dialect::Salt => super::salt::settings(&mut reader),
@@ -26,6 +32,7 @@ impl Loaded {
         let mut addresses = settings.addresses.into_iter().flatten();
         let first = addresses.next().unwrap_or(Ipv4Addr::UNSPECIFIED.into());
         let mut host = addresses.fold(Host::new(name, first), Host::with_address);
+        host = reader.subnets.into_iter().fold(host, Host::with_subnet);
         host = settings.as_number.into_iter().fold(host, Host::with_as_number);
         host = settings.labels.into_iter().fold(host, Host::with_label);
         if host.name().as_str() != &*record.name {
@@ -63,6 +70,8 @@ pub(super) struct Reader<'a> {
     id: HostId,
     origin: Origin,
     problems: Vec<Diagnostic>,
+    /// Of the addresses that were written with a prefix.
+    subnets: Vec<Cidr>,
 }
 
 impl<'a> Reader<'a> {
@@ -106,19 +115,23 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn address(&mut self, path: &str) -> Option<IpAddr> {
-        self.parse(path, parse_ip)
+        let (address, subnet) = self.parse(path, with_prefix)?;
+        self.subnets.extend(subnet);
+        Some(address)
     }
 
     /// The address at `path`, which must not contradict the host's `first` one.
     pub(super) fn ipv6_address(&mut self, path: &str, first: Option<IpAddr>) -> Option<IpAddr> {
-        let parse = |text: &str| match parse_ip(text).map_err(|error| error.to_string())? {
-            IpAddr::V4(_) => Err("expected an IPv6 address".to_owned()),
-            address if first.is_some_and(|first| first.is_ipv6() && first != address) => {
+        let parse = |text: &str| match with_prefix(text).map_err(|error| error.to_string())? {
+            (IpAddr::V4(_), _) => Err("expected an IPv6 address".to_owned()),
+            (address, _) if first.is_some_and(|first| first.is_ipv6() && first != address) => {
                 Err("the host already has another IPv6 address".to_owned())
             }
-            address => Ok(address),
+            both => Ok(both),
         };
-        self.is_set(path).then(|| self.parse(path, parse)).flatten()
+        let (address, subnet) = self.is_set(path).then(|| self.parse(path, parse))??;
+        self.subnets.extend(subnet);
+        Some(address)
     }
 
     /// The node name that the inventory's own name for the host gives.
@@ -147,6 +160,13 @@ impl<'a> Reader<'a> {
         };
         labels.entries().filter_map(label).collect()
     }
+}
+
+/// An address, and its subnet if it is written as `10.0.1.11/24`.
+fn with_prefix(text: &str) -> Result<(IpAddr, Option<Cidr>), ParseError> {
+    let Some((address, prefix)) = text.split_once('/') else { return Ok((parse_ip(text)?, None)) };
+    let address = parse_ip(address)?;
+    Ok((address, Some(Cidr::containing(address, prefix.parse().unwrap_or(u8::MAX))?)))
 }
 
 fn scalar<T, E: Display>(value: Value<'_>, parse: impl FnOnce(&str) -> Result<T, E>) -> Result<T, Mismatch> {

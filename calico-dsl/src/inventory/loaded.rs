@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::graph::{Graph, HostId, UNGROUPED, canonical};
 use super::problem::{self, BAD_VARIABLE, Problems, SYNTAX, UNKNOWN_GROUP, UNREADABLE, UNRESOLVED};
+use super::remoteness;
 use super::store::{Kind, Store, Value};
 use super::typed::{Mismatch, resolved};
 use super::{ansible, salt, syntax};
@@ -134,7 +135,7 @@ impl Loaded {
 
     pub(super) fn unknown_group(&self, name: &str) -> Error {
         let wanted = canonical(&name.to_lowercase());
-        let distance = |group: &&str| strsim::damerau_levenshtein(&canonical(&group.to_lowercase()), &wanted);
+        let distance = |group: &&str| remoteness(&canonical(&group.to_lowercase()), &wanted);
         let groups = self.graph.groups.iter().skip(UNGROUPED + 1).map(|group| group.name.as_str());
         let hint = match groups.min_by_key(distance) {
             Some(nearest) => format!("the nearest is `{nearest}`"),

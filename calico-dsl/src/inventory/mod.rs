@@ -85,3 +85,9 @@ impl fmt::Debug for Inventory {
             .finish_non_exhaustive()
     }
 }
+
+/// Orders known names by how likely each is the one that was meant. One that holds the wanted name, as a full host
+/// name holds its short form, comes before any that is merely spelt alike.
+pub(crate) fn remoteness(known: &str, wanted: &str) -> impl Ord + use<> {
+    (!known.contains(wanted), strsim::damerau_levenshtein(known, wanted))
+}

@@ -70,3 +70,26 @@ fn unsafe_text_is_no_template_and_a_vault_is_no_text() {
     assert_eq!(inventory.variable(&a, "kept"), Ok(Some("{{ x }}".to_owned())));
     assert!(inventory.variable::<String>(&a, "locked").unwrap_err().to_string().contains("encrypted"));
 }
+
+#[test]
+fn a_prefix_on_an_address_is_the_host_s_subnet() {
+    let host = |variables: &str| {
+        let inventory = Inventory::from_text("hosts.ini", &format!("[all]\nw1 {variables}")).unwrap();
+        inventory.group("all").unwrap().iter().collect::<Vec<_>>()
+    };
+    let both = Host::new(name!("w1"), ip!("10.0.1.11")).with_address(ip!("fd00::3"));
+    assert_eq!(
+        host("ip=10.0.1.11/24 ip6=fd00::3/64"),
+        [both.with_subnet(cidr!("10.0.1.0/24")).with_subnet(cidr!("fd00::/64"))]
+    );
+    let sketch = crate::support::Sketch::bird("3.32").workers(host("ip=10.0.1.11/33"));
+    assert!(sketch.refused(&["inventory-value"]).contains("prefix length"));
+}
+
+#[test]
+fn the_manual_s_diagnostic_is_real() {
+    let text = format!("{}[all]\nw03 ip=10.0.1.300", "\n".repeat(12));
+    let hosts = Inventory::from_text("inventory/hosts.ini", &text).unwrap().group("all").unwrap();
+    let error = crate::support::Sketch::bird("3.32").role(Vec::new(), &hosts).refused(&["inventory-value"]);
+    assert!(include_str!("../../../docs/inventory.md").contains(&format!("```text\n{error}\n```")), "{error}");
+}

@@ -52,7 +52,7 @@ fn connection_address(reader: &mut Reader<'_>) -> Option<IpAddr> {
     }
     let address = reader.inventory_name().parse().ok().filter(|_| !has_variable);
     if address.is_none() && !reader.is_set("ip6") {
-        reader.report_no_address("`ip`, or `ansible_host` to an address");
+        reader.report_no_address("`ip`, or `ansible_host` to an address, or `ip6`");
     }
     address
 }
