@@ -8,22 +8,36 @@ use super::{ApiServer, Datastore, DatastoreAccess};
 use crate::format::Data;
 use crate::format::systemd::EnvironmentFile;
 use crate::model::{
-    Addons, Binary, BinarySource, Component, Document, File, HostContext, HostPath, Published, omittable,
+    Addons, Binary, BinarySource, Component, Document, File, HostContext, HostPath, Published, Publisher, omittable,
 };
 use crate::rule::Facts;
-use crate::value::{Family, Image};
+use crate::value::{AbsolutePath, Family, Image};
 use crate::{path, var};
 
 /// `/usr/bin/calicoctl` and `/etc/calico/calicoctl.cfg`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Calicoctl {
+    program: Option<AbsolutePath>,
     image: Option<Image>,
     source: BinarySource,
     kubeconfig: Option<HostPath>,
     has_network_environment: bool,
 }
 
+/// Where calicoctl looks by itself.
+pub(crate) const CONFIG: AbsolutePath = path!("/etc/calico/calicoctl.cfg");
+
 impl Calicoctl {
+    /// Where it is installed, for hosts whose `/usr` is read-only.
+    #[must_use]
+    pub fn with_program(self, program: AbsolutePath) -> Self {
+        Self { program: Some(program), ..self }
+    }
+
+    pub(crate) fn program(&self) -> AbsolutePath {
+        self.program.clone().unwrap_or(path!("/usr/bin/calicoctl"))
+    }
+
     /// The image that it is copied from, in place of the release's.
     #[must_use]
     pub fn with_image(self, image: Image) -> Self {
@@ -53,7 +67,7 @@ impl Calicoctl {
         let image = if self.source == BinarySource::default() { context.accept(image) } else { None };
         let inside = if release.has(Feature::Current) { path!("/usr/bin/calicoctl") } else { path!("/calicoctl") };
         let url = release.download(CalicoImage::Calicoctl, "calicoctl", context.architecture());
-        Binary::new(path!("/usr/bin/calicoctl"), self.source.clone())
+        Binary::new(self.program(), self.source.clone())
             .published(Published { image: image.map(|image| (image, inside)), url })
     }
 
@@ -89,12 +103,16 @@ omittable!(Calicoctl);
 impl Component for Calicoctl {
     const FACTS: Facts = Facts::role(&[HAS_VERSION, HAS_DATASTORE]);
 
+    fn publish(&self, publisher: &mut Publisher<'_>) {
+        publisher.publish(self.clone());
+    }
+
     fn plan_host(&self, context: &mut HostContext<'_>) {
         let (Some(release), Some(datastore)) = (Release::of(context), context.get::<Datastore>()) else { return };
         let Some(datastore) = datastore.spliced_access(context) else { return };
         let (binary, config) = (self.binary(context, &release), self.config(context, &release, &datastore));
         context.add_binary(binary);
-        context.add_file(File::new(path!("/etc/calico/calicoctl.cfg"), Document::Yaml(config)));
+        context.add_file(File::new(CONFIG, Document::Yaml(config)));
         if self.has_network_environment {
             let file = network_environment(context, &datastore);
             context.add_file(File::new(path!("/etc/calico/network-environment"), Document::Environment(file)));

@@ -4,7 +4,7 @@ mod access;
 mod api_server;
 mod backend;
 pub(crate) mod bgp;
-mod calicoctl;
+pub(crate) mod calicoctl;
 mod capability;
 pub(crate) mod cni;
 mod controller;

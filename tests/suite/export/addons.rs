@@ -90,3 +90,10 @@ fn the_warning_can_be_waived() {
     let cluster = Waiving { datastore, backend, pool, masters: Master { addons: None, ..master() }.on(masters()) };
     assert_eq!(Export::new(&cluster, Engine::Salt).warnings(), [""; 0]);
 }
+
+#[test]
+fn calicoctl_is_run_from_where_it_is_installed() {
+    let ctl = Some(Calicoctl::new().with_program(path!("/opt/bin/calicoctl")));
+    let site = Site { masters: Master { ctl, ..master() }.on(masters()), ..site() };
+    assert_eq!(argv(&Export::new(&site, Engine::Ansible), "Apply 20-calico-pools.yaml")[0], "/opt/bin/calicoctl");
+}

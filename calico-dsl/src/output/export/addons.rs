@@ -1,9 +1,11 @@
 //! The steps that apply the cluster's manifests, on the one host that does so.
 
 use super::step::{Action, Content, Run, Stage, Steps, Upload, argv, digest, words};
+use crate::calico::calicoctl::{self, Calicoctl};
 use crate::format::kubernetes::Object;
 use crate::model::{Addons, Applier, FileSecret, Host, Manifest, Plan, Remote};
 use crate::rule::{Diagnostic, Error, rules};
+use crate::value::AbsolutePath;
 
 rules! {
     NO_HOST = warning(
@@ -20,15 +22,13 @@ rules! {
     );
 }
 
-const CALICOCTL: &str = "/usr/bin/calicoctl";
-const CALICOCTL_CONFIG: &str = "/etc/calico/calicoctl.cfg";
-
 /// The host that applies the manifests, and how it does so.
 pub(super) struct Applying<'a> {
     plan: &'a Plan,
     pub host: &'a Host,
     addons: &'a Addons,
     kubectl: Vec<String>,
+    calicoctl: AbsolutePath,
 }
 
 impl<'a> Applying<'a> {
@@ -42,22 +42,24 @@ impl<'a> Applying<'a> {
             return Ok(None);
         };
         if let Some(manifest) = plan.manifests().iter().find(|manifest| manifest.applier() == Applier::Calicoctl)
-            && plan.host(host.name()).is_none_or(|own| own.file(CALICOCTL_CONFIG).is_none())
+            && plan.host(host.name()).is_none_or(|own| own.file(calicoctl::CONFIG).is_none())
         {
             let detail = format!("`{}` needs it", manifest.file_name());
             findings.push(host.locate(Diagnostic::new(&NO_CALICOCTL, detail)));
         }
         let mut kubectl = argv(&addons.kubectl)?;
         kubectl.extend(addons.kubeconfig.iter().map(|path| format!("--kubeconfig={path}")));
-        Ok(Some(Self { plan, host, addons, kubectl }))
+        let own = plan.world().hosts_with::<Calicoctl>().find(|(other, _)| other.name() == host.name());
+        let calicoctl = own.map_or_else(|| Calicoctl::new().program(), |(_, own)| own.program());
+        Ok(Some(Self { plan, host, addons, kubectl, calicoctl }))
     }
 
     pub fn add_steps(&self, steps: &mut Steps) -> Result<(), Error> {
         steps.stage = Stage::Addons;
         self.plan.remotes().iter().try_for_each(|remote| self.definitions(steps, remote))?;
-        let is_node = |object: &Object| object.kind() == "Node";
+
         let (of_nodes, others): (Vec<_>, Vec<_>) =
-            self.plan.manifests().iter().partition(|manifest| manifest.objects().iter().all(is_node));
+            self.plan.manifests().iter().partition(|manifest| manifest.awaits_nodes());
         // A Secret comes before all manifests, or else right after the one that makes its namespace.
         let secrets_after = |steps: &mut Steps, manifest: Option<usize>| {
             let is_due = |secret: &&FileSecret| {
@@ -81,7 +83,7 @@ impl<'a> Applying<'a> {
     }
 
     fn calicoctl(&self, verb: &str, file: &str) -> Vec<String> {
-        let mut argv = words([CALICOCTL, verb, file, &format!("--config={CALICOCTL_CONFIG}")]);
+        let mut argv = words([self.calicoctl.as_str(), verb, file, &format!("--config={}", calicoctl::CONFIG)]);
         // During an upgrade the new calicoctl meets the old cluster, which it would refuse. The old lines lack the flag.
         if self.plan.world().stated.calico.is_some_and(|version| version.line() >= (3, 30)) {
             argv.push("--allow-version-mismatch".to_owned());

@@ -22,7 +22,7 @@ rules! {
     READ_ONLY = warning(
         "export-read-only-usr",
         "the systems that boot with Ignition mount `/usr` read-only, so the first boot would not finish",
-        "use a path under `/opt` or `/etc`, or build the program into the image and state `BinarySource::present`",
+        "use a path under `/opt` or `/etc` (`with_program`), or build the program into the image and state `BinarySource::present`",
         "On Fedora CoreOS and Flatcar, `/usr` belongs to the system's image",
     );
 }
