@@ -96,22 +96,7 @@ pub fn strings(count: usize) -> Vec<String> {
 
 /// Strings that YAML writers get wrong: look-alikes of other types, indicators, and lines that folding changes.
 pub fn yaml_strings() -> Vec<String> {
-    let phrases = [
-        " a",
-        "a ",
-        "a: b",
-        "a #b",
-        "- a",
-        "a\nb",
-        "a\n",
-        "a\n\n",
-        " a\nb",
-        "a \nb",
-        "\ta\nb",
-        "a\n---\nb",
-        "has(a) && b == 'c'",
-        "\u{fffe}",
-    ];
+    let phrases = " a|a |a: b|a #b|- a|a\nb|a\n|a\n\n| a\nb|a \nb|\ta\nb|a\n---\nb|has(a) && b == 'c'|\u{fffe}";
     let long = ["x ".repeat(90) + "y", "a  b ".repeat(40) + "c"];
-    YAML_WORDS.split(' ').chain(phrases).map(String::from).chain(long).collect()
+    YAML_WORDS.split(' ').chain(phrases.split('|')).map(String::from).chain(long).collect()
 }
