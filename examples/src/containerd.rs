@@ -39,7 +39,7 @@ pub fn cluster(inventory: &Inventory) -> Result<impl Cluster + use<>, Error> {
     let groups = Groups::of(inventory)?;
     let tls = EtcdTls::new(path!("/var/lib/etcd/ca.pem"))
         .with_client(path!("/var/lib/etcd/etcd-client.crt"), path!("/var/lib/etcd/etcd-client.key"));
-    let node = CalicoNode::default().with_metrics(9091);
+    let node = CalicoNode::default().with_metrics_port(9091);
     Ok(OnContainerd::builder()
         .datastore(Etcd::on(&groups.etcd).with_port(4001).with_tls(tls))
         .masters(Master::builder().node(node.clone()).build().on(&groups.control_plane))

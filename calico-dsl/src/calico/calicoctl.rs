@@ -7,6 +7,7 @@ use super::release::{CalicoImage, Feature, Release};
 use super::{ApiServer, Datastore, DatastoreAccess};
 use crate::format::Data;
 use crate::format::systemd::EnvironmentFile;
+use crate::model::plan::World;
 use crate::model::{
     Addons, Binary, BinarySource, Component, Document, File, HostContext, HostPath, Published, Publisher, omittable,
 };
@@ -118,4 +119,9 @@ impl Component for Calicoctl {
             context.add_file(File::new(path!("/etc/calico/network-environment"), Document::Environment(file)));
         }
     }
+}
+
+/// Whether it has the check that `--allow-version-mismatch` switches off.
+pub(crate) fn refuses_other_versions(world: &World) -> bool {
+    Release::in_world(world).is_some_and(|release| release.has(Feature::Current))
 }

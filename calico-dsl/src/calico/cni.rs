@@ -72,10 +72,10 @@ macro_rules! chain_setters {
             self
         }
 
-        /// Chains `bandwidth`, for traffic shaping. Calico does not ship it, so it must be on the hosts.
+        /// Whether `bandwidth` is chained, for traffic shaping. Calico does not ship it, so it must be on the hosts.
         #[must_use]
-        pub fn with_bandwidth(mut self) -> Self {
-            self.cni.has_bandwidth = true;
+        pub fn with_bandwidth(mut self, is_chained: bool) -> Self {
+            self.cni.has_bandwidth = is_chained;
             self
         }
 

@@ -81,8 +81,8 @@ fn derived_variables(world: &World, network: &Network, node: &Settings, runner: 
         add("Ipv6Support", &network.has_ipv6_hosts, "the hosts");
     }
     if let Some(port) = node.metrics_port {
-        add("PrometheusMetricsEnabled", &true, "`with_metrics`");
-        add("PrometheusMetricsPort", &port, "`with_metrics`");
+        add("PrometheusMetricsEnabled", &true, "`with_metrics_port`");
+        add("PrometheusMetricsPort", &port, "`with_metrics_port`");
     }
     if runner == Runner::DaemonSet {
         add("HealthEnabled", &true, "the DaemonSet's probes");

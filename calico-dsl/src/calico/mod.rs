@@ -45,8 +45,8 @@ pub use release::{CalicoImage, Registry, Release};
 pub use self_hosted::SelfHosted;
 pub use typha::{Typha, TyphaTls};
 
-/// Published by a kubelet: the host is a Kubernetes node, and registers with the host's labels.
-pub(crate) struct RegistersLabels;
+/// Published by a kubelet: the host is a Kubernetes node, and registers with the host's labels and these.
+pub(crate) struct RegistersLabels(pub Vec<crate::value::Label>);
 
 pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[
     backend::RULES,

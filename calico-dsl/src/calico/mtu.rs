@@ -62,11 +62,8 @@ impl Component for LinkMtu {
 /// Encapsulations are not stacked, so the largest counts.
 fn overhead(world: &World, network: &Network) -> u16 {
     let vxlan = |family: Family| family.choose(50, 70);
-    let of_pools = network.pools.iter().map(|pool| match pool.tunnel {
-        Tunnel::None => 0,
-        Tunnel::Ipip => 20,
-        Tunnel::Vxlan => vxlan(pool.cidr.family()),
-    });
+    let of_vxlan = Family::BOTH.into_iter().filter(|family| network.uses(Tunnel::Vxlan, *family)).map(vxlan);
+    let of_pools = of_vxlan.chain(network.uses(Tunnel::Ipip, Family::V4).then_some(20));
     let families = || Family::BOTH.into_iter().filter(|family| network.gives_pods(*family));
     let is_encrypted = |family: &Family| {
         let parameter = family.choose("WireguardEnabled", "WireguardEnabledV6");

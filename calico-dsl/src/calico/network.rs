@@ -1,7 +1,8 @@
 //! What follows from all of Calico's cluster parts together. It is worked out once, and every part reads it.
 
-use super::pool::Pool;
+use super::pool::{Pool, Tunnel};
 use super::release::{Feature, Release};
+use super::selection::Labels;
 use super::{
     Backend, CalicoNode, Cni, Datastore, NoDefaultPools, PolicyController, RegistersLabels, RouteReflector, SelfHosted,
 };
@@ -79,6 +80,14 @@ impl Network {
         self.release.has(feature)
     }
 
+    /// Whether pods' traffic takes that tunnel. Without BGP, pools that are managed elsewhere must be VXLAN.
+    pub(super) fn uses(&self, tunnel: Tunnel, family: Family) -> bool {
+        let is_implied = self.pools.is_empty()
+            && self.backend == Some(Backend::Vxlan)
+            && (tunnel, family) == (Tunnel::Vxlan, Family::V4);
+        is_implied || self.pools.iter().any(|pool| (pool.tunnel, pool.cidr.family()) == (tunnel, family))
+    }
+
     pub(super) fn gives_pods(&self, family: Family) -> bool {
         self.pod_families[family as usize]
     }
@@ -107,11 +116,12 @@ fn members(world: &World) -> Vec<Membership> {
     let signs = world.per_host::<RegistersLabels>().zip(world.per_host::<Cni>());
     let mut members = Vec::with_capacity(world.hosts().len());
     for (host, ((unit, reflector), (kubelet, cni))) in world.hosts().zip(parts.zip(signs)) {
+        let labels = Labels::new(host, kubelet, reflector);
         let is_known_node = kubelet.is_some() || cni.is_some();
         let is_lone_reflector = reflector.is_some() && (knows_kubelets || daemon_set.is_some());
         let is_outside = !is_known_node && unit.is_some_and(|unit| unit.is_outside || is_lone_reflector);
         let may_be_node = is_known_node || (!is_outside && !knows_kubelets);
-        let has_pod = may_be_node && daemon_set.is_some_and(|daemon_set| daemon_set.pod.admits(host.labels()));
+        let has_pod = may_be_node && daemon_set.is_some_and(|daemon_set| daemon_set.pod.admits(|key| labels.get(key)));
         members.push(Membership {
             has_unit: unit.is_some(),
             has_pod,

@@ -9,6 +9,7 @@ use super::bgp::REFLECTOR_LABEL;
 use super::network::{Membership, Network};
 use super::node::check::PREFIX_UNKNOWN;
 use super::order::Step;
+use super::selection::Labels;
 use super::{PolicyController, RegistersLabels, RouteReflector, selection};
 use crate::format::kubernetes::Object;
 use crate::format::without_unset;
@@ -24,9 +25,17 @@ pub(super) fn plan(context: &mut ClusterContext<'_>, network: &Network) {
     let (mut objects, mut outside, mut bare) = (Vec::new(), Vec::new(), Vec::new());
     for (at, host, membership) in network.nodes(world) {
         let (reflector, kubelet) = parts[at];
-        let own = host.labels().iter().filter(|label| keys.contains(label.key()));
-        let mut labels: BTreeMap<_, _> = own.map(|label| (label.key(), label.value())).collect();
-        let needs_labels = !labels.is_empty() && (kubelet.is_none() || !sees_kubelet_labels);
+        let all = Labels::new(host, kubelet, reflector);
+        let mut labels: BTreeMap<_, _> = keys.iter().filter_map(|key| Some((*key, all.get(key)?))).collect();
+        // Any kubelet adds the built-in labels, and only one that is planned here adds the declared ones.
+        let is_registered = |key: &&str| {
+            if all.declared(key).is_some() {
+                kubelet.is_some()
+            } else {
+                network.is_on_kubernetes || membership.is_kubernetes_node
+            }
+        };
+        let needs_labels = !labels.keys().all(|key| sees_kubelet_labels && is_registered(key));
         // On the Kubernetes datastore calico-node exits unless its Node exists, and here no kubelet makes one.
         let needs_node = network.is_on_kubernetes && membership.is_outside;
         if reflector.is_some() || needs_labels || needs_node || (host.as_number().is_some() && !membership.has_unit) {

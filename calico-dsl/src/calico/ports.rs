@@ -30,7 +30,7 @@ pub(crate) fn ports(plan: &Plan) -> Vec<Port> {
     let felix = |parameter, default| {
         felix_routing::stated_text(world, parameter).and_then(|text| text.parse().ok()).unwrap_or(default)
     };
-    let uses = |tunnel| network.pools.iter().any(|pool| pool.tunnel == tunnel);
+    let uses = |tunnel| Family::BOTH.into_iter().any(|family| network.uses(tunnel, family));
 
     if network.backend.is_some_and(Backend::speaks_bgp) {
         add("tcp", 179, NODES, NODES, "BGP");

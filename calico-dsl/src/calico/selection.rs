@@ -5,10 +5,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::bgp::REFLECTOR_LABEL;
 use super::network::Network;
-use super::{BgpPeer, RouteReflector};
+use super::{BgpPeer, RegistersLabels, RouteReflector};
 use crate::model::Host;
 use crate::model::plan::World;
-use crate::value::{AsNumber, Selector};
+use crate::value::{AsNumber, Label, Selector};
 
 /// Hosts that are alike.
 pub(crate) struct Group<'a> {
@@ -34,16 +34,44 @@ pub(super) fn keys<'a>(world: &'a World, network: &'a Network) -> BTreeSet<&'a s
     selectors.flat_map(|selector| selector.matcher().keys().collect::<Vec<_>>()).collect()
 }
 
-/// A node's label: its host's, or one that the kubelet or a `RouteReflector` adds.
-fn label<'a>(host: &'a Host, is_reflector: bool, key: &str) -> Option<&'a str> {
-    let own = host.labels().iter().find(|label| label.key() == key).map(|label| label.value());
-    own.or_else(|| match key {
-        "kubernetes.io/hostname" => Some(host.name().as_str()),
-        "kubernetes.io/os" => Some("linux"),
-        "kubernetes.io/arch" => Some(host.architecture().as_str()),
-        REFLECTOR_LABEL if is_reflector => Some("true"),
-        _ => None,
-    })
+/// The labels of one node, from wherever they come.
+#[derive(Clone, Copy)]
+pub(super) struct Labels<'a> {
+    host: &'a Host,
+    of_role: &'a [Label],
+    is_reflector: bool,
+}
+
+impl<'a> Labels<'a> {
+    pub(super) fn new(
+        host: &'a Host,
+        kubelet: Option<&'a RegistersLabels>,
+        reflector: Option<&RouteReflector>,
+    ) -> Self {
+        Self { host, of_role: kubelet.map_or(&[], |kubelet| &kubelet.0), is_reflector: reflector.is_some() }
+    }
+
+    /// For each host, in the plan's order.
+    pub(super) fn of_all(world: &'a World) -> Vec<Self> {
+        let parts = world.per_host().zip(world.per_host());
+        world.hosts().zip(parts).map(|(host, (kubelet, reflector))| Self::new(host, kubelet, reflector)).collect()
+    }
+
+    /// A label of the host, or of its role's kubelet.
+    pub(super) fn declared(&self, key: &str) -> Option<&'a str> {
+        self.host.labels().iter().chain(self.of_role).find(|label| label.key() == key).map(Label::value)
+    }
+
+    /// A declared label, or one that any kubelet or a `RouteReflector` adds.
+    pub(super) fn get(&self, key: &str) -> Option<&'a str> {
+        self.declared(key).or_else(|| match key {
+            "kubernetes.io/hostname" => Some(self.host.name().as_str()),
+            "kubernetes.io/os" => Some("linux"),
+            "kubernetes.io/arch" => Some(self.host.architecture().as_str()),
+            REFLECTOR_LABEL if self.is_reflector => Some("true"),
+            _ => None,
+        })
+    }
 }
 
 impl<'a> Groups<'a> {
@@ -51,13 +79,13 @@ impl<'a> Groups<'a> {
         let keys = keys(world, network);
         let names: HashSet<_> = world.all::<BgpPeer>().filter_map(BgpPeer::host).collect();
         let addresses: HashSet<_> = world.all::<BgpPeer>().filter_map(BgpPeer::address).collect();
-        let reflectors: Vec<_> = world.per_host::<RouteReflector>().map(|reflector| reflector.is_some()).collect();
+        let all_labels = Labels::of_all(world);
         let (all, by_label, by_name) = Default::default();
         let mut groups = Self { all, by_label, by_name, known_keys: HashSet::from([REFLECTOR_LABEL]) };
         let mut places = HashMap::new();
         for (at, host, _) in network.nodes(world) {
-            let is_reflector = reflectors[at];
-            let labels: Vec<_> = keys.iter().filter_map(|key| Some((*key, label(host, is_reflector, key)?))).collect();
+            let is_reflector = all_labels[at].is_reflector;
+            let labels: Vec<_> = keys.iter().filter_map(|key| Some((*key, all_labels[at].get(key)?))).collect();
             let is_named = names.contains(host.name()) || host.addresses().any(|address| addresses.contains(&address));
             let likeness = (labels, is_reflector, host.as_number(), is_named.then_some(at));
             let place = *places.entry(likeness).or_insert_with_key(|(labels, ..)| {

@@ -55,6 +55,16 @@ impl SelfHosted {
         Self { pod, ..self }
     }
 
+    /// What its installer writes on hosts. A roll-out must not remove these when it retires a role's `Cni`.
+    pub(crate) const INSTALLED: [AbsolutePath; 6] = [
+        path!("/etc/cni/net.d/10-calico.conflist"),
+        path!("/opt/cni/bin/calico"),
+        path!("/opt/cni/bin/calico-ipam"),
+        path!("/opt/cni/bin/host-local"),
+        path!("/opt/cni/bin/loopback"),
+        path!("/opt/cni/bin/portmap"),
+    ];
+
     fn identity(&self, world: &World, network: &Network, datastore: DatastoreAccess) -> Identity {
         let mut hosts = network.nodes(world).filter(|(.., member)| member.has_pod).map(|(_, host, _)| host);
         // One setting serves all hosts, and calico-node exits where it finds no address that it is told to detect.

@@ -47,12 +47,21 @@ impl Summary {
             let (encapsulation, mode) = (encapsulation.to_owned(), pool.mode(pool.tunnel).to_owned());
             PoolSummary { name: pool.name(), cidr: pool.cidr, block_size: pool.block_size(), encapsulation, mode }
         });
+        // Declaring a pool in its place is a migration like any other.
+        let has_default = network.makes_default_pool && network.nodes(world).next().is_some();
+        let default = has_default.then(|| PoolSummary {
+            name: "default-ipv4-ippool".to_owned(),
+            cidr: crate::cidr!("192.168.0.0/16"),
+            block_size: 26,
+            encapsulation: "none".to_owned(),
+            mode: "Never".to_owned(),
+        });
         Self {
             calico: Some(network.release.version()),
             datastore: Some(datastore.as_str().to_owned()),
             etcd_members: datastore.members.clone(),
             backend: network.backend.map(|backend| backend.as_str().to_owned()),
-            pools: pools.collect(),
+            pools: pools.chain(default).collect(),
             pod_mtu: network.pod_mtu,
         }
     }

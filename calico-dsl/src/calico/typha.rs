@@ -8,6 +8,7 @@ use super::felix_routing::Runner;
 use super::network::Network;
 use super::order::{NAMESPACE, Step};
 use super::release::CalicoImage;
+use super::selection::Labels;
 use super::{Datastore, HostLocalIpam, pods};
 use crate::format::container::{Container, Mount};
 use crate::format::kubernetes::{Object, PodSettings, Probe, Workload};
@@ -129,8 +130,12 @@ impl Typha {
     }
 
     fn replicas(&self, context: &mut ClusterContext<'_>, network: &Network) -> u16 {
-        let nodes = network.nodes(context.world()).filter(|(_, host, _)| self.pod.admits(host.labels())).count();
+        let labels = Labels::of_all(context.world());
         let clients = network.nodes(context.world()).count();
+        // If no host has the selector's labels, something else adds them, and all may be candidates.
+        let admitted =
+            network.nodes(context.world()).filter(|(at, ..)| self.pod.admits(|key| labels[*at].get(key))).count();
+        let nodes = if admitted == 0 { clients } else { admitted };
         match self.replicas {
             Some(0) => context.report(&UNREACHABLE, "it has no replicas"),
             Some(stated) if nodes > 0 && usize::from(stated) > nodes => {

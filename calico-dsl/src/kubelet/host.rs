@@ -98,7 +98,11 @@ impl Component for Kubelet {
     ]);
 
     fn publish(&self, publisher: &mut Publisher<'_>) {
-        publisher.publish(crate::calico::RegistersLabels);
+        publisher.publish(crate::calico::RegistersLabels(self.settings.labels.clone()));
+    }
+
+    fn plan_cluster(&self, context: &mut crate::model::ClusterContext<'_>) {
+        super::labels::check_hosts(context);
     }
 
     fn plan_host(&self, context: &mut HostContext<'_>) {

@@ -5,6 +5,12 @@ use crate::rule::rules;
 use crate::value::{Label, Taint};
 
 rules! {
+    LONG_NAME = error(
+        "kubelet-name-too-long",
+        "a node's name becomes the label `kubernetes.io/hostname`, which holds at most 63 characters",
+        "shorten the name, or leave its domain out",
+        "The API server refuses a Node with a longer label value (`k8s.io/apimachinery/pkg/util/validation`)",
+    );
     RESTRICTED = error(
         "kubelet-refuses-label",
         "the kubelet may not give its own node this label",
@@ -67,4 +73,10 @@ pub(super) fn node_taints<'a>(stated: &'a [Taint], context: &mut HostContext<'_>
         }
     }
     taints
+}
+
+/// The kubelet makes a label of the node's name.
+pub(super) fn check_hosts(context: &mut crate::model::ClusterContext<'_>) {
+    let hosts = context.role_hosts();
+    context.report_hosts(hosts.iter().filter(|host| host.name().as_str().len() > 63), &LONG_NAME, "");
 }

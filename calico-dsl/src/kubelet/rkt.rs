@@ -93,7 +93,7 @@ impl Default for RktKubelet {
 impl RktKubelet {
     /// Where rkt is installed; `/usr/bin/rkt` by default.
     #[must_use]
-    pub fn with_program(self, program: AbsolutePath) -> Self {
+    pub fn with_rkt(self, program: AbsolutePath) -> Self {
         Self { program, ..self }
     }
 
@@ -198,7 +198,11 @@ impl Component for RktKubelet {
     ]);
 
     fn publish(&self, publisher: &mut Publisher<'_>) {
-        publisher.publish(crate::calico::RegistersLabels);
+        publisher.publish(crate::calico::RegistersLabels(self.settings.labels.clone()));
+    }
+
+    fn plan_cluster(&self, context: &mut crate::model::ClusterContext<'_>) {
+        super::labels::check_hosts(context);
     }
 
     fn plan_host(&self, context: &mut HostContext<'_>) {

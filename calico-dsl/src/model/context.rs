@@ -7,8 +7,9 @@ use std::fmt;
 use super::artifact::{Additions, FileSecret, Remote};
 use super::plan::{Reads, World};
 use super::{Binary, Directory, Document, File, Host, HostPath, HostPlan, Manifest, SetupStep};
+use crate::format::INEXPRESSIBLE;
 use crate::format::container::{Container, Launcher, Presence};
-use crate::format::systemd::{DropIn, Relation, ServiceUnit};
+use crate::format::systemd::{DropIn, Relation, ServiceUnit, UNIT_DIRECTORY};
 use crate::rule::{Diagnostic, Error, Rule};
 use crate::value::{AbsolutePath, Architecture, Label, UnitName, Version};
 
@@ -79,6 +80,11 @@ impl<'a> ClusterContext<'a> {
     /// Every host once, by name.
     pub fn hosts(&self) -> impl ExactSizeIterator<Item = &'a Host> + use<'a> {
         self.world.hosts()
+    }
+
+    /// The hosts of the component's own role, as they were given. A cluster part has none.
+    pub fn role_hosts(&self) -> &'a [Host] {
+        self.role.map_or(&[], |role| self.world.role_hosts(role))
     }
 
     /// The hosts with a role that publishes a `T`, each with the first such value.
@@ -221,6 +227,12 @@ impl<'a> HostContext<'a> {
 
     /// Adds a command that is run once, before services start.
     pub fn add_setup_step(&mut self, step: SetupStep) {
+        if step.command().argv().is_none() {
+            return self.report(
+                &INEXPRESSIBLE,
+                format_args!("the setup step for `{}` refers to a variable, and has no environment", step.creates()),
+            );
+        }
         self.plan.add_setup_step(step);
     }
 
@@ -241,6 +253,11 @@ impl<'a> HostContext<'a> {
         self.plan.add_service(name);
     }
 
+    /// Notes that someone else manages a service which an earlier plan may have installed.
+    pub(crate) fn hand_over(&mut self, service: UnitName) {
+        self.plan.hand_over(service);
+    }
+
     /// Adds a drop-in, whose change restarts its unit.
     pub fn add_drop_in(&mut self, drop_in: DropIn) {
         let unit = drop_in.settings().name().clone();
@@ -248,7 +265,7 @@ impl<'a> HostContext<'a> {
     }
 
     fn add_unit_file(&mut self, relative: &str, document: Document, unit: &UnitName) {
-        if let Some(path) = self.accept(crate::path!("/etc/systemd/system").join(relative)) {
+        if let Some(path) = self.accept(UNIT_DIRECTORY.join(relative)) {
             self.add_file(File::new(path, document).restarting(unit.clone()));
         }
     }

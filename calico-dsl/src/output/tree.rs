@@ -57,9 +57,10 @@ impl Tree {
             Error::check(migrations.filter(|it| !self.acknowledged.iter().any(|code| code == it.code())).collect())?;
         }
         let (found, index) = self.survey(&folder, plan)?;
-        let warnings = folder.record().map(|old| cluster::warnings(old, &index));
+        let warnings = cluster::warnings(&folder, plan, &index)?;
         let mut report = folder.commit(found, &index)?;
-        report.warnings.extend(warnings.unwrap_or_default());
+        report.warnings.retain(|warning| !plan.world().waives(warning));
+        report.warnings.extend(warnings);
         Ok(report)
     }
 

@@ -183,3 +183,15 @@ macro_rules! checksum {
         $crate::__literal!(Checksum, $text)
     };
 }
+
+/// An [`Account`](crate::value::Account), checked by the compiler.
+///
+/// ```
+/// let value = calico_dsl::account!("node_exporter");
+/// ```
+#[macro_export]
+macro_rules! account {
+    ($text:expr) => {
+        $crate::__literal!(Account, $text)
+    };
+}

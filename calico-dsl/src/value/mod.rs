@@ -27,7 +27,7 @@ pub use endpoint::{Endpoint, Url};
 pub use image::Image;
 pub use label::{Label, Taint, TaintEffect};
 pub use message::ParseError;
-pub use name::{Name, UnitName, Variable};
+pub use name::{Account, Name, UnitName, Variable};
 pub use number::{Architecture, AsNumber, Mode};
 pub use path::AbsolutePath;
 pub use quantity::Quantity;

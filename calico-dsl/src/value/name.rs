@@ -19,6 +19,11 @@ text_value! {
     Variable, parse_variable
 }
 
+text_value! {
+    /// The name of a user or a group on a host.
+    Account, parse_account
+}
+
 impl Name {
     /// `self.domain`. It can be too long for a name, which `plan()` reports with its host.
     pub(crate) fn under(&self, domain: &Self) -> Self {
@@ -62,6 +67,16 @@ const fn parse_unit(text: &str) -> Result<&str, ParseError> {
     ensure!(!matches!(stem.as_bytes(), [] | [b'@', ..]), "a unit's name needs a word before its kind");
     ensure!(text.len() <= 255, "a unit's name has at most 255 characters");
     ensure!(scan::alphanumeric_or(stem, ":-_.@\\"), "a unit's name holds only letters, digits and `:-_.@\\`");
+    Ok(text)
+}
+
+const fn parse_account(text: &str) -> Result<&str, ParseError> {
+    ensure!(
+        text.len() <= 32
+            && scan::alphanumeric_or(text, "_-.")
+            && !matches!(text.as_bytes(), [] | [b'0'..=b'9' | b'-' | b'.', ..]),
+        "a user's or group's name is up to 32 letters, digits and `_-.`, starting with a letter or `_`"
+    );
     Ok(text)
 }
 

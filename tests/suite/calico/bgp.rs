@@ -40,8 +40,10 @@ fn peers_are_global_for_one_host_or_selected() {
         object(&Sketch::hosted("3.32").with(Bird::default()).with(peer).planned(), "BGPPeer", "tor")["spec"].clone()
     };
     assert_eq!(spec(router()), json!({ "peerIP": "10.0.0.1", "asNumber": 65000 }));
-    let v6 =
-        BgpPeer::router(name!("tor"), ip!("fd00::1"), 65000).with_port(1790).with_host(name!("w2")).keeping_next_hop();
+    let v6 = BgpPeer::router(name!("tor"), ip!("fd00::1"), 65000)
+        .with_port(1790)
+        .only_on_host(name!("w2"))
+        .keeping_next_hop();
     assert_eq!(
         spec(v6),
         json!({ "peerIP": "[fd00::1]:1790", "asNumber": 65000, "node": "w2", "keepOriginalNextHop": true })
@@ -97,7 +99,7 @@ fn impossible_settings_are_refused() {
         .with(Bird::default())
         .with(BgpPeer::router(name!("a"), ip!("10.0.0.1"), 0))
         .refused(&["bgp-bad-setting"]);
-    hosted.with(Bird::default()).with(router().with_host(name!("w9"))).refused(&["bgp-no-such-node"]);
+    hosted.with(Bird::default()).with(router().only_on_host(name!("w9"))).refused(&["bgp-no-such-node"]);
     Sketch::bird("3.32").role(parts![RouteReflector::default()], hosts(1)).refused(&["bgp-no-such-node"]);
 }
 
@@ -107,8 +109,8 @@ fn every_host_must_be_reachable() {
     assert!(meshless().workers(hosts(3)).refused(&["bgp-unreachable"]).contains("w1, w2, w3"));
     assert!(!meshless().with(router()).workers(hosts(3)).warns("bgp-no-relay"));
     let one = meshless()
-        .with(router().with_host(name!("w1")))
-        .with(BgpPeer::router(name!("b"), ip!("10.0.0.2"), 65000).with_host(name!("w3")));
+        .with(router().only_on_host(name!("w1")))
+        .with(BgpPeer::router(name!("b"), ip!("10.0.0.2"), 65000).only_on_host(name!("w3")));
     assert!(one.workers(hosts(3)).refused(&["bgp-unreachable"]).contains("host w2\n"));
 
     // Two racks, each a mesh of its own, with nothing between them.
@@ -194,5 +196,27 @@ fn a_peer_that_selects_no_host_is_named() {
     assert!(
         with(selector!("rack == 'A'")).warns("bgp-peer-selects-nothing")
             && !with(selector!("rack == 'a'")).warns("bgp-peer-selects-nothing")
+    );
+}
+
+#[test]
+fn each_family_needs_its_own_sessions() {
+    let all =
+        hosts(2).into_iter().zip(1..).map(|(host, last)| host.with_address([0xfd00, 0, 0, 0, 0, 0, 0, last].into()));
+    let pool = IpPool::<Unencapsulated>::new;
+    let sketch =
+        meshless().with(pool(cidr!("10.244.0.0/16"))).with(pool(cidr!("fd00:244::/56"))).with(router()).workers(all);
+    assert!(sketch.refused(&["bgp-unreachable"]).contains("for IPv6"));
+    sketch.with(BgpPeer::router(name!("v6"), ip!("fd00::ff"), 65000)).planned();
+}
+
+#[test]
+fn selectors_see_a_kubelet_s_labels_and_built_in_ones_reach_calico_s_node() {
+    let role = parts![Containerd::new(), CalicoNode::new(), Cni::new(), Kubelet::new().with_label(label!("rack=a"))];
+    let peer = router().with_node_selector(selector!("has(rack) && kubernetes.io/hostname != 'w9'"));
+    let plan = meshless().with(peer).role(role, hosts(2)).workers([host(3).with_label(label!("rack=b"))]).planned();
+    assert_eq!(
+        object(&plan, "Node", "w1")["metadata"]["labels"],
+        json!({ "rack": "a", "kubernetes.io/hostname": "w1" })
     );
 }

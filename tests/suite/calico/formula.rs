@@ -187,7 +187,7 @@ fn ctr_plain() {
 
 #[test]
 fn ctr_all_options() {
-    let node = CalicoNode::default().with_metrics(9191).with_libnetwork().with_log_level(LogLevel::Debug);
+    let node = CalicoNode::default().with_metrics_port(9191).with_libnetwork().with_log_level(LogLevel::Debug);
     let plan = ctr(v3(3).with_tls(split_tls()), node, node01().with_as_number(4_200_000_000))
         .with(NoDefaultPools::default())
         .planned();
@@ -202,7 +202,7 @@ fn ctr_all_options() {
 #[test]
 fn ctr_extra_volumes() {
     let node = CalicoNode::default()
-        .with_metrics(9091)
+        .with_metrics_port(9091)
         .with_mount(Mount::read_only(path!("/etc/calico/confd")))
         .with_mount(Mount::read_write(path!("/srv/bird")).at(path!("/var/lib/bird")));
     let right = formula_ctr(THREE)

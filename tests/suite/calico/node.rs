@@ -84,7 +84,7 @@ fn extras_cannot_undo_what_is_modelled() {
 fn the_cni_file_follows_the_role_and_the_cluster() {
     let cni = Cni::default()
         .with_portmap(true)
-        .with_bandwidth()
+        .with_bandwidth(true)
         .with_log_level(LogLevel::Debug)
         .with_kubeconfig(path!("/etc/k.conf"));
     let sketch =
@@ -156,7 +156,7 @@ fn a_felix_setting_goes_to_one_place() {
     assert!(!objects(&local).iter().any(|object| object["kind"] == "FelixConfiguration"));
 
     for node in [
-        CalicoNode::default().with_metrics(9091),
+        CalicoNode::default().with_metrics_port(9091),
         CalicoNode::default().with_env(var!("FELIX_PrometheusMetricsPort"), "1"),
     ] {
         Sketch::bird("3.32").with(felix.clone()).workers_with(node, hosts(1)).refused(&["felix-setting-clash"]);
@@ -203,5 +203,18 @@ fn a_kubelet_needs_the_plugin_and_a_dns_address_that_is_served() {
         Sketch::bird("3.32").with(ranges.clone()).with(ClusterDns::at(server)).warns("cluster-dns-outside-services")
     };
     assert_eq!([ip!("10.96.0.10"), ip!("fd00:96::a"), ip!("169.254.25.10")].map(warns), [true, false, false]);
-    Sketch::bird("3.32").workers_with(CalicoNode::new().with_metrics(179), hosts(1)).refused(&["node-bad-setting"]);
+    Sketch::bird("3.32")
+        .workers_with(CalicoNode::new().with_metrics_port(179), hosts(1))
+        .refused(&["node-bad-setting"]);
+}
+
+#[test]
+fn one_extra_variable_is_one_error() {
+    for variable in [var!("NODENAME"), var!("FELIX_IPV6SUPPORT"), var!("CLUSTER_TYPE")] {
+        let error = Sketch::bird("3.32")
+            .workers_with(CalicoNode::new().with_env(variable, "true"), hosts(3))
+            .plan()
+            .unwrap_err();
+        assert_eq!(error.diagnostics().iter().filter(|each| each.is_error()).count(), 1, "{error}");
+    }
 }

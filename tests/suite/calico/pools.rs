@@ -173,3 +173,9 @@ fn the_largest_overhead_sets_the_mtu() {
             && !Sketch::bird("3.32").with(ipip()).warns("mtu-unknown")
     );
 }
+
+#[test]
+fn pools_that_are_managed_elsewhere_are_vxlan_without_bgp() {
+    let sketch = Sketch::etcd("3.32").with(VxlanBackend::new()).with(NoDefaultPools::new()).with(LinkMtu::new(1500));
+    assert_eq!(plugin(&sketch.workers(hosts(1)).planned(), "w1")["mtu"], 1450);
+}

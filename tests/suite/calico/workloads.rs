@@ -45,7 +45,7 @@ fn the_installed_plugin_reads_the_certificates_where_the_installer_puts_them() {
 fn a_changed_cni_file_rolls_the_daemon_set() {
     let template =
         |daemon_set| object(&on_etcd(daemon_set).planned(), "DaemonSet", "calico-node")["spec"]["template"].clone();
-    assert_ne!(template(SelfHosted::default()), template(SelfHosted::default().with_bandwidth()));
+    assert_ne!(template(SelfHosted::default()), template(SelfHosted::default().with_bandwidth(true)));
 }
 
 #[test]
@@ -158,4 +158,14 @@ fn workloads_take_the_operator_s_settings() {
     hosted().with(PolicyController::default().with_namespace(name!("a.b"))).refused(&["bad-object"]);
     let clash = PodSettings::new().with_env(var!("TYPHA_DATASTORETYPE"), "etcdv3");
     hosted().with(Typha::default().with_pod(clash)).refused(&["variable-clash"]);
+}
+
+#[test]
+fn node_selectors_are_judged_by_what_is_known() {
+    let pod = |label| PodSettings::new().with_node_selector(label);
+    let on_arm = SelfHosted::new().with_pod(pod(label!("kubernetes.io/arch=arm64")));
+    on_etcd(on_arm).workers([host(9)]).planned();
+    let typha = Typha::new().with_pod(pod(label!("node-role.kubernetes.io/control-plane=")));
+    let plan = hosted().with(typha).role(Vec::new(), (4..60).map(host)).planned();
+    assert_eq!(object(&plan, "Deployment", "calico-typha")["spec"]["replicas"], 3);
 }

@@ -66,7 +66,7 @@ fn salt_cannot_keep_a_slot_in_an_argument() {
 #[test]
 fn a_setup_step_has_no_variables_and_no_nul() {
     let site = with_extra(|context| add_step(context, Argument::value(var!("HOME"))));
-    assert_refused(&site, Engine::ALL, "inexpressible-value", "variable");
+    assert!(site.plan().unwrap_err().diagnostics().iter().any(|finding| finding.code() == "inexpressible-value"));
     assert_refused(&with_extra(|context| add_step(context, "a\0b")), Engine::ALL, "inexpressible-value", "NUL");
 }
 

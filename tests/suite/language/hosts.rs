@@ -185,3 +185,13 @@ fn a_program_s_own_error_becomes_ours() {
         ("program-error", "invalid digit found in string")
     );
 }
+
+#[test]
+fn hosts_that_cannot_be_nodes_are_found() {
+    let with = |host| Sketch::new("3.32").role(parts![Containerd::new(), Kubelet::new()], [host]);
+    with(host(1).with_as_number(0)).refused(&["bad-host"]);
+    with(host(1).with_address(ip!("255.255.255.255"))).refused(&["bad-host"]);
+    with(host(1).with_domain("a".repeat(61).parse().unwrap())).refused(&["kubelet-name-too-long"]);
+    let warns = |address| with(host(1).with_address(address)).warns("host-address-local");
+    assert_eq!([ip!("127.0.0.1"), ip!("fe80::1"), ip!("fd00::1")].map(warns), [true, true, false]);
+}

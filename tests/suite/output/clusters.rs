@@ -47,7 +47,9 @@ impl Component for Agent {
         let source = BinarySource::url(url!("https://example.com/agent"), checksum);
         context.add_binary(Binary::new(path!("/opt/agent"), source).restarting(unit!("agent.service")));
         context.add_binary(Binary::new(path!("/bin/sh"), BinarySource::present()));
-        context.add_directory(Directory::new(path!("/etc/agent")).with_owner(Owner::new(name!("agent"), name!("adm"))));
+        context.add_directory(
+            Directory::new(path!("/etc/agent")).with_owner(Owner::new(account!("agent"), account!("adm"))),
+        );
         let enrol = Command::new(path!("/opt/agent")).with_argument("enrol");
         context.add_setup_step(SetupStep::new(enrol, path!("/etc/agent/key")));
         let settings = File::new(path!("/etc/agent/settings"), Document::Text("on\n".to_owned()));

@@ -6,6 +6,7 @@ use calico_dsl::prelude::*;
 use super::clusters::{Agent, etcd, host, self_hosted, site};
 use super::sample::plan;
 use super::support::*;
+use crate::support::{Sketch, hosts, parts};
 
 const UNIT: &str = "/etc/systemd/system/calico-node.service";
 const CNI: &str = "/etc/cni/net.d/10-calico.conflist";
@@ -71,7 +72,7 @@ fn a_replaced_etcd_member_reaches_every_consumer_and_warns_of_the_others() {
     let controllers = Effect::RestartsPods("Deployment kube-system/calico-kube-controllers".to_owned());
     let consumers = [
         (UNIT, RESTART, 10),
-        (CNI, Effect::RecreatePods, 10),
+        (CNI, Effect::Harmless, 10),
         (CALICOCTL, Effect::Harmless, 10),
         ("controller.yaml", controllers, 0),
     ];
@@ -146,7 +147,7 @@ fn a_new_download_or_mode_restarts_the_service_that_it_concerns() {
 #[test]
 fn a_manifest_that_is_no_longer_planned_is_said_to_stay_applied() {
     let diff = diff(&site(|_| {}), &site(|knobs| knobs.has_policy = false));
-    assert_eq!(codes(diff.warnings()), ["manifest-left-applied"; 3]);
+    assert_eq!(codes(diff.warnings()), ["manifest-left-applied"; 2], "the controller and its rights");
     assert!(diff.warnings().iter().any(|warning| warning.detail().contains("controller.yaml")));
     assert_eq!(change(&diff, "controller.yaml").new_text(), None);
 }
@@ -174,4 +175,37 @@ fn only_a_whole_name_counts_as_a_host_s_own() {
     let outline = |text| outline(&diff(&plan([1, 10], &[("/a", "")], ""), &plan([1, 10], &[("/a", text)], "")));
     assert_eq!(outline("w100 node-@.pem"), ["/a [w1 w10] harmless"]);
     assert_eq!(outline("@0"), ["/a [w1] harmless", "/a [w10] harmless"]);
+}
+
+#[test]
+fn an_object_that_leaves_a_manifest_is_said_to_stay_applied() {
+    let peer = |name| BgpPeer::router(name, ip!("10.0.0.1"), 65000);
+    let one = Sketch::bird("3.32").with(peer(name!("a"))).workers(hosts(2));
+    let diff = diff(&one.clone().with(peer(name!("no"))).planned(), &one.planned());
+    assert_eq!(
+        diff.warnings().iter().map(|warning| warning.detail()).collect::<Vec<_>>(),
+        ["BGPPeer no of `cluster/22-calico-bgp.yaml`"]
+    );
+}
+
+#[test]
+fn declaring_a_pool_in_place_of_the_default_one_is_a_migration() {
+    let bare = Sketch::bird("3.32").workers(hosts(2));
+    let to =
+        |pool: IpPool<Unencapsulated>| codes(diff(&bare.planned(), &bare.clone().with(pool).planned()).migrations());
+    assert_eq!(to(IpPool::new(cidr!("10.244.0.0/16"))), ["migration-pool-range"]);
+    assert!(to(IpPool::new(cidr!("192.168.0.0/16")).with_name(name!("default-ipv4-ippool"))).is_empty());
+}
+
+#[test]
+fn more_replicas_restart_no_pod() {
+    let with = |replicas| Sketch::hosted("3.32").with(Bird::new()).with(Typha::new().with_replicas(replicas)).planned();
+    assert_eq!(change(&diff(&with(1), &with(2)), "typha.yaml").effects(), [Effect::Harmless]);
+}
+
+#[test]
+fn another_runtime_for_the_kubelet_needs_pods_recreated() {
+    let plans = [parts![Docker::new(), Kubelet::new()], parts![Containerd::new(), Kubelet::new()]]
+        .map(|role| Sketch::new("3.32").role(role, hosts(1)).planned());
+    assert!(change(&diff(&plans[0], &plans[1]), "kubelet-config.yaml").effects().contains(&Effect::RecreatePods));
 }

@@ -57,7 +57,7 @@ impl BgpPeer {
 
     /// Only the host with this name has the session.
     #[must_use]
-    pub fn with_host(self, host: Name) -> Self {
+    pub fn only_on_host(self, host: Name) -> Self {
         Self { local: Local::Host(host), ..self }
     }
 

@@ -15,7 +15,7 @@ use crate::calico::selection::Groups;
 use crate::model::ClusterContext;
 use crate::model::plan::World;
 use crate::rule::rules;
-use crate::value::{AsNumber, Name, Selector};
+use crate::value::{AsNumber, Family, Name, Selector};
 
 rules! {
     UNREACHABLE = error(
@@ -66,6 +66,8 @@ pub(crate) struct Session<'a> {
     pub name: Option<&'a Name>,
     /// Places in [`Topology::sides`].
     pub ends: [usize; 2],
+    /// A session to an address carries only that family's routes. One between selected nodes carries both.
+    family: Option<Family>,
 }
 
 pub(crate) struct Topology<'a> {
@@ -94,7 +96,7 @@ impl<'a> Topology<'a> {
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         if !bird.is_some_and(|bird| bird.has_no_mesh) {
             sides.push(Side::Nodes((0..groups.len()).filter(|group| !groups.all[*group].is_reflector).collect()));
-            sessions.push(Session { name: None, ends: [0, 0] });
+            sessions.push(Session { name: None, ends: [0, 0], family: None });
         }
         let named =
             groups.all.iter().map(|group| group.hosts[0]).filter(|host| groups.named(host.name().as_str()).is_some());
@@ -123,7 +125,11 @@ impl<'a> Topology<'a> {
                 })
             };
             match (place(local), place(remote)) {
-                (Some(local), Some(remote)) => sessions.push(Session { name: Some(&peer.name), ends: [local, remote] }),
+                (Some(local), Some(remote)) => sessions.push(Session {
+                    name: Some(&peer.name),
+                    ends: [local, remote],
+                    family: peer.address().map(Family::of),
+                }),
                 (None, _) if peer.host().is_some() => unknown_hosts.push(peer),
                 _ => unknown_labels.push(peer),
             }
@@ -144,16 +150,19 @@ impl<'a> Topology<'a> {
         session.ends.iter().all(|side| self.is_router(*side) || !self.members(*side).is_empty())
     }
 
-    fn live_sessions(&self) -> impl Iterator<Item = [usize; 2]> {
-        self.sessions.iter().filter(|session| self.is_live(session)).map(|session| session.ends)
+    fn live_sessions(&self, family: Family) -> impl Iterator<Item = [usize; 2]> {
+        self.sessions
+            .iter()
+            .filter(move |session| self.is_live(session) && session.family.is_none_or(|own| own == family))
+            .map(|session| session.ends)
     }
 
     /// The groups outside the largest connected part. Outside routers are taken to reach each other.
-    fn cut_off(&self) -> Vec<usize> {
+    fn cut_off(&self, family: Family) -> Vec<usize> {
         let (outside, first_side) = (self.groups.len(), self.groups.len() + 1);
         let mut sets = Sets((0..first_side + self.sides.len()).collect());
         let mut is_live = vec![false; self.sides.len()];
-        for [a, b] in self.live_sessions() {
+        for [a, b] in self.live_sessions(family) {
             sets.join(first_side + a, first_side + b);
             (is_live[a], is_live[b]) = (true, true);
         }
@@ -176,7 +185,7 @@ impl<'a> Topology<'a> {
     }
 
     /// The groups that hear only of their direct peers' routes, though those are not all.
-    fn without_relay(&self) -> Vec<usize> {
+    fn without_relay(&self, family: Family) -> Vec<usize> {
         let as_of = |group: &usize| self.groups[*group].as_number.unwrap_or(self.cluster_as);
         // The one AS whose hosts learn nothing further through this side, if there is one.
         let dead_end = |side: usize| {
@@ -187,7 +196,7 @@ impl<'a> Topology<'a> {
         };
         let dead_ends: Vec<_> = (0..self.sides.len()).map(dead_end).collect();
         let mut facing: HashMap<usize, Option<AsNumber>> = HashMap::new();
-        for (own, other) in self.live_sessions().flat_map(|[a, b]| [(a, b), (b, a)]) {
+        for (own, other) in self.live_sessions(family).flat_map(|[a, b]| [(a, b), (b, a)]) {
             facing
                 .entry(own)
                 .and_modify(|known| *known = known.filter(|_| *known == dead_ends[other]))
@@ -241,14 +250,27 @@ pub(in crate::calico) fn check(context: &mut ClusterContext<'_>, network: &Netwo
         .filter(|(at, reflector)| reflector.is_some() && !network.runs_on(*at));
     context.report_hosts(idle.map(|(at, _)| world.host(at)), &NO_SUCH_NODE, "`RouteReflector`");
 
-    let felix_routes = felix_routing::programs_routes(world);
-    let needs_bgp = network.pools.is_empty() || network.pools.iter().any(|pool| pool.needs_bgp(network, felix_routes));
-    if !needs_bgp || !topology.unknown_labels.is_empty() || network.nodes(world).nth(1).is_none() {
+    if !topology.unknown_labels.is_empty() || network.nodes(world).nth(1).is_none() {
         return;
     }
-    let hosts = |groups: Vec<usize>| groups.into_iter().flat_map(|group| topology.groups[group].hosts.iter().copied());
-    match topology.cut_off() {
-        cut_off if cut_off.is_empty() => context.report_hosts(hosts(topology.without_relay()), &NO_RELAY, ""),
-        cut_off => context.report_hosts(hosts(cut_off), &UNREACHABLE, ""),
+    let felix_routes = felix_routing::programs_routes(world);
+    // Of pools that are not declared, nothing is known but the hosts' own family.
+    let needs_bgp = |family: &Family| match network.pools.as_slice() {
+        [] => network.nodes(world).next().is_some_and(|(_, host, _)| Family::of(host.address()) == *family),
+        pools => pools.iter().any(|pool| pool.cidr.family() == *family && pool.needs_bgp(network, felix_routes)),
+    };
+    let mut reported = Vec::new();
+    for family in Family::BOTH.into_iter().filter(needs_bgp) {
+        let (rule, groups) = match topology.cut_off(family) {
+            cut_off if cut_off.is_empty() => (&NO_RELAY, topology.without_relay(family)),
+            cut_off => (&UNREACHABLE, cut_off),
+        };
+        let hosts = groups.iter().flat_map(|group| topology.groups[*group].hosts.iter().copied());
+        // IPv6 is named where it differs from IPv4.
+        let is_second = family == Family::V6 && network.gives_pods(Family::V4);
+        if groups != reported {
+            context.report_hosts(hosts, rule, if is_second { "for IPv6" } else { "" });
+        }
+        reported = groups;
     }
 }

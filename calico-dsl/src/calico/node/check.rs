@@ -12,7 +12,7 @@ use crate::calico::{Backend, Cni, RegistersLabels, SelfHosted, cni};
 use crate::format::container::VARIABLE_CLASH;
 use crate::model::{ClusterContext, Host};
 use crate::rule::rules;
-use crate::value::Family;
+use crate::value::{Family, Variable};
 
 rules! {
     RUNS_TWICE = error(
@@ -51,6 +51,14 @@ rules! {
 const MODELLED: &str = "NODENAME IP IP6 IP_AUTODETECTION_METHOD IP6_AUTODETECTION_METHOD AS CALICO_ROUTER_ID CALICO_NETWORKING \
     CALICO_K8S_NODE_REF CALICO_LIBNETWORK_ENABLED USE_POD_CIDR ETCD_CA_CERT_FILE ETCD_CERT_FILE ETCD_KEY_FILE ETCD_DISCOVERY_SRV";
 
+fn is_of_pool(variable: &Variable) -> bool {
+    ["CALICO_IPV4POOL_", "CALICO_IPV6POOL_"].iter().any(|prefix| variable.as_str().starts_with(prefix))
+}
+
+pub(super) fn is_modelled(variable: &Variable) -> bool {
+    is_of_pool(variable) || MODELLED.split(' ').any(|modelled| modelled == variable.as_str())
+}
+
 pub(in crate::calico) fn settings(
     context: &mut ClusterContext<'_>,
     network: &Network,
@@ -77,13 +85,12 @@ pub(in crate::calico) fn settings(
         context.report(&BAD_SETTING, "the metrics port cannot be 0, or BGP's 179");
     }
     for (variable, _) in &settings.env {
-        let name = variable.as_str();
-        if name.starts_with("CALICO_IPV4POOL_") || name.starts_with("CALICO_IPV6POOL_") {
+        if is_of_pool(variable) {
             context.report(
                 &VARIABLE_CLASH,
                 format_args!("`{variable}` skips Calico's own checks, so declare an `IpPool`"),
             );
-        } else if MODELLED.split(' ').any(|modelled| modelled == name) {
+        } else if is_modelled(variable) {
             context.report(&VARIABLE_CLASH, format_args!("`{variable}` follows from the host and the cluster"));
         }
     }

@@ -51,7 +51,7 @@ macro_rules! setters {
 
         /// Serves Felix's Prometheus metrics on this port; Calico's usual one is 9091.
         #[must_use]
-        pub fn with_metrics(mut self, port: u16) -> Self {
+        pub fn with_metrics_port(mut self, port: u16) -> Self {
             self.node.metrics_port = Some(port);
             self
         }
@@ -153,6 +153,12 @@ impl Settings {
 
     /// Adds the user's extras. They come last, so that a clash names them.
     pub(in crate::calico) fn extend(&self, container: Container) -> Container {
-        container.with_envs(self.env.iter().cloned()).with_mounts(self.mounts.iter().cloned())
+        // These are refused where the part that they follow from can be named, and need no second error.
+        let is_reported = |name: &Variable| {
+            super::check::is_modelled(name)
+                || (name.as_str().starts_with("FELIX_") && container.env().any(|(own, _)| own == name))
+        };
+        let env: Vec<_> = self.env.iter().filter(|(name, _)| !is_reported(name)).cloned().collect();
+        container.with_envs(env).with_mounts(self.mounts.iter().cloned())
     }
 }

@@ -17,7 +17,7 @@ use crate::model::{Binary, BinarySource, ClusterContext, Component, HostContext,
 use crate::rule::{Clause, Facts, rules};
 use crate::runtime::HOST_SERVICES;
 use crate::value::Family;
-use crate::{path, var};
+use crate::{path, unit, var};
 
 rules! {
     NO_RUNTIME = error(
@@ -65,7 +65,8 @@ impl CalicoNode {
         Self { birdcl: Some(source), ..self }
     }
 
-    /// Leaves the unit and its directories to someone else. The hosts still count as nodes in every check.
+    /// Leaves the unit and its directories to someone else, even one that an earlier roll-out installed.
+    /// The hosts still count as nodes in every check.
     #[must_use]
     pub fn unmanaged(self) -> Self {
         Self { is_unmanaged: true, ..self }
@@ -153,9 +154,9 @@ impl Component for CalicoNode {
                 Binary::new(path!("/usr/bin/birdcl"), source.clone()).published(Published { image, url: None }),
             );
         }
-        if !self.is_unmanaged
-            && let Some(container) = self.container(context, network)
-        {
+        if self.is_unmanaged {
+            context.hand_over(unit!("calico-node.service"));
+        } else if let Some(container) = self.container(context, network) {
             context.add_container(container);
         }
     }

@@ -1,4 +1,4 @@
-//! What differs between Calico's release lines. No other file compares Calico versions at run time.
+//! What differs between Calico's release lines. Felix's table holds that for its own parameters.
 
 use super::grants::{self, Grants};
 use crate::format::cni::CniVersion;

@@ -127,6 +127,11 @@ impl Release {
         Self::in_world(context.world())
     }
 
+    /// As [`of`](Self::of), for a component that adds a manifest.
+    pub fn of_cluster(context: &ClusterContext<'_>) -> Option<Self> {
+        Self::in_world(context.world())
+    }
+
     pub(super) fn in_world(world: &World) -> Option<Self> {
         let version = world.stated.calico?;
         let line = line::of(version.line());

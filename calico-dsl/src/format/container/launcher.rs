@@ -12,7 +12,7 @@ use crate::{path, unit};
 /// The command-line grammar that a [`Launcher`] speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Engine {
+pub enum LauncherKind {
     /// containerd's `ctr`.
     Ctr,
     /// `docker`.
@@ -21,27 +21,38 @@ pub enum Engine {
     Podman,
 }
 
+impl LauncherKind {
+    /// The program's usual name.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Ctr => "ctr",
+            Self::Docker => "docker",
+            Self::Podman => "podman",
+        }
+    }
+}
+
 /// A program that runs containers as host services. A role's runtime publishes one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Launcher {
-    engine: Engine,
+    kind: LauncherKind,
     program: AbsolutePath,
 }
 
 impl Launcher {
     /// `/usr/bin/ctr`.
     pub const fn ctr() -> Self {
-        Self { engine: Engine::Ctr, program: path!("/usr/bin/ctr") }
+        Self { kind: LauncherKind::Ctr, program: path!("/usr/bin/ctr") }
     }
 
     /// `/usr/bin/docker`.
     pub const fn docker() -> Self {
-        Self { engine: Engine::Docker, program: path!("/usr/bin/docker") }
+        Self { kind: LauncherKind::Docker, program: path!("/usr/bin/docker") }
     }
 
     /// `/usr/bin/podman`.
     pub const fn podman() -> Self {
-        Self { engine: Engine::Podman, program: path!("/usr/bin/podman") }
+        Self { kind: LauncherKind::Podman, program: path!("/usr/bin/podman") }
     }
 
     /// The same launcher, installed elsewhere.
@@ -51,8 +62,8 @@ impl Launcher {
     }
 
     /// Its grammar.
-    pub fn engine(&self) -> Engine {
-        self.engine
+    pub fn kind(&self) -> LauncherKind {
+        self.kind
     }
 
     /// Where it is installed.
@@ -62,10 +73,10 @@ impl Launcher {
 
     /// The daemon that it talks to; Podman has none.
     pub fn daemon(&self) -> Option<UnitName> {
-        match self.engine {
-            Engine::Ctr => Some(unit!("containerd.service")),
-            Engine::Docker => Some(unit!("docker.service")),
-            Engine::Podman => None,
+        match self.kind {
+            LauncherKind::Ctr => Some(unit!("containerd.service")),
+            LauncherKind::Docker => Some(unit!("docker.service")),
+            LauncherKind::Podman => None,
         }
     }
 
@@ -76,12 +87,12 @@ impl Launcher {
     /// The command that runs the container in the foreground.
     pub fn run(&self, container: &Container) -> Result<Command, Error> {
         container.check()?;
-        let is_ctr = self.engine == Engine::Ctr;
+        let is_ctr = self.kind == LauncherKind::Ctr;
         let refuse = |what: &dyn std::fmt::Display| {
             Error::new(&INEXPRESSIBLE, format_args!("`{}` cannot give `{}` {what}", self.program, container.name()))
         };
         let name = container.name().as_str();
-        if (is_ctr && name.len() > 76) || (self.engine == Engine::Docker && name.len() < 2) {
+        if (is_ctr && name.len() > 76) || (self.kind == LauncherKind::Docker && name.len() < 2) {
             return Err(refuse(&"a name of that length"));
         }
         let mut run = self
@@ -93,7 +104,7 @@ impl Launcher {
         for (variable, value) in container.env() {
             let value = value.as_text().ok_or_else(|| refuse(&format_args!("`{variable}` from Kubernetes")))?;
             // Podman 5.4 hands the container a bare LF in its place.
-            if self.engine == Engine::Podman && value.contains("\r\n") {
+            if self.kind == LauncherKind::Podman && value.contains("\r\n") {
                 return Err(refuse(&format_args!("`{variable}` with a CR LF line end in it")));
             }
             run = run.with_argument(if is_ctr { "--env" } else { "-e" }).with_argument(format!("{variable}={value}"));
@@ -122,7 +133,7 @@ impl Launcher {
         let target = mount.target();
         let when = |condition: bool, text: &'static str| if condition { text } else { "" };
         let record = || format!("type=bind,{},{}", csv(format!("src={source}")), csv(format!("dst={target}")));
-        if self.engine == Engine::Ctr {
+        if self.kind == LauncherKind::Ctr {
             let access = if mount.is_read_only() { "ro" } else { "rw" };
             ("--mount", format!("{},options=rbind:{access}{}", record(), when(mount.is_shared(), ":rshared")))
         } else if source.as_str().contains(':') || target.as_str().contains(':') {
@@ -152,7 +163,7 @@ impl Launcher {
     pub fn service(&self, container: &Container) -> Result<ServiceUnit, Error> {
         let name = container.name().as_str();
         let tolerant = |arguments: &[&str]| self.command(arguments.iter().copied()).ignoring_failure();
-        let (clean_up, pull, stop) = if self.engine == Engine::Ctr {
+        let (clean_up, pull, stop) = if self.kind == LauncherKind::Ctr {
             // `ctr run` does not pull, and forwards SIGTERM, whereas deleting the task would be a SIGKILL.
             let clean_up = vec![tolerant(&["t", "delete", "-f", name]), tolerant(&["c", "rm", name])];
             (clean_up, Some(tolerant(&["i", "pull", &container.image().to_string()])), None)
@@ -176,7 +187,7 @@ impl Launcher {
             .with_relation(Relation::WantedBy, unit!("multi-user.target"))
             .with_restart(Restart::Always, Duration::from_secs(10));
         // A first pull can take longer than the 90 seconds that systemd allows by default.
-        let unit = if self.engine == Engine::Ctr { unit.with_start_timeout(Duration::ZERO) } else { unit };
+        let unit = if self.kind == LauncherKind::Ctr { unit.with_start_timeout(Duration::ZERO) } else { unit };
         Ok(commands.fold(unit, |unit, (phase, command)| unit.with_command(phase, command)))
     }
 }

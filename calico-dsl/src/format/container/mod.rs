@@ -19,7 +19,7 @@ mod mount;
 pub mod rkt;
 
 pub use description::{Container, EnvValue};
-pub use launcher::{Engine, Launcher};
+pub use launcher::{Launcher, LauncherKind};
 pub use mount::Mount;
 
 pub(crate) use mount::{Presence, Source};

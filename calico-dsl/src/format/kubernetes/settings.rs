@@ -117,9 +117,8 @@ impl PodSettings {
         &self.env
     }
 
-    /// Whether the node selector admits a Linux node with these labels, beside those that the kubelet adds.
-    pub(crate) fn admits(&self, labels: &[Label]) -> bool {
-        let is_built_in = |label: &Label| ["kubernetes.io/os", "kubernetes.io/arch"].contains(&label.key());
-        self.node_selector.iter().all(|label| is_built_in(label) || labels.contains(label))
+    /// Whether the node selector admits a node, given the value of each of its labels.
+    pub(crate) fn admits<'a>(&self, value: impl Fn(&str) -> Option<&'a str>) -> bool {
+        self.node_selector.iter().all(|label| value(label.key()) == Some(label.value()))
     }
 }

@@ -18,3 +18,6 @@ mod write;
 
 pub use environment::EnvironmentFile;
 pub use unit::{DropIn, Phase, Relation, Restart, Section, ServiceType, ServiceUnit};
+
+/// Where an administrator's units are.
+pub(crate) const UNIT_DIRECTORY: crate::value::AbsolutePath = crate::path!("/etc/systemd/system");

@@ -1,12 +1,12 @@
 //! Files, directories and one-time commands on a host.
 
 use super::Manifest;
+use crate::account;
 use crate::format::cni::NetworkConfig;
 use crate::format::systemd::{DropIn, EnvironmentFile, ServiceUnit};
 use crate::format::{Command, Data};
-use crate::name;
 use crate::rule::Error;
-use crate::value::{AbsolutePath, Mode, Name, UnitName};
+use crate::value::{AbsolutePath, Account, Mode, UnitName};
 
 /// The typed contents of a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,26 +58,26 @@ impl Document {
 /// The user and group that own something on a host.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Owner {
-    user: Name,
-    group: Name,
+    user: Account,
+    group: Account,
 }
 
 impl Owner {
     /// `root:root`.
-    pub const ROOT: Self = Self { user: name!("root"), group: name!("root") };
+    pub const ROOT: Self = Self { user: account!("root"), group: account!("root") };
 
     /// That user and group.
-    pub fn new(user: Name, group: Name) -> Self {
+    pub fn new(user: Account, group: Account) -> Self {
         Self { user, group }
     }
 
     /// The user.
-    pub fn user(&self) -> &Name {
+    pub fn user(&self) -> &Account {
         &self.user
     }
 
     /// The group.
-    pub fn group(&self) -> &Name {
+    pub fn group(&self) -> &Account {
         &self.group
     }
 }

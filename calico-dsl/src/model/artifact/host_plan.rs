@@ -58,6 +58,8 @@ pub(crate) struct Profile {
     pub files: Vec<FileEntry>,
     /// In the order in which to start them.
     pub services: Vec<UnitName>,
+    /// Services that someone else now manages, which a roll-out must leave in place.
+    pub handed_over: Vec<UnitName>,
 }
 
 pub(super) fn insert_sorted<T: Ord>(list: &mut Vec<T>, item: T) {
@@ -180,6 +182,10 @@ impl HostPlan {
 
     pub(in crate::model) fn add_service(&mut self, service: UnitName) {
         insert_sorted(&mut self.profile.services, service);
+    }
+
+    pub(in crate::model) fn hand_over(&mut self, service: UnitName) {
+        insert_sorted(&mut self.profile.handed_over, service);
     }
 
     pub(in crate::model) fn add_container(&mut self, container: Container, directories: Vec<AbsolutePath>) {

@@ -136,6 +136,14 @@ pub(crate) struct FileSecret {
     pub keys: Vec<(&'static str, HostPath)>,
 }
 
+impl FileSecret {
+    /// The manifest that makes its namespace, which it must follow. With none it comes before all.
+    pub(crate) fn place_among<'a>(&self, manifests: impl IntoIterator<Item = &'a Manifest>) -> Option<usize> {
+        let is_namespace = |object: &Object| object.kind() == "Namespace" && object.name() == self.namespace.as_str();
+        manifests.into_iter().position(|manifest| manifest.objects.iter().any(is_namespace))
+    }
+}
+
 /// All that `plan_cluster` calls have added.
 #[derive(Default)]
 pub(crate) struct Additions {

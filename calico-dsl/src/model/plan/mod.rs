@@ -58,8 +58,7 @@ impl Plan {
         let batches = Batches::new(&world, &additions.manifests, &mut findings);
         let mut seen = std::collections::HashSet::new();
         findings.retain(|finding| {
-            let is_waived = !finding.is_error() && stated.waived.contains(&finding.code());
-            !is_waived && (finding.host().is_some() || seen.insert((finding.code(), finding.message())))
+            !world.waives(finding) && (finding.host().is_some() || seen.insert((finding.code(), finding.message())))
         });
         Ok(Self { warnings: Error::check(findings)?, world, additions, batches })
     }

@@ -1,6 +1,7 @@
 //! Merges the hosts of all roles into one list, and checks them against each other.
 
 use std::collections::HashMap;
+use std::net::{IpAddr, Ipv4Addr};
 
 use crate::model::Host;
 use crate::model::nodes::Assignment;
@@ -19,6 +20,12 @@ rules! {
         "two hosts have one address",
         "correct one of them",
         "calico-node exits at start-up if another node has its address (`node/pkg/lifecycle/startup`)",
+    );
+    LOCAL_ADDRESS = warning(
+        "host-address-local",
+        "other nodes cannot route to a loopback or link-local address",
+        "give the host its address on the cluster's network",
+        "The kubelet does not take one for `--node-ip` (`pkg/kubelet/kubelet_node_status.go`)",
     );
     NO_HOSTS = warning(
         "no-hosts",
@@ -114,6 +121,12 @@ impl Roster {
             hosts.flat_map(|host| host.addresses().map(move |address| (address, host))).collect();
         addresses.retain(|(address, _)| !address.is_unspecified());
         addresses.sort_by_key(|(address, _)| *address);
+        let mut local = addresses.iter().filter(|(address, _)| is_local(*address));
+        if let Some((address, host)) = local.next() {
+            let mut finding = host.locate(Diagnostic::new(&LOCAL_ADDRESS, address));
+            finding.add_hosts(local.count());
+            findings.push(finding);
+        }
         for same in addresses.chunk_by(|a, b| a.0 == b.0) {
             let (address, first) = same[0];
             for (_, host) in &same[1..] {
@@ -124,12 +137,25 @@ impl Roster {
     }
 }
 
+fn is_local(address: IpAddr) -> bool {
+    match address {
+        IpAddr::V4(address) => address.is_loopback() || address.is_link_local(),
+        IpAddr::V6(address) => address.is_loopback() || address.is_unicast_link_local(),
+    }
+}
+
 fn fault(host: &Host) -> Option<String> {
     if host.name().as_str().len() > 253 {
         return host.name().as_str().parse::<Name>().err().map(|error| error.to_string());
     }
-    if let Some(address) = host.addresses().find(|address| address.is_unspecified() || address.is_multicast()) {
+    if let Some(address) = host
+        .addresses()
+        .find(|address| address.is_unspecified() || address.is_multicast() || *address == Ipv4Addr::BROADCAST)
+    {
         return Some(format!("{address} is not the address of one machine"));
+    }
+    if host.as_number().is_some_and(|number| number.get() == 0) {
+        return Some("AS 0 is reserved".to_owned());
     }
     if let Some(id) = host.router_id().filter(|id| id.is_ipv6() || id.is_unspecified()) {
         return Some(format!("the router id {id} must have the form of an IPv4 address, other than 0.0.0.0"));

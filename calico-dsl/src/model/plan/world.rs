@@ -49,6 +49,11 @@ impl World {
         !self.refused.contains(&identity(&leaf.field))
     }
 
+    /// Whether the cluster waives the finding, which it can only do for a warning.
+    pub(crate) fn waives(&self, finding: &Diagnostic) -> bool {
+        !finding.is_error() && self.stated.waived.contains(&finding.code())
+    }
+
     /// The values of that type that cluster parts published.
     pub(crate) fn all<T: Any>(&self) -> impl Iterator<Item = &T> {
         self.cluster_values.all()
@@ -69,6 +74,10 @@ impl World {
 
     pub(crate) fn hosts(&self) -> impl ExactSizeIterator<Item = &Host> {
         self.roster.entries.iter().map(|entry| entry.host(&self.assignments))
+    }
+
+    pub(in crate::model) fn role_hosts(&self, role: usize) -> &[Host] {
+        &self.assignments[role].hosts
     }
 
     pub(crate) fn host(&self, at: usize) -> &Host {

@@ -1,11 +1,12 @@
 //! The changes that concern no one host: the cluster's settings, and what is applied to it.
 
 use super::migration::is_other_etcd;
-use super::{Change, Effect, lines};
+use super::{Change, Effect, lines, text};
 use crate::model::Plan;
 use crate::output::folder::Folder;
 use crate::output::index::{Index, Step};
 use crate::rule::{Diagnostic, Error, rules};
+use crate::value::Name;
 
 rules! {
     OTHER_CONSUMERS = warning(
@@ -16,7 +17,7 @@ rules! {
     );
     LEFT_APPLIED = warning(
         "manifest-left-applied",
-        "a manifest is no longer planned, and its objects stay in the cluster",
+        "objects are no longer planned, and stay in the cluster",
         "delete them with kubectl or calicoctl",
         "`kubectl apply` and `calicoctl apply` delete nothing",
     );
@@ -42,7 +43,8 @@ pub(super) fn settings(old: &Index, new: &Index) -> Vec<Change> {
     changes
 }
 
-pub(in crate::output) fn warnings(old: &Index, new: &Index) -> Vec<Diagnostic> {
+pub(in crate::output) fn warnings(folder: &Folder<Index>, plan: &Plan, new: &Index) -> Result<Vec<Diagnostic>, Error> {
+    let Some(old) = folder.record() else { return Ok(Vec::new()) };
     let (before, after) = (&old.cluster.etcd_members, &new.cluster.etcd_members);
     let mut warnings = Vec::new();
     if !before.is_empty() && !after.is_empty() {
@@ -51,12 +53,22 @@ pub(in crate::output) fn warnings(old: &Index, new: &Index) -> Vec<Diagnostic> {
         let detail = removed.chain(added).collect::<Vec<_>>().join(", ");
         warnings.extend((!detail.is_empty()).then(|| Diagnostic::new(&OTHER_CONSUMERS, detail)));
     }
-    for step in old.apply.iter().filter(|step| counterpart(step, new).is_none()) {
-        if let Step::Manifest { file, .. } = step {
-            warnings.push(Diagnostic::new(&LEFT_APPLIED, format_args!("`{}`", file.as_str())));
-        }
+    for step in &old.apply {
+        let Step::Manifest { name, file, sha256, .. } = step else { continue };
+        let what = match counterpart(step, new) {
+            Some(Step::Manifest { sha256: same, .. }) if same == sha256 => continue,
+            Some(_) => {
+                let texts = [stored(folder, file.as_str())?, planned_text(plan, name)?].map(Option::unwrap_or_default);
+                text::dropped(&texts[0], &texts[1]).join(", ")
+            }
+            None => "all".to_owned(),
+        };
+        warnings.extend(
+            (!what.is_empty()).then(|| Diagnostic::new(&LEFT_APPLIED, format_args!("{what} of `{}`", file.as_str()))),
+        );
     }
-    warnings
+    warnings.retain(|warning| !plan.world().waives(warning));
+    Ok(warnings)
 }
 
 /// A manifest that only gets another number is still the same one.
@@ -82,22 +94,22 @@ pub(super) fn steps(folder: &Folder<Index>, plan: &Plan, new: &Index) -> Result<
     let mut changes = Vec::new();
     for (step, before, after) in planned.chain(removed.map(|step| (step, Some(step), None))) {
         let old_text = match before {
-            Some(Step::Manifest { file, .. }) => {
-                folder.cursor().read(file.as_str())?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
-            }
+            Some(Step::Manifest { file, .. }) => stored(folder, file.as_str())?,
             other => other.map(lines),
         };
         let new_text = match after {
-            Some(Step::Manifest { name, .. }) => {
-                plan.manifests().iter().find(|manifest| manifest.name() == name).map(|it| it.render()).transpose()?
-            }
+            Some(Step::Manifest { name, .. }) => planned_text(plan, name)?,
             other => other.map(lines),
         };
         if old_text != new_text {
             let mut effects = Vec::new();
             if let (Some(_), Some(Step::Manifest { workloads, .. })) = (before, after) {
-                effects.extend(workloads.iter().map(|workload| Effect::RestartsPods(workload.to_string())));
-                if cni_template(old_text.as_deref()) != cni_template(new_text.as_deref()) {
+                let [before, after] = [&old_text, &new_text].map(|text| text.as_deref().unwrap_or_default());
+                let replaced = workloads.iter().filter(|it| {
+                    text::template(before, &it.kind, &it.name) != text::template(after, &it.kind, &it.name)
+                });
+                effects.extend(replaced.map(|workload| Effect::RestartsPods(workload.to_string())));
+                if text::kept_by_hosted_pods(before) != text::kept_by_hosted_pods(after) {
                     effects.push(Effect::RecreatePods);
                 }
             }
@@ -109,7 +121,10 @@ pub(super) fn steps(folder: &Folder<Index>, plan: &Plan, new: &Index) -> Result<
     Ok(changes)
 }
 
-/// The ConfigMap's key from which a self-hosted Calico writes each node's CNI file. Our YAML keeps it on one line.
-fn cni_template(manifest: Option<&str>) -> Option<&str> {
-    manifest?.lines().find(|line| line.trim_start().starts_with("cni_network_config:"))
+fn stored(folder: &Folder<Index>, file: &str) -> Result<Option<String>, Error> {
+    Ok(folder.cursor().read(file)?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+fn planned_text(plan: &Plan, name: &Name) -> Result<Option<String>, Error> {
+    plan.manifests().iter().find(|manifest| manifest.name() == name).map(|it| it.render()).transpose()
 }

@@ -80,7 +80,9 @@ impl HostChanges {
             let restarts = [before, after].into_iter().flatten().flat_map(|(_, file)| &file.restarts);
             if texts[0] != texts[1] {
                 let mut effects = both.map(|both| interruptions(both, restarts)).unwrap_or_default();
-                if both.is_some() && texts.iter().flatten().any(|text| is_cni(path, text)) {
+                let [before, after] =
+                    texts.each_ref().map(|text| super::text::kept_by_pods(path, text.as_deref().unwrap_or_default()));
+                if both.is_some() && before != after {
                     effects.push(Effect::RecreatePods);
                 }
                 self.add(
@@ -143,12 +145,6 @@ impl HostChanges {
         changes.sort_by(|a, b| (&a.subject, &a.hosts).cmp(&(&b.subject, &b.hosts)));
         changes
     }
-}
-
-/// libcni loads these three endings, and CNI's JSON is an object with a `name`.
-fn is_cni(path: &AbsolutePath, text: &str) -> bool {
-    let is_loaded = [".conf", ".conflist", ".json"].iter().any(|ending| path.as_str().ends_with(ending));
-    is_loaded && text.starts_with('{') && text.contains("\"name\"") && text.contains("\"type\"")
 }
 
 /// What happens to the services that read something that has changed.

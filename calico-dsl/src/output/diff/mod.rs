@@ -4,6 +4,7 @@ pub(super) mod cluster;
 mod hosts;
 mod likeness;
 pub(super) mod migration;
+mod text;
 
 use std::fmt;
 
@@ -33,7 +34,7 @@ impl Diff {
                 changes.push(migration.into_change());
             }
             changes.extend(cluster::settings(old, new));
-            warnings = cluster::warnings(old, new);
+            warnings = cluster::warnings(folder, plan, new)?;
         }
         changes.extend(cluster::steps(folder, plan, new)?);
         changes.extend(hosts.into_changes());

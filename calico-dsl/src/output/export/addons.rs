@@ -2,7 +2,7 @@
 
 use super::step::{Action, Content, Run, Stage, Steps, Upload, argv, digest, words};
 use crate::calico::calicoctl::{self, Calicoctl};
-use crate::format::kubernetes::Object;
+
 use crate::model::{Addons, Applier, FileSecret, Host, Manifest, Plan, Remote};
 use crate::rule::{Diagnostic, Error, rules};
 use crate::value::AbsolutePath;
@@ -60,13 +60,8 @@ impl<'a> Applying<'a> {
 
         let (of_nodes, others): (Vec<_>, Vec<_>) =
             self.plan.manifests().iter().partition(|manifest| manifest.awaits_nodes());
-        // A Secret comes before all manifests, or else right after the one that makes its namespace.
         let secrets_after = |steps: &mut Steps, manifest: Option<usize>| {
-            let is_due = |secret: &&FileSecret| {
-                let is_its =
-                    |object: &Object| object.kind() == "Namespace" && object.name() == secret.namespace.as_str();
-                others.iter().position(|manifest| manifest.objects().iter().any(is_its)) == manifest
-            };
+            let is_due = |secret: &&FileSecret| secret.place_among(others.iter().copied()) == manifest;
             self.plan.secrets().iter().filter(is_due).try_for_each(|secret| self.secret(steps, secret))
         };
         secrets_after(steps, None)?;
@@ -85,7 +80,7 @@ impl<'a> Applying<'a> {
     fn calicoctl(&self, verb: &str, file: &str) -> Vec<String> {
         let mut argv = words([self.calicoctl.as_str(), verb, file, &format!("--config={}", calicoctl::CONFIG)]);
         // During an upgrade the new calicoctl meets the old cluster, which it would refuse. The old lines lack the flag.
-        if self.plan.world().stated.calico.is_some_and(|version| version.line() >= (3, 30)) {
+        if calicoctl::refuses_other_versions(self.plan.world()) {
             argv.push("--allow-version-mismatch".to_owned());
         }
         argv

@@ -43,7 +43,7 @@ impl<'a> Fleet<'a> {
         if let Some(at) = applier {
             let rendered = plan.render_host(at);
             let (name, steps) =
-                (stem(&rendered.profile) + "-applier", host::steps(&rendered.profile, applying.as_ref())?);
+                (stem(&rendered.profile) + "-applier", host::steps(plan, &rendered.profile, applying.as_ref())?);
             groups.push(Group { name, hosts: vec![rendered.host()], steps });
         }
 
@@ -58,7 +58,7 @@ impl<'a> Fleet<'a> {
                     1 => stem,
                     count => format!("{stem}-{count}"),
                 };
-                groups.push(Group { name, hosts: Vec::new(), steps: host::steps(&rendered.profile, None)? });
+                groups.push(Group { name, hosts: Vec::new(), steps: host::steps(plan, &rendered.profile, None)? });
             }
             groups[group_of[at]].hosts.push(rendered.host());
         }

@@ -6,9 +6,10 @@ use serde_json::json;
 
 use super::addons::Applying;
 use super::step::{Action, Content, Run, STATE, Step, StepId, Steps, Upload, argv, digest, stamp_name, words};
+use crate::calico::SelfHosted;
 use crate::format::Data;
-use crate::format::container::Engine;
-use crate::model::{Binary, Directory, Fetch, Owner, Profile};
+use crate::format::systemd::UNIT_DIRECTORY;
+use crate::model::{Binary, Directory, Fetch, Owner, Plan, Profile};
 use crate::rule::Error;
 use crate::value::{AbsolutePath, Mode, UnitName};
 
@@ -25,7 +26,7 @@ struct Inputs {
 
 type Readers<'a> = BTreeMap<&'a UnitName, Inputs>;
 
-pub(super) fn steps(profile: &Profile, applying: Option<&Applying<'_>>) -> Result<Vec<Step>, Error> {
+pub(super) fn steps(plan: &Plan, profile: &Profile, applying: Option<&Applying<'_>>) -> Result<Vec<Step>, Error> {
     let mut steps = Steps::default();
     let mut readers = Readers::new();
     for unit in &profile.prerequisites {
@@ -72,7 +73,7 @@ pub(super) fn steps(profile: &Profile, applying: Option<&Applying<'_>>) -> Resul
     if let Some(applying) = applying {
         applying.add_steps(&mut steps)?;
     }
-    steps.list[record_at].action = Action::Write(record(&steps, profile, &amended)?);
+    steps.list[record_at].action = Action::Write(record(plan, &steps, profile, &amended)?);
     Ok(steps.list)
 }
 
@@ -85,13 +86,8 @@ fn fetch(steps: &mut Steps, binary: &Binary) -> Result<Option<AbsolutePath>, Err
     };
     let target = STATE.join(&format!("image-{}", digest([&image, path])))?;
     if !steps.has(&target) {
-        let engine = match launcher.engine() {
-            Engine::Ctr => "ctr",
-            Engine::Docker => "docker",
-            Engine::Podman => "podman",
-        };
         let mut argv = steps.script("copy-from-image.sh", include_str!("fixed/copy-from-image.sh"))?;
-        argv.extend(words([engine, launcher.program().as_str(), &image, path, target.as_str()]));
+        argv.extend(words([launcher.kind().as_str(), launcher.program().as_str(), &image, path, target.as_str()]));
         let run = Run { creates: Some(target.clone()), ..argv.into() };
         steps.add(format!("Copy {path} out of {image}"), Action::Run(run));
     }
@@ -153,12 +149,22 @@ fn services(steps: &mut Steps, own: &[UnitName], readers: Readers<'_>) -> Result
 }
 
 /// Each different record has a name of its own, so it never replaces one that has yet to be retired.
-fn record(steps: &Steps, profile: &Profile, amended: &[&UnitName]) -> Result<Upload, Error> {
+fn record(plan: &Plan, steps: &Steps, profile: &Profile, amended: &[&UnitName]) -> Result<Upload, Error> {
     let files: BTreeSet<_> = steps.installed().collect();
     // A program that we once installed, and that something else now provides, must stay.
-    let present: Vec<_> =
-        profile.binaries.iter().filter(|binary| binary.fetch == Fetch::Present).map(Binary::path).collect();
-    let mut record = json!({ "amended": amended, "files": files, "present": present, "services": profile.services });
+    let mut present: Vec<_> = profile
+        .binaries
+        .iter()
+        .filter(|binary| binary.fetch == Fetch::Present)
+        .map(|binary| binary.path().clone())
+        .collect();
+    present.extend(plan.world().get::<SelfHosted>().into_iter().flat_map(|_| SelfHosted::INSTALLED));
+    for unit in &profile.handed_over {
+        present.push(UNIT_DIRECTORY.join(unit.as_str())?);
+    }
+    let kept = [&profile.services[..], &profile.handed_over].concat();
+    let mut record =
+        json!({ "amended": amended, "files": files, "kept": kept, "present": present, "services": profile.services });
     let name = format!("record-{}.json", digest([record.to_string().as_str()]));
     record["path"] = json!(STATE.join(&name)?);
     Upload::state(&name, Content::Record(Data::from_json(record).to_json()?))

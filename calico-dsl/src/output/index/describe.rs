@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Binary, Directory, File, Host, Index, Profile, SecretFile, Setup, Source, Step, Workload};
 use crate::calico::summary::Summary;
-use crate::format::container::Engine;
+
 use crate::format::kubernetes::Object;
 use crate::model::{self, Applier, Fetch, HostPath, Manifest, Plan, RenderedHost};
 use crate::output::folder::{Digest, FORMAT, RelativePath};
@@ -102,11 +102,7 @@ fn steps(plan: &Plan, texts: &[String]) -> Result<Vec<Step>, Error> {
             workloads: manifest.objects().iter().filter_map(workload).collect(),
         })
     });
-    // A Secret comes before all manifests, or else right after the one that makes its namespace.
-    let places = plan.secrets().iter().map(|secret| {
-        let is_namespace = |object: &Object| object.kind() == "Namespace" && object.name() == secret.namespace.as_str();
-        plan.manifests().iter().position(|manifest| manifest.objects().iter().any(is_namespace))
-    });
+    let places = plan.secrets().iter().map(|secret| secret.place_among(plan.manifests()));
     let mut placed: Vec<_> = (0..).map(Some).zip(manifests).chain(places.zip(secrets)).collect();
     placed.sort_by_key(|(place, _)| *place);
     remotes.chain(placed.into_iter().map(|(_, step)| step)).collect()
@@ -163,11 +159,7 @@ impl Source {
     fn of(fetch: &Fetch) -> Self {
         match fetch.clone() {
             Fetch::Image { launcher, image, path } => {
-                let name = match launcher.engine() {
-                    Engine::Ctr => "ctr",
-                    Engine::Docker => "docker",
-                    Engine::Podman => "podman",
-                };
+                let name = launcher.kind().as_str();
                 Self::Image { image, path, launcher: name.to_owned(), program: launcher.program().clone() }
             }
             Fetch::Download { url, checksum } => Self::Download { url, checksum },

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::folder::{Digest, Record, RelativePath};
 use crate::calico::summary::Summary;
 use crate::model::Applier;
-use crate::value::{AbsolutePath, Checksum, Image, Mode, Name, UnitName, Url};
+use crate::value::{AbsolutePath, Account, Checksum, Image, Mode, Name, UnitName, Url};
 
 pub(super) const FILE: &str = "index.json";
 
@@ -75,8 +75,8 @@ pub(super) struct Profile {
 pub(super) struct Directory {
     pub path: AbsolutePath,
     pub mode: Mode,
-    pub owner: Name,
-    pub group: Name,
+    pub owner: Account,
+    pub group: Account,
     pub implied: bool,
 }
 
@@ -105,8 +105,8 @@ pub(super) struct Setup {
 pub(super) struct File {
     pub path: AbsolutePath,
     pub mode: Mode,
-    pub owner: Name,
-    pub group: Name,
+    pub owner: Account,
+    pub group: Account,
     pub restarts: Vec<UnitName>,
 }
 

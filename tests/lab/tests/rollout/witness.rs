@@ -25,7 +25,7 @@ fn inside(name: &str) -> AbsolutePath {
 
 pub fn part() -> Part {
     Part::new(|context| {
-        let owner = Owner::new(name!("nobody"), name!("nogroup"));
+        let owner = Owner::new(account!("nobody"), account!("nogroup"));
         let mode = "0750".parse().unwrap();
         context.add_directory(Directory::new(inside("own")).with_mode(mode).with_owner(owner.clone()));
         let file = File::new(inside("text"), Document::Text(TEXT.to_owned()));

@@ -33,7 +33,7 @@ fn becomes_ready_as_planned_and_networks_a_pod_through_our_conflist() {
         .with_max_pods(42)
         .with_kube_reserved(NodeResource::Memory, quantity!("100Mi"))
         .with_system_reserved(NodeResource::Memory, quantity!("28Mi"));
-    let worker = Worker::builder().kubelet(kubelet).cni(Cni::default().with_bandwidth()).build();
+    let worker = Worker::builder().kubelet(kubelet).cni(Cni::default().with_bandwidth(true)).build();
     let cluster = Lab::builder()
         .registry(clusters::registry())
         .datastore(clusters::plain_etcd())

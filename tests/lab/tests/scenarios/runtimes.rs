@@ -48,7 +48,7 @@ fn starts_on_a_bare_host_with_exactly_the_plan(runtime: Runtime) {
     // Podman would drop the CR, so `plan()` refuses such a value.
     let is_expressible = |text: &String| !(matches!(runtime, Runtime::Podman(_)) && text.contains("\r\n"));
     let variables = awkward::strings(150).into_iter().filter(is_expressible).enumerate();
-    let mut calico = variables.fold(CalicoNode::default().with_metrics(9091), |calico, (at, text)| {
+    let mut calico = variables.fold(CalicoNode::default().with_metrics_port(9091), |calico, (at, text)| {
         calico.with_env(format!("EXTRA_{at}").parse().unwrap(), text)
     });
     for (at, text) in

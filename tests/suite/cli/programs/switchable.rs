@@ -78,7 +78,7 @@ fn cluster(inventory: &Inventory) -> Result<Site, Error> {
         Vec::from_iter(choices.reflectors.then(|| BgpPeer::nodes(name!("reflectors"), RouteReflector::ALL)));
     for host in masters.union(&workers) {
         if let Some(router) = inventory.variable::<IpAddr>(&host, "router")? {
-            peers.push(BgpPeer::router(host.name().clone(), router, 65000).with_host(host.name().clone()));
+            peers.push(BgpPeer::router(host.name().clone(), router, 65000).only_on_host(host.name().clone()));
         }
     }
     let (range, block_size) = (choices.pool.unwrap_or(cidr!("10.64.0.0/13")), choices.block_size.unwrap_or(26));

@@ -19,7 +19,7 @@
     - require: [{{ chain[-2] }}]
 {% endmacro %}
 
-{% for unit in earlier.services | unique if unit not in planned.services %}
+{% for unit in earlier.services | unique if unit not in planned.kept %}
 {{ state('cmd.run', 'systemctl disable --now --no-reload -- "$unit"') }}
     - env: {unit: {{ unit | yaml_encode }}}
     - onlyif: [{fun: file.file_exists, path: {{ ('/etc/systemd/system/' ~ unit) | yaml_encode }}}]

@@ -23,7 +23,7 @@
       ansible.builtin.command:
         argv: [systemctl, disable, --now, --no-reload, --, "{{ item }}"]
         removes: "/etc/systemd/system/{{ item }}"
-      loop: "{{ calico_earlier | map(attribute='services') | flatten | difference(calico_planned.services) }}"
+      loop: "{{ calico_earlier | map(attribute='services') | flatten | difference(calico_planned.kept) }}"
 
     - name: Look for the files that are no longer planned
       ansible.builtin.stat:

@@ -116,7 +116,7 @@ fn ebpf_and_wireguard() -> Plan {
     let peers = vec![
         BgpPeer::router(name!("all"), ip!("10.0.0.1"), 65001).with_password(name!("bgp"), "all").keeping_next_hop(),
         BgpPeer::router(name!("one"), ip!("fd00:1::1"), 65002)
-            .with_host(clusters::host().name().clone())
+            .only_on_host(clusters::host().name().clone())
             .with_port(1179),
         BgpPeer::router(name!("rack"), ip!("10.0.1.1"), 65003).with_node_selector(selector!("rack == 'r1'")),
     ];
@@ -132,7 +132,7 @@ fn ebpf_and_wireguard() -> Plan {
         .v4(IpPool::<Vxlan>::new(cidr!("10.244.0.0/16")).cross_subnet().with_block_size(24))
         .v6(IpPool::new(cidr!("fd00:244::/48")).with_nat(true).with_node_selector(selector!("has(rack)")))
         .mtu(LinkMtu::new(9000))
-        .calico(SelfHosted::default().with_metrics(9091).with_bandwidth().with_pod(pod.clone()))
+        .calico(SelfHosted::default().with_metrics_port(9091).with_bandwidth(true).with_pod(pod.clone()))
         .typha(
             Typha::default().with_tls(TyphaTls::new(name!("typha-certs"), name!("node-certs"))).with_pod(pod.clone()),
         )
