@@ -32,6 +32,15 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
             ensure!(scratch.path().join(package).join(licence).is_file(), "{package} lacks {licence}");
         }
     }
+    // Cargo cannot fetch from a shallow clone, so the commit's files go into a repository of their own.
+    let (archive, repository) = (scratch.path().join("head.tar"), scratch.path().join("repository"));
+    succeed(
+        Command::new("git").args(["archive", "--prefix=repository/", "HEAD", "-o"]).arg(&archive).current_dir(root()),
+    )?;
+    succeed(Command::new("tar").arg("-xmf").arg(&archive).current_dir(&scratch))?;
+    for step in ["init -q -b main", "add -A", "-c user.name=xtask -c user.email=xtask@localhost commit -qm HEAD"] {
+        succeed(Command::new("git").args(step.split(' ')).current_dir(&repository))?;
+    }
     let sources = [
         (
             "packaged",
@@ -39,7 +48,7 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
                 "{{ path = \"../{library}\" }}\n[patch.crates-io]\ncalico-dsl-macros = {{ path = \"../{macros}\" }}"
             ),
         ),
-        ("git", format!("{{ git = \"file://{}\", rev = \"HEAD\" }}", root().display())),
+        ("git", format!("{{ git = \"file://{}\" }}", repository.display())),
     ];
     for (name, source) in sources {
         let folder = scratch.path().join(name);

@@ -20,6 +20,7 @@ mod node_resources;
 mod order;
 mod pods;
 mod pool;
+#[cfg(feature = "cli")]
 pub(crate) mod ports;
 pub(crate) mod release;
 mod selection;

@@ -57,6 +57,7 @@ pub(crate) enum Side {
     /// Places in [`Topology::groups`].
     Nodes(Vec<usize>),
     /// A router outside the cluster.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the graph names it"))]
     Router(IpAddr, AsNumber),
 }
 
