@@ -61,7 +61,7 @@ fn a_hand_edit_is_replaced_if_the_file_is_planned_and_kept_if_it_is_not() {
 }
 
 #[test]
-fn no_link_in_the_folder_is_followed() {
+fn nothing_is_written_or_removed_through_a_link() {
     let old = plan([1], &[("/etc/a", "old")], "old");
     for path in ["hosts", "hosts/w1", "hosts/w1/etc", "hosts/w1/etc/a", "cluster", "index.json"] {
         // The link leads to the very files that were there, so only the link itself tells them apart.

@@ -48,7 +48,9 @@ impl Serialize for Digest {
 impl<'de> Deserialize<'de> for Digest {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let digits = <[u8; 64]>::try_from(<&str>::deserialize(deserializer)?.as_bytes()).ok();
-        let digits = digits.filter(|digits| digits.iter().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f')));
+        // Counting has no branch to mispredict, as `all` has on every digit.
+        let is_hex = |digit: &&u8| digit.is_ascii_digit() | (b'a'..=b'f').contains(digit);
+        let digits = digits.filter(|digits| digits.iter().filter(is_hex).count() == digits.len());
         digits.map(Self).ok_or_else(|| de::Error::custom("a SHA-256 has 64 hex digits in lower case"))
     }
 }

@@ -37,7 +37,7 @@ rules! {
         "output-foreign-file",
         "something that we did not write is in the way",
         "move it away, or choose another folder; nothing was changed",
-        "Only files that the index names are replaced, and no symbolic link is followed",
+        "Only files that the index names are replaced, and never through a symbolic link",
     );
     DAMAGED = error(
         "index-damaged",

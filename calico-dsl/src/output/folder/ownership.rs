@@ -85,7 +85,7 @@ impl Claims {
             match cursor.look(&path)? {
                 Place::Blocked(_) => {}
                 Place::Nothing => work.vacated.push(path),
-                Place::File(_) => {
+                Place::File => {
                     let digest = cursor.digest()?;
                     if claims.iter().any(|claim| claim.digest == digest) {
                         work.drift.push(Drift { path: path.clone(), kind: DriftKind::Unplanned });

@@ -1,7 +1,7 @@
-//! Compares planned files with what is on disk, and stages those that differ. It follows no symbolic link.
+//! Compares planned files with what is on disk, and stages those that differ.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, Read};
+use std::io::{ErrorKind, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,7 @@ use crate::value::Mode;
 /// What is at a path.
 pub(super) enum Place {
     Nothing,
-    File(Metadata),
+    File,
     /// The first so many bytes of the path name a link, or something else of the wrong kind.
     Blocked(usize),
 }
@@ -42,8 +42,13 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    fn is_known_missing(&self, path: &str) -> bool {
+        self.missing.as_ref().is_some_and(|missing| path.starts_with(missing))
+    }
+
+    /// Follows no symbolic link. Nothing is replaced or removed without it.
     pub(super) fn look(&mut self, path: &str) -> Result<Place, Error> {
-        if self.missing.as_ref().is_some_and(|missing| path.starts_with(missing)) {
+        if self.is_known_missing(path) {
             return Ok(Place::Nothing);
         }
         for end in directory_ends(path, &self.real) {
@@ -57,7 +62,7 @@ impl<'a> Cursor<'a> {
             }
         }
         Ok(match self.metadata(path)? {
-            Some(metadata) if metadata.is_file() => Place::File(metadata),
+            Some(metadata) if metadata.is_file() => Place::File,
             Some(_) => Place::Blocked(path.len()),
             None => Place::Nothing,
         })
@@ -65,7 +70,7 @@ impl<'a> Cursor<'a> {
 
     /// The bytes at that path, if it is a plain file.
     pub fn read(&mut self, path: &str) -> Result<Option<Vec<u8>>, Error> {
-        let Place::File(_) = self.look(path)? else { return Ok(None) };
+        let Place::File = self.look(path)? else { return Ok(None) };
         fs::read(&self.full).map(Some).map_err(failed("read", &self.full))
     }
 
@@ -122,21 +127,17 @@ impl<'a> Survey<'a> {
     pub fn offer(&mut self, path: &str, bytes: &[u8], mode: Mode) -> Result<(), Error> {
         // The next run must be able to read it.
         let mode = mode.bits() | 0o400;
+        // A file that is right is left alone, so its directories need no look: that halves an idle run's system calls.
+        let same = self.same_text(path, bytes);
+        if same.as_ref().is_some_and(|metadata| metadata.permissions().mode() & 0o7777 == mode) {
+            self.found.unchanged += 1;
+            return Ok(());
+        }
         let difference = match self.cursor.look(path)? {
             Place::Nothing => Difference::Missing,
             Place::Blocked(end) => Difference::Blocked(end),
-            Place::File(metadata) => {
-                let is_same = metadata.len() == bytes.len() as u64
-                    && self.holds(bytes).map_err(failed("read", &self.cursor.full))?;
-                match is_same {
-                    false => Difference::Text(Box::new(self.cursor.digest()?)),
-                    true if metadata.permissions().mode() & 0o7777 != mode => Difference::Mode,
-                    true => {
-                        self.found.unchanged += 1;
-                        return Ok(());
-                    }
-                }
-            }
+            Place::File if same.is_some() => Difference::Mode,
+            Place::File => Difference::Text(Box::new(self.cursor.digest()?)),
         };
         self.found.differences.push((path.to_owned(), difference));
         let Some(stage) = self.stage else { return Ok(()) };
@@ -147,10 +148,15 @@ impl<'a> Survey<'a> {
         stage.add_file(path, bytes, mode)
     }
 
-    fn holds(&mut self, bytes: &[u8]) -> io::Result<bool> {
+    /// The file's metadata, if it holds these bytes. Any failure comes up again in the closer look that follows.
+    fn same_text(&mut self, path: &str, bytes: &[u8]) -> Option<Metadata> {
+        if self.cursor.is_known_missing(path) {
+            return None;
+        }
+        let metadata = self.cursor.metadata(path).ok()?.filter(|it| it.is_file() && it.len() == bytes.len() as u64)?;
         self.buffer.resize(bytes.len(), 0);
-        File::open(&self.cursor.full)?.read_exact(&mut self.buffer)?;
-        Ok(self.buffer == bytes)
+        File::open(&self.cursor.full).and_then(|mut file| file.read_exact(&mut self.buffer)).ok()?;
+        (self.buffer == bytes).then_some(metadata)
     }
 
     pub fn finish(self) -> Found {

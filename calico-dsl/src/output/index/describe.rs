@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Binary, Directory, File, Host, Index, Profile, SecretFile, Setup, Source, Step, Workload};
 use crate::calico::summary::Summary;
-
+use crate::format::INEXPRESSIBLE;
 use crate::format::kubernetes::Object;
 use crate::model::{self, Applier, Fetch, HostPath, Manifest, Plan, RenderedHost};
 use crate::output::folder::{Digest, FORMAT, RelativePath};
@@ -72,12 +72,14 @@ impl Index {
                     let roles = profile.roles.join("+");
                     let variant = *variants.entry(roles.clone()).and_modify(|count| *count += 1).or_insert(1);
                     let name = if variant == 1 { roles } else { format!("{roles}-{variant}") };
-                    profiles.insert(name.clone(), Profile::of(profile));
+                    profiles.insert(name.clone(), Arc::clone(profile));
                     name
                 });
                 hosts.extend(entries.by_ref().take(count).map(|host| Host { profile: name.clone(), ..host }));
             }
         }
+        let profiles = profiles.into_iter().map(|(name, profile)| Ok((name, Profile::of(&profile)?)));
+        let profiles = profiles.collect::<Result<_, Error>>()?;
         Ok(Self { format: FORMAT, cluster: Summary::of(plan), apply: steps(plan, manifests)?, profiles, hosts })
     }
 }
@@ -118,7 +120,7 @@ fn workload(object: &Object) -> Option<Workload> {
 }
 
 impl Profile {
-    pub fn of(profile: &model::Profile) -> Self {
+    fn of(profile: &model::Profile) -> Result<Self, Error> {
         let directory = |directory: &model::Directory| Directory {
             path: directory.path().clone(),
             mode: directory.mode(),
@@ -133,8 +135,10 @@ impl Profile {
         };
         let setup = |step: &model::SetupStep| {
             // No unit surrounds a step, so it has no variables to refer to.
-            let argv = step.command().argv().unwrap_or_default();
-            Setup { command: argv.into_iter().map(str::to_owned).collect(), creates: step.creates().clone() }
+            let argv = step.command().argv().ok_or_else(|| {
+                Error::new(&INEXPRESSIBLE, format_args!("a variable in the setup of `{}`", step.creates()))
+            })?;
+            Ok(Setup { command: argv.into_iter().map(str::to_owned).collect(), creates: step.creates().clone() })
         };
         let file = |file: &model::FileEntry| File {
             path: file.path.clone(),
@@ -143,15 +147,15 @@ impl Profile {
             group: file.owner.group().clone(),
             restarts: file.restarts.clone(),
         };
-        Self {
+        Ok(Self {
             roles: profile.roles.iter().map(|role| (*role).to_owned()).collect(),
             prerequisites: profile.prerequisites.clone(),
             directories: profile.directories.iter().map(directory).collect(),
             binaries: profile.binaries.iter().map(binary).collect(),
-            setup: profile.setup_steps.iter().map(setup).collect(),
+            setup: profile.setup_steps.iter().map(setup).collect::<Result<_, Error>>()?,
             files: profile.files.iter().map(file).collect(),
             services: profile.services.clone(),
-        }
+        })
     }
 }
 
