@@ -1,5 +1,14 @@
-//! `cargo xtask bench`.
+//! `cargo xtask bench [MEASURE]...`: builds the benchmarks with optimisation, and runs them.
 
-pub fn run(_: &[std::ffi::OsString]) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+use std::ffi::OsString;
+use std::process::Command;
+
+pub fn run(measures: &[OsString]) -> anyhow::Result<()> {
+    let status = Command::new(env!("CARGO"))
+        .args(["run", "--quiet", "--release", "--package", "calico-dsl-bench", "--"])
+        .args(measures)
+        .current_dir(crate::root())
+        .status()?;
+    anyhow::ensure!(status.success(), "the benchmarks did not finish");
+    Ok(())
 }

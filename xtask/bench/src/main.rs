@@ -1,3 +1,39 @@
-//! Benchmarks.
+//! The benchmarks. Each measures us beside a baseline in the same run, and prints rows of a Markdown table.
 
-fn main() {}
+mod compile;
+mod disk;
+mod measure;
+mod memory;
+mod scale;
+mod workload;
+
+use anyhow::{Context, Result};
+
+type Measure = fn() -> Result<()>;
+
+const MEASURES: [(&str, Measure); 5] = [
+    ("memory", memory::run),
+    ("disk", disk::run),
+    ("scale", scale::run),
+    ("check", compile::check),
+    ("build", compile::build),
+];
+
+fn main() -> Result<()> {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    if let [flag, inventory, out] = arguments.as_slice()
+        && flag == scale::ONE_RUN
+    {
+        return scale::one_run(inventory, out);
+    }
+    let names = MEASURES.map(|(name, _)| name);
+    let find = |wanted: &String| {
+        let found = MEASURES.into_iter().find(|(name, _)| name == wanted);
+        found.with_context(|| format!("there is no measure `{wanted}`; choose from {}", names.join(", ")))
+    };
+    let chosen =
+        if arguments.is_empty() { MEASURES.into() } else { arguments.iter().map(find).collect::<Result<Vec<_>>>()? };
+
+    println!("| Measure | Ours | Beside | Baseline | Ratio | Target |\n|---|--:|---|--:|--:|---|");
+    chosen.into_iter().try_for_each(|(name, run)| run().with_context(|| format!("measuring `{name}`")))
+}

@@ -1,0 +1,77 @@
+//! From an inventory file to a tree, at 10,000 and at 100,000 hosts, each run in a process of its own.
+
+use std::fmt::Write;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use calico_dsl::prelude::Inventory;
+
+use crate::measure::{compare, cost, limit, medians, tmpfs_folder};
+use crate::workload::{self, HOSTS, MASTERS};
+
+/// `--one-run INVENTORY OUT` does the work once, which also suits a profiler.
+pub const ONE_RUN: &str = "--one-run";
+
+/// Prints how many hosts there were, and the peak of resident memory in KiB.
+pub fn one_run(inventory: &str, out: &str) -> Result<()> {
+    let inventory = Inventory::load(inventory)?;
+    let plan = workload::plan_with_bgp(&inventory)?;
+    plan.write(out)?;
+    // getrusage would count the memory of the process that started this one.
+    let status = std::fs::read_to_string("/proc/self/status")?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
+    println!("{} {}", plan.hosts().len(), peak.context("the kernel states no VmHWM")?);
+    Ok(())
+}
+
+/// In YAML as Kubespray lays it out, with each host under `all` and again in its group.
+fn inventory(hosts: u32) -> Result<String> {
+    let (machines, mut text) = (workload::machines(hosts), "all:\n  hosts:\n".to_owned());
+    for workload::Machine { name, address } in &machines {
+        writeln!(text, "    {name}:\n      ansible_host: {address}\n      ip: {address}")?;
+    }
+    text += "  children:\n";
+    let (masters, workers) = machines.split_at(MASTERS as usize);
+    for (group, machines) in [("kube_control_plane", masters), ("kube_node", workers)] {
+        writeln!(text, "    {group}:\n      hosts:")?;
+        machines.iter().try_for_each(|machine| writeln!(text, "        {}:", machine.name))?;
+    }
+    Ok(text)
+}
+
+pub fn run() -> Result<()> {
+    let (inputs, sizes, mut peaks) = (tmpfs_folder()?, [HOSTS, 10 * HOSTS], [0.0_f64; 2]);
+    let file = |hosts: u32| inputs.path().join(format!("{hosts}.yaml"));
+    for hosts in sizes {
+        std::fs::write(file(hosts), inventory(hosts)?)?;
+    }
+    // The second run, over the tree of the first, also holds the old index.
+    let mut twice = |size: usize| {
+        let out = tmpfs_folder()?;
+        let mut once = || {
+            let mut command = Command::new(std::env::current_exe()?);
+            command.arg(ONE_RUN).arg(file(sizes[size])).arg(out.path()).stderr(Stdio::inherit());
+            let report = String::from_utf8(command.output()?.stdout)?;
+            let (hosts, peak) = report.trim().split_once(' ').context("the run failed")?;
+            ensure!(hosts.parse() == Ok(sizes[size]), "it planned {hosts} hosts");
+            peaks[size] = peaks[size].max(peak.parse::<f64>()? / 1024.0);
+            Ok(())
+        };
+        let first = cost(&mut once)?;
+        once().map(|()| first)
+    };
+    let [small, large] = medians(3, || Ok([twice(0)?, twice(1)?]))?;
+    let measure = "100,000 hosts from an inventory to tmpfs, with BGP checks, CPU";
+    compare(measure, large.cpu, "10,000 hosts", small.cpu, Some(12.0));
+    compare("The same, wall", large.wall, "10,000 hosts", small.wall, Some(12.0));
+    limit("Peak memory at 10,000 hosts", peaks[0], 64.0, " MiB");
+    limit("Peak memory at 100,000 hosts", peaks[1], 400.0, " MiB");
+    Ok(())
+}
+
+#[test]
+fn the_inventory_plans_with_bgp() -> Result<()> {
+    let plan = workload::plan_with_bgp(&Inventory::from_text("hosts.yaml", &inventory(12)?)?)?;
+    assert_eq!(plan.hosts().len(), 12);
+    Ok(())
+}
