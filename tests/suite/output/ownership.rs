@@ -72,7 +72,7 @@ fn nothing_is_written_or_removed_through_a_link() {
 
         let error = refused(&out, &plan([1], &[("/etc/a", "new")], "new"));
         assert_eq!(codes(error.diagnostics()), ["output-foreign-file"], "{path}");
-        let removal = plan([], &[], "old").write(&out);
+        let removal = plan([], &[], "new").write(&out);
         assert_eq!(removal.is_ok(), path.starts_with("hosts"), "{path}");
         assert_eq!(contents(outside.path()), before, "{path}");
         assert_eq!(contents(out.path())[path], Entry::Link);

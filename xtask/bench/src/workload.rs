@@ -64,10 +64,9 @@ pub fn machines(count: u32) -> Vec<Machine> {
     (0..count).map(machine).collect()
 }
 
-fn etcd(masters: impl IntoIterator<Item = impl Into<EtcdMember>>) -> Etcd {
+fn with_tls(etcd: Etcd) -> Etcd {
     let tls = EtcdTls::new(path!("/etc/ssl/etcd/ca.pem"));
-    Etcd::on(masters)
-        .with_tls(tls.with_client(path!("/etc/ssl/etcd/client.pem"), path!("/etc/ssl/etcd/client-key.pem")))
+    etcd.with_tls(tls.with_client(path!("/etc/ssl/etcd/client.pem"), path!("/etc/ssl/etcd/client-key.pem")))
 }
 
 /// It has a block for each of 262,144 hosts.
@@ -83,7 +82,7 @@ pub fn plan(machines: &[Machine]) -> Result<Plan> {
     let (masters, workers) = machines.split_at(MASTERS as usize);
     let masters = hosts(masters)?;
     let cluster = Plain::builder()
-        .datastore(etcd(&masters))
+        .datastore(with_tls(Etcd::on(&masters)))
         .pool(pool())
         .masters(Node::builder().build().on(masters))
         .workers(Node::builder().build().on(hosts(workers)?))
@@ -95,7 +94,7 @@ pub fn plan(machines: &[Machine]) -> Result<Plan> {
 pub fn plan_with_bgp(inventory: &Inventory) -> Result<Plan> {
     let (masters, workers) = (inventory.group("kube_control_plane")?, inventory.group("kube_node")?);
     let cluster = Reflected::builder()
-        .datastore(etcd(&masters))
+        .datastore(with_tls(Etcd::on(&masters)))
         .backend(Bird::default().without_mesh())
         .pool(pool())
         .to_reflectors(BgpPeer::nodes(name!("reflectors"), RouteReflector::ALL))
