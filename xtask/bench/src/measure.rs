@@ -12,22 +12,29 @@ use tempfile::TempDir;
 pub struct Cost {
     /// User and system time, of all threads and child processes.
     pub cpu: Duration,
+    /// The part of that outside the kernel.
+    pub user: Duration,
     pub wall: Duration,
 }
 
-fn cpu_time() -> Result<Duration> {
-    let mut microseconds = 0;
+/// User time, then system time.
+fn cpu_time() -> Result<[Duration; 2]> {
+    let mut times = [Duration::ZERO; 2];
     for who in [UsageWho::RUSAGE_SELF, UsageWho::RUSAGE_CHILDREN] {
         let usage = getrusage(who)?;
-        microseconds += (usage.user_time() + usage.system_time()).num_microseconds();
+        for (sum, time) in times.iter_mut().zip([usage.user_time(), usage.system_time()]) {
+            *sum += Duration::from_micros(time.num_microseconds().try_into()?);
+        }
     }
-    Ok(Duration::from_micros(microseconds.try_into()?))
+    Ok(times)
 }
 
 pub fn cost(work: impl FnOnce() -> Result<()>) -> Result<Cost> {
-    let (cpu, start) = (cpu_time()?, Instant::now());
+    let (before, start) = (cpu_time()?, Instant::now());
     work()?;
-    Ok(Cost { wall: start.elapsed(), cpu: cpu_time()? - cpu })
+    let (wall, after) = (start.elapsed(), cpu_time()?);
+    let user = after[0] - before[0];
+    Ok(Cost { cpu: user + after[1] - before[1], user, wall })
 }
 
 /// The median of each cost over some rounds. A round runs every contender, so that a busy spell hits all alike.
@@ -38,7 +45,11 @@ pub fn medians<const N: usize>(rounds: usize, mut round: impl FnMut() -> Result<
         times.sort();
         times[times.len() / 2]
     };
-    Ok(std::array::from_fn(|at| Cost { cpu: median(at, |cost| cost.cpu), wall: median(at, |cost| cost.wall) }))
+    Ok(std::array::from_fn(|at| Cost {
+        cpu: median(at, |cost| cost.cpu),
+        user: median(at, |cost| cost.user),
+        wall: median(at, |cost| cost.wall),
+    }))
 }
 
 pub fn tmpfs_folder() -> Result<TempDir> {

@@ -60,10 +60,11 @@ pub fn run() -> Result<()> {
         let first = cost(&mut once)?;
         once().map(|()| first)
     };
-    let [small, large] = medians(3, || Ok([twice(0)?, twice(1)?]))?;
+    let [small, large] = medians(5, || Ok([twice(0)?, twice(1)?]))?;
     let measure = "100,000 hosts from an inventory to tmpfs, with BGP checks, CPU";
     compare(measure, large.cpu, "10,000 hosts", small.cpu, Some(12.0));
     compare("The same, wall", large.wall, "10,000 hosts", small.wall, Some(12.0));
+    compare("The same, CPU outside the kernel", large.user, "10,000 hosts", small.user, None);
     limit("Peak memory at 10,000 hosts", peaks[0], 64.0, " MiB");
     limit("Peak memory at 100,000 hosts", peaks[1], 400.0, " MiB");
     Ok(())
