@@ -47,8 +47,8 @@ pub fn run(args: &[OsString]) -> Result<()> {
     ensure!(prepared.success(), "the lab cannot start");
     let passed = tests()
         .arg("--format=pretty")
-        // Scenarios spend much of their time waiting for systemd, so one more runs than there are cores.
-        .arg(format!("--test-threads={}", std::thread::available_parallelism()?.get() + 1))
+        // Scenarios spend much of their time waiting for systemd, so two run for each core.
+        .arg(format!("--test-threads={}", std::thread::available_parallelism()?.get() * 2))
         .envs(upstream.map(|directory| ("CALICO_DSL_LAB_UPSTREAM", directory)))
         .status()?;
     ensure!(passed.success(), "a scenario failed");

@@ -99,6 +99,20 @@ fn a_program_that_something_else_now_installs_is_not_retired() {
 }
 
 #[test]
+fn what_the_daemon_set_installs_is_not_retired() {
+    let (plan, out) =
+        (crate::support::Sketch::hosted("3.32").with(Bird::new()).planned(), tempfile::tempdir().unwrap());
+    plan.export(Engine::Ansible, &out).unwrap();
+    let record = std::fs::read(out.path().join("files/w1/record.json")).unwrap();
+    let present = serde_json::from_slice::<Value>(&record).unwrap()["present"].as_array().unwrap().clone();
+    assert!(
+        present.contains(&json!("/etc/cni/net.d/10-calico.conflist"))
+            && present.contains(&json!("/opt/cni/bin/calico"))
+    );
+    assert!(!present.contains(&json!("/etc/cni/net.d/10-calico.conf")), "a leftover would hide the DaemonSet's file");
+}
+
+#[test]
 fn exporting_again_writes_nothing_and_drops_a_host_that_has_left() {
     for (&engine, departed) in Engine::ALL.iter().zip(["calico_dsl/hosts/w3", "files/w3", "w3.yaml", "w3.ign"]) {
         let Export { directory, .. } = Export::new(&site(), engine);

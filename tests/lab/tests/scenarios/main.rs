@@ -1,6 +1,8 @@
 //! The lab's scenarios. Run them with `cargo xtask lab [FILTER]`.
 
 mod api;
+// Scenarios start in the order of their names, and these take longest.
+mod deploy;
 mod etcd;
 mod harness;
 mod kubelet;

@@ -7,9 +7,9 @@ use calico_dsl::output::export::Engine;
 use calico_dsl::prelude::*;
 use calico_dsl_lab::Node;
 
-use crate::engines::{attempt, rehearse, roll_out};
-use crate::parts::{Part, plan, sleeper};
-use crate::witness;
+use super::engines::{attempt, rehearse, roll_out};
+use super::parts::{Part, plan, sleeper};
+use super::witness;
 
 #[test]
 fn salt_keeps_text_and_restarts_and_leaves_nothing_behind() {

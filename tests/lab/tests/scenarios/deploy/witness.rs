@@ -6,7 +6,7 @@ use calico_dsl::prelude::*;
 use calico_dsl::value::{AbsolutePath, Mode};
 use calico_dsl_lab::Node;
 
-use crate::parts::{Part, sleeper};
+use super::parts::{Part, sleeper};
 
 const TEXT: &str =
     "{{ 6 * 7 }} {% if y %} {# z #} {{brace}} $HOME ${HOME} $(id) `id` %n ~ \\0 \\n 'a' \"b\"  é𝄞\r\n# c: d\n\n";

@@ -6,7 +6,7 @@ use calico_dsl::model::HostContext;
 use calico_dsl::prelude::*;
 use calico_dsl::rule::Facts;
 
-use crate::engines::INVENTORY_NAME;
+use super::engines::INVENTORY_NAME;
 
 /// Stands in for calicoctl. It lists the files that it applies, and finds the objects of those.
 pub const CALICOCTL: &str = r#"#!/bin/sh

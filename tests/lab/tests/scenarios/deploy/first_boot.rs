@@ -7,9 +7,9 @@ use calico_dsl::value::Checksum;
 use calico_dsl_lab::Node;
 use serde_json::json;
 
-use crate::engines::{EXPORT, checksum, deliver, roll_out, serve};
-use crate::parts::{Part, plan};
-use crate::witness;
+use super::engines::{EXPORT, checksum, deliver, roll_out, serve};
+use super::parts::{Part, plan};
+use super::witness;
 
 const SETUP: &str = "calico-dsl-first-boot.service";
 

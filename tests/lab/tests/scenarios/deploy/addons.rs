@@ -9,9 +9,9 @@ use calico_dsl::value::Checksum;
 use calico_dsl_lab::{ControlPlane, Kubernetes, Node};
 use serde_json::{Value, json};
 
-use crate::engines::{attempt, checksum, roll_out, serve};
-use crate::first_boot::{await_setup, boot};
-use crate::parts::host;
+use super::engines::{attempt, checksum, roll_out, serve};
+use super::first_boot::{await_setup, boot};
+use super::parts::host;
 
 #[derive(NodeRole)]
 struct Master {

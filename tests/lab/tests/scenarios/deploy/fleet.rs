@@ -5,9 +5,9 @@ use calico_dsl::output::export::Engine;
 use calico_dsl::prelude::*;
 use calico_dsl_lab::Node;
 
-use crate::engines::{EXPORT, ansible, checksum, deliver, salt, serve};
-use crate::first_boot::validate;
-use crate::parts::{Part, plan_on, sleeper};
+use super::engines::{EXPORT, ansible, checksum, deliver, salt, serve};
+use super::first_boot::validate;
+use super::parts::{Part, plan_on, sleeper};
 
 #[test]
 fn the_engines_accept_every_example() {

@@ -7,8 +7,8 @@ use calico_dsl::value::Checksum;
 use calico_dsl_lab::stand_in::Record;
 use calico_dsl_lab::{ControlPlane, Kubernetes, Node, StandInImage};
 
-use crate::engines::{Run, attempt, checksum, roll_out, serve};
-use crate::parts::{CALICOCTL, Part, Runtime, host, sleeper};
+use super::engines::{Run, attempt, checksum, roll_out, serve};
+use super::parts::{CALICOCTL, Part, Runtime, host, sleeper};
 
 #[test]
 fn salt_runs_a_node_through_its_life() {
@@ -53,6 +53,7 @@ struct Settings {
     calicoctl: Checksum,
     plugin: Checksum,
     is_on_docker: bool,
+    is_managed: bool,
     log_level: LogLevel,
     controller: &'static str,
 }
@@ -62,13 +63,14 @@ impl Settings {
         let source = |name, checksum: &Checksum| {
             BinarySource::url(format!("{}/{name}", self.url).parse().unwrap(), checksum.clone())
         };
+        let node = CalicoNode::default().with_log_level(self.log_level).with_birdcl(BinarySource::default());
         let master = Master {
             runtime: if self.is_on_docker {
                 Runtime::Docker(Docker::default())
             } else {
                 Runtime::Containerd(Containerd::default())
             },
-            node: CalicoNode::default().with_log_level(self.log_level).with_birdcl(BinarySource::default()),
+            node: if self.is_managed { node } else { node.unmanaged() },
             cni: Cni::default().with_sources(source("calico", &self.plugin), source("calico", &self.plugin)),
             ctl: Calicoctl::default().with_source(source("calicoctl", &self.calicoctl)),
             addons: Addons::default().with_kubectl(Command::new(path!("/usr/local/bin/kubectl"))),
@@ -105,6 +107,7 @@ fn runs_a_node_through_its_life(engine: Engine) {
         calicoctl: format!("sha256:{}", "0".repeat(64)).parse().unwrap(),
         plugin: checksum(&node, "md5", "calico"),
         is_on_docker: true,
+        is_managed: true,
         log_level: LogLevel::Info,
         controller: "127.0.0.1:5000/controller:v1",
     };
@@ -151,6 +154,15 @@ fn runs_a_node_through_its_life(engine: Engine) {
     assert!(starts(3)[1].terminated);
     assert_eq!(node.run(["docker", "ps", "--all", "--quiet"]), "");
     assert_eq!(node.run(["ctr", "tasks", "list", "--quiet"]), "calico-node\n");
+
+    // A unit that is handed over goes on running.
+    let running = node.property(NODE, "InvocationID");
+    settings.is_managed = false;
+    roll_out(&node, engine, &settings.plan());
+    assert_eq!(
+        [node.property(NODE, "InvocationID"), node.property(NODE, "UnitFileState")],
+        [running, "enabled".into()]
+    );
 
     assert_eq!(node.property(BYSTANDER, "InvocationID"), bystander);
     assert_eq!(node.read("/srv/calicoctl.log"), applied);

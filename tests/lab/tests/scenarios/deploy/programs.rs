@@ -5,8 +5,8 @@ use calico_dsl::output::export::Engine;
 use calico_dsl::prelude::*;
 use calico_dsl_lab::{Node, Registry};
 
-use crate::engines::{attempt, roll_out};
-use crate::parts::{Part, Runtime, plan, sleeper};
+use super::engines::{attempt, roll_out};
+use super::parts::{Part, Runtime, plan, sleeper};
 
 const SERVICE: &str = "copied.service";
 const PROGRAM: &str = "/opt/copied/sleep";
