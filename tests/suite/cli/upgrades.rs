@@ -25,7 +25,7 @@ fn assert_needs(desk: &Desk, codes: &[&str]) {
     assert_eq!(desk.run("diff", 0).stdout, "out: no changes\n");
 }
 
-/// Kubespray's issue 8691: a new default stopped BIRD under a running IPIP pool.
+/// Reported to Kubespray: a new default stopped BIRD under a running IPIP pool.
 #[test]
 fn another_backend_and_encapsulation_are_migrations() {
     let desk = generated();
@@ -33,7 +33,7 @@ fn another_backend_and_encapsulation_are_migrations() {
     assert_needs(&desk, &["migration-backend", "migration-encapsulation"]);
 }
 
-/// Kubespray's issue 7495: a worker was added on the Kubernetes datastore to a cluster on etcd.
+/// Reported to Kubespray: a worker was added on the Kubernetes datastore to a cluster on etcd.
 #[test]
 fn a_new_worker_cannot_bring_another_datastore() {
     let desk = generated();
@@ -44,7 +44,7 @@ fn a_new_worker_cannot_bring_another_datastore() {
     assert_needs(&desk, &["migration-datastore"]);
 }
 
-/// Calico's issue 10778: blocks of the old size overlapped the new ones.
+/// Reported to Calico: blocks of the old size overlapped the new ones.
 #[test]
 fn another_block_size_points_to_a_pool_migration() {
     let desk = generated();
@@ -60,7 +60,7 @@ fn another_pool_range_is_a_migration() {
     assert_needs(&desk, &["migration-pool-range"]);
 }
 
-/// Kubespray's issue 4078: one consumer of the list kept the old member.
+/// Reported to Kubespray: one consumer of the list kept the old member.
 #[test]
 fn a_replaced_etcd_member_reaches_every_consumer() {
     let desk = Desk::new();
