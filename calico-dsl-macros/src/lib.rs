@@ -4,7 +4,6 @@
 
 mod attribute;
 mod builder;
-mod decode;
 mod expand;
 mod input;
 mod manual;
@@ -36,13 +35,6 @@ pub fn cluster(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Component, attributes(component))]
 pub fn component(input: TokenStream) -> TokenStream {
     expand::component(&parse_macro_input!(input as DeriveInput)).into()
-}
-
-/// Reads one of the library's own types from JSON. It works nowhere else.
-#[doc(hidden)]
-#[proc_macro_derive(__Decode, attributes(serde))]
-pub fn __decode(input: TokenStream) -> TokenStream {
-    decode::expand(&parse_macro_input!(input as DeriveInput)).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 /// Expands to the pages of the library's manual. Only rustdoc runs it.

@@ -1,7 +1,7 @@
 #![doc = include_str!("doc/front.md")]
 //!
 //! Start with the [`prelude`]. Each module builds only on those before it: [`value`], [`rule`],
-//! [`format`](mod@format), [`model`], [`runtime`], [`calico`], [`kubelet`], [`output`], [`catalogue`].
+//! [`format`](mod@format), [`model`], [`runtime`], [`calico`], [`kubelet`], [`live`], [`output`], [`catalogue`].
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![warn(clippy::missing_errors_doc)]
@@ -16,8 +16,6 @@ mod import;
 #[cfg(feature = "inventory")]
 pub mod inventory;
 pub mod kubelet;
-mod lean;
-#[cfg(feature = "live")]
 pub mod live;
 pub mod model;
 pub mod output;

@@ -104,27 +104,16 @@ impl Derived for PodMtu {
 
 /// Encapsulations are not stacked, so the largest counts.
 fn overhead(cluster: &ClusterView, addressing: &Addressing) -> u16 {
-    let mut largest = 0;
-    let mut count = |&Overhead(family, bytes): &Overhead| {
-        if addressing.gives_pods(family) {
-            largest = bytes.max(largest);
-        }
-    };
-    for family in Family::BOTH {
-        if addressing.uses(Tunnel::Vxlan, family) {
-            count(&Overhead::vxlan(family));
-        }
-    }
-    if addressing.uses(Tunnel::Ipip, Family::V4) {
-        count(&Overhead::IPIP);
-    }
-    for overhead in cluster.all() {
-        count(overhead);
-    }
-    for overhead in cluster.in_roles() {
-        count(overhead);
-    }
-    largest
+    let of_vxlan =
+        Family::BOTH.into_iter().filter(|family| addressing.uses(Tunnel::Vxlan, *family)).map(Overhead::vxlan);
+    let of_pools: Vec<_> =
+        of_vxlan.chain(addressing.uses(Tunnel::Ipip, Family::V4).then_some(Overhead::IPIP)).collect();
+    let in_use = of_pools
+        .iter()
+        .chain(cluster.all())
+        .chain(cluster.in_roles())
+        .filter(|Overhead(family, _)| addressing.gives_pods(*family));
+    in_use.map(|Overhead(_, bytes)| *bytes).max().unwrap_or(0)
 }
 
 pub(super) fn check(context: &mut ClusterContext<'_>) {

@@ -1,6 +1,5 @@
 //! The list of all rules. Each is declared beside the component that it concerns.
 
-use crate::lean::Order;
 use crate::rule::Rule;
 
 const ALL: &[&[&[&Rule]]] = &[
@@ -12,7 +11,6 @@ const ALL: &[&[&[&Rule]]] = &[
     crate::calico::felix::RULES,
     crate::calico::policy::RULES,
     crate::kubelet::RULES,
-    #[cfg(feature = "live")]
     crate::live::RULES,
     crate::output::RULES,
     crate::output::export::RULES,
@@ -24,17 +22,12 @@ const ALL: &[&[&[&Rule]]] = &[
 
 /// Every rule of this crate and its enabled features, by code.
 pub fn rules() -> Vec<&'static Rule> {
-    let mut rules: Vec<&Rule> = Vec::new();
-    for &layer in ALL {
-        for module in layer {
-            rules.extend_from_slice(module);
-        }
-    }
-    rules.order_by(|one, other| one.code().cmp(other.code()));
+    let mut rules: Vec<_> = ALL.iter().copied().flatten().copied().flatten().copied().collect();
+    rules.sort_by_key(|rule| rule.code());
     rules
 }
 
 /// The rule with that code.
 pub fn find(code: &str) -> Option<&'static Rule> {
-    rules().iter().find(|rule| rule.code() == code).copied()
+    rules().into_iter().find(|rule| rule.code() == code)
 }

@@ -18,33 +18,14 @@ impl Command {
 
     /// Adds an argument.
     #[must_use]
-    pub fn with_argument(mut self, argument: impl Into<Argument>) -> Self {
-        self.arguments.push(argument.into());
-        self
+    pub fn with_argument(self, argument: impl Into<Argument>) -> Self {
+        self.with_arguments([argument])
     }
 
     /// Adds several arguments.
     #[must_use]
     pub fn with_arguments(mut self, arguments: impl IntoIterator<Item = impl Into<Argument>>) -> Self {
-        for argument in arguments {
-            self.arguments.push(argument.into());
-        }
-        self
-    }
-
-    /// Adds an argument for each of the texts.
-    pub(crate) fn with_texts(mut self, texts: &[impl AsRef<str>]) -> Self {
-        for text in texts {
-            self.arguments.push(Argument::from(text.as_ref()));
-        }
-        self
-    }
-
-    /// Adds a copy of each of the arguments.
-    pub(crate) fn with_copies(mut self, arguments: &[Argument]) -> Self {
-        for argument in arguments {
-            self.arguments.push(argument.clone());
-        }
+        self.arguments.extend(arguments.into_iter().map(Into::into));
         self
     }
 
@@ -71,12 +52,7 @@ impl Command {
 
     /// The program and its arguments as the process gets them, or `None` if one refers to a variable.
     pub fn argv(&self) -> Option<Vec<&str>> {
-        let mut argv = Vec::with_capacity(self.arguments.len() + 1);
-        argv.push(self.program.as_str());
-        for argument in &self.arguments {
-            argv.push(argument.as_text()?);
-        }
-        Some(argv)
+        std::iter::once(Some(self.program.as_str())).chain(self.arguments.iter().map(Argument::as_text)).collect()
     }
 }
 

@@ -7,7 +7,6 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::INEXPRESSIBLE;
-use crate::lean::Decode;
 use crate::rule::{Diagnostic, Error};
 
 /// Whatever JSON can hold. Keys are kept sorted, so that equal data always gives equal bytes.
@@ -34,9 +33,9 @@ impl Data {
         serde_json::from_str(&self.0).map_err(inexpressible)
     }
 
-    /// The value of the key `spec`, if it is a `T`.
-    pub(crate) fn spec<T: Decode>(&self) -> Option<T> {
-        T::decode(self.json().ok()?.get("spec")?).ok()
+    /// The whole as a `T`, with no tree in between.
+    pub(crate) fn typed<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
+        serde_json::from_str(&self.0)
     }
 
     /// The part at a JSON pointer such as `/spec/replicas` (`""` is the whole), if it is there and is a `T`.

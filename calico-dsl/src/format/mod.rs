@@ -8,14 +8,11 @@ mod command;
 pub mod container;
 pub(crate) mod data;
 pub mod kubernetes;
-#[cfg(any(feature = "inventory", feature = "live"))]
 mod lines;
 pub mod systemd;
-pub(crate) mod yaml_reader;
 
 pub use command::{Argument, Command};
 pub use data::Data;
-#[cfg(any(feature = "inventory", feature = "live"))]
 pub(crate) use lines::CountedLines;
 
 pub(crate) use command::Piece;
@@ -41,32 +38,20 @@ pub(crate) const ALL_RULES: &[&[&crate::rule::Rule]] = &[RULES, cni::RULES, cont
 
 /// The first item whose key an earlier one has too. Meant for the short lists inside one document.
 fn repeated<T, K: PartialEq>(items: &[T], key: impl Fn(&T) -> &K) -> Option<&T> {
-    for (at, item) in items.iter().enumerate() {
-        for earlier in &items[..at] {
-            if key(earlier) == key(item) {
-                return Some(item);
-            }
-        }
-    }
-    None
+    items
+        .iter()
+        .enumerate()
+        .find(|(at, item)| items[..*at].iter().any(|earlier| key(earlier) == key(item)))
+        .map(|(_, item)| item)
 }
 
 /// A name for the volume of `source` that Kubernetes and rkt both accept, and that is not taken.
-fn volume_name(source: &str, is_taken: &dyn Fn(&str) -> bool) -> String {
-    let mut words = Vec::new();
-    for word in source.split(|c: char| !c.is_ascii_alphanumeric()) {
-        if !word.is_empty() {
-            words.push(word);
-        }
-    }
+fn volume_name(source: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let words: Vec<_> = source.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let mut stem = words.join("-").to_ascii_lowercase();
     // Kubernetes allows 63 characters, and a number may follow.
     stem.truncate(56);
     let stem = if stem.is_empty() { "volume" } else { stem.trim_end_matches('-') };
-    let (mut name, mut number) = (stem.to_owned(), 1_u32);
-    while is_taken(&name) {
-        number += 1;
-        name = format!("{stem}-{number}");
-    }
-    name
+    let numbered = (2_u32..).map(|number| format!("{stem}-{number}"));
+    std::iter::once(stem.to_owned()).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }

@@ -123,7 +123,7 @@ impl<'a> Found<'a> {
     /// The names and `spec`s of the objects of one kind.
     pub(super) fn all<S: Kind>(&self) -> impl Iterator<Item = (&'a str, S)> {
         let of_kind = self.settings.iter().filter(|it| it.object.kind() == S::NAME);
-        of_kind.filter_map(|it| Some((it.object.name(), S::decode(&it.fields["spec"]).ok()?)))
+        of_kind.filter_map(|it| Some((it.object.name(), serde_json::from_value(it.fields["spec"].clone()).ok()?)))
     }
 
     /// The `spec` of the object that is named `default`.

@@ -39,7 +39,7 @@ pub(super) fn link_resolvers() -> Command {
         "file=/etc/resolv.conf; if grep -qs '^nameserver *127.0.0.5[34]' $file; ",
         r#"then file=/run/systemd/resolve/resolv.conf; fi; ln -sfn $file "$0""#,
     );
-    Command::new(path!("/bin/sh")).with_texts(&["-c", script, RESOLVERS])
+    Command::new(path!("/bin/sh")).with_arguments(["-c", script, RESOLVERS])
 }
 
 pub(super) const CLUSTER_DNS: Capability = Capability::cluster("calico-dsl/cluster-dns");
@@ -105,11 +105,10 @@ impl Component for ClusterDns {
             return;
         };
         // A cache on each node listens on a link-local address.
-        let link_local = cidr!("169.254.0.0/16");
-        for server in &self.servers {
-            if !link_local.contains(*server) && !ranges.iter().any(|range| range.contains(*server)) {
-                context.report(&UNREACHABLE, server);
-            }
+        let is_reached =
+            |server: &&IpAddr| ranges.iter().chain(&[cidr!("169.254.0.0/16")]).any(|range| range.contains(**server));
+        for server in self.servers.iter().filter(|server| !is_reached(server)) {
+            context.report(&UNREACHABLE, server);
         }
     }
 }

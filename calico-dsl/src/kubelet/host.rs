@@ -94,26 +94,21 @@ impl Kubelet {
         let settings = &self.settings;
         let or_below =
             |stated: &Option<AbsolutePath>, name| stated.clone().or_else(|| settings.directory.join(name).ok());
-        let mut file = |path: HostPath, fix| publisher.publish(Need::File { path, fix });
+        let mut file =
+            |path: Option<HostPath>, fix| path.into_iter().for_each(|path| publisher.publish(Need::File { path, fix }));
         let kubeconfig = or_below(&settings.kubeconfig, KUBECONFIG);
         // A bootstrap kubeconfig is deleted once it has been used, so its absence says nothing.
-        if let (Some(path), None) = (&kubeconfig, &settings.bootstrap_kubeconfig) {
-            file(
-                path.clone().into(),
-                "join the host to the cluster first, or name another with `Kubelet::with_kubeconfig`",
-            );
+        let fixed = kubeconfig.clone().filter(|_| settings.bootstrap_kubeconfig.is_none());
+        file(
+            fixed.map(Into::into),
+            "join the host to the cluster first, or name another with `Kubelet::with_kubeconfig`",
+        );
+        let authority = or_below(&settings.client_ca, CLIENT_CA);
+        file(authority.map(Into::into), "put the cluster's CA there, or name another with `Kubelet::with_client_ca`");
+        for path in settings.serving_certificate.iter().flatten() {
+            file(Some(path.clone()), "put it there, or name another with `Kubelet::with_serving_certificate`");
         }
-        if let Some(path) = or_below(&settings.client_ca, CLIENT_CA) {
-            file(path.into(), "put the cluster's CA there, or name another with `Kubelet::with_client_ca`");
-        }
-        if let Some(paths) = &settings.serving_certificate {
-            for path in paths {
-                file(path.clone(), "put it there, or name another with `Kubelet::with_serving_certificate`");
-            }
-        }
-        if let Some(path) = kubeconfig {
-            publisher.publish(KubeletKubeconfig(path));
-        }
+        kubeconfig.into_iter().for_each(|path| publisher.publish(KubeletKubeconfig(path)));
         let fix =
             "its `ExecStart` would replace the planned kubelet's, so move it away or take `Kubelet` out of the role";
         publisher.publish(Need::Unclaimed { path: KUBEADM_DROP_IN, fix });
@@ -166,7 +161,7 @@ impl Component for Kubelet {
             // The kubelet looks for its address among the interfaces.
             .with_relation(Relation::After, unit!("network-online.target"))
             .with_relation(Relation::Wants, unit!("network-online.target"))
-            .with_command(Phase::Start, Command::new(self.program.clone()).with_copies(&start.arguments))
+            .with_command(Phase::Start, Command::new(self.program.clone()).with_arguments(start.arguments.clone()))
             .with_restart(Restart::Always, Duration::from_secs(10));
         let unit = match invocation.resolver_link() {
             Some(command) => unit.with_command(Phase::StartPre, command),

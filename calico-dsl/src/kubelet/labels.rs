@@ -1,6 +1,5 @@
 //! The labels and taints that a kubelet registers its node with.
 
-use crate::lean::Order;
 use crate::model::HostContext;
 use crate::rule::rules;
 use crate::value::{Label, Taint};
@@ -44,31 +43,21 @@ fn is_restricted(key: &str) -> bool {
     let Some((prefix, _)) = key.split_once('/') else { return false };
     let is_under =
         |domain: &str| prefix.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
-    (is_under("kubernetes.io") || is_under("k8s.io"))
-        && !is_under("kubelet.kubernetes.io")
-        && !is_under("node.kubernetes.io")
+    ["kubernetes.io", "k8s.io"].into_iter().any(is_under)
+        && !["kubelet.kubernetes.io", "node.kubernetes.io"].into_iter().any(is_under)
         && !ALLOWED_KEYS.contains(&key)
 }
 
 /// The role's labels and the host's, by key. Only current kubelets restrict them.
 pub(super) fn node_labels(of_role: &[Label], is_current: bool, context: &mut HostContext<'_>) -> Vec<Label> {
-    let mut labels = of_role.to_vec();
-    for label in context.labels() {
-        labels.push(label.clone());
-    }
-    labels.order_by(|a, b| (a.key(), a.value()).cmp(&(b.key(), b.value())));
+    let mut labels: Vec<_> = of_role.iter().chain(context.labels()).cloned().collect();
+    labels.sort_by(|a, b| (a.key(), a.value()).cmp(&(b.key(), b.value())));
     labels.dedup();
-    for pair in labels.windows(2) {
-        if let [one, other] = pair
-            && one.key() == other.key()
-        {
-            context.report(&AMBIGUOUS, format_args!("`{one}` and `{other}`"));
-        }
+    for pair in labels.windows(2).filter(|pair| pair[0].key() == pair[1].key()) {
+        context.report(&AMBIGUOUS, format_args!("`{}` and `{}`", pair[0], pair[1]));
     }
-    for label in &labels {
-        if is_current && is_restricted(label.key()) {
-            context.report(&RESTRICTED, format_args!("`{}`", label.key()));
-        }
+    for label in labels.iter().filter(|label| is_current && is_restricted(label.key())) {
+        context.report(&RESTRICTED, format_args!("`{}`", label.key()));
     }
     labels
 }
@@ -88,11 +77,6 @@ pub(super) fn node_taints<'a>(stated: &'a [Taint], context: &mut HostContext<'_>
 
 /// The kubelet makes a label of the node's name.
 pub(super) fn check_hosts(context: &mut crate::model::ClusterContext<'_>) {
-    let mut too_long = Vec::new();
-    for host in context.role_hosts() {
-        if host.name().as_str().len() > 63 {
-            too_long.push(host);
-        }
-    }
-    context.report_hosts(too_long, &LONG_NAME, "");
+    let hosts = context.role_hosts();
+    context.report_hosts(hosts.iter().filter(|host| host.name().as_str().len() > 63), &LONG_NAME, "");
 }

@@ -7,7 +7,6 @@ use crate::format::Command;
 use crate::format::container::rkt::{self, Rkt};
 use crate::format::container::{Container, Mount};
 use crate::format::systemd::Section;
-use crate::lean::Gather;
 use crate::model::Supply;
 use crate::model::{Component, HostContext, Publisher, SetupStep, omittable};
 use crate::rule::{Clause, Facts, VersionRange, rules};
@@ -53,12 +52,7 @@ impl SigningKey {
     ///
     /// Fails unless the fingerprint is 40 hex digits. Spaces between them are ignored.
     pub fn new(url: Url, fingerprint: &str) -> Result<Self, ParseError> {
-        let mut digits = String::new();
-        for digit in fingerprint.chars() {
-            if !digit.is_whitespace() {
-                digits.push(digit.to_ascii_lowercase());
-            }
-        }
+        let digits = fingerprint.split_whitespace().collect::<String>().to_ascii_lowercase();
         if digits.len() != 40 || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
             return Err(ParseError::new("a key's fingerprint is 40 hex digits"));
         }
@@ -142,7 +136,7 @@ impl RktKubelet {
     /// The keys that rkt trusts, in place of those of quay.io and coreos.com.
     #[must_use]
     pub fn with_signing_keys(self, keys: impl IntoIterator<Item = SigningKey>) -> Self {
-        Self { signing_keys: keys.into_iter().gather(), ..self }
+        Self { signing_keys: keys.into_iter().collect(), ..self }
     }
 
     /// Mounts `/lib/modules`, so that the kubelet can load kernel modules.
@@ -155,7 +149,7 @@ impl RktKubelet {
     /// `/usr/share/ca-certificates`. Red Hat has `/etc/pki/tls` and `/etc/pki/ca-trust`.
     #[must_use]
     pub fn with_ca_directories(self, directories: impl IntoIterator<Item = AbsolutePath>) -> Self {
-        Self { ca_directories: directories.into_iter().gather(), ..self }
+        Self { ca_directories: directories.into_iter().collect(), ..self }
     }
 
     /// Where a network plugin finds etcd's certificates; `/etc/ssl/etcd` by default. Those of the cluster's
@@ -181,37 +175,33 @@ impl RktKubelet {
     setters!();
 
     fn mounts(&self, invocation: &Invocation<'_>, runtime: &PodRuntime) -> Vec<Mount> {
-        let system = |path| Mount::read_only(path).existing();
-        let mut mounts =
-            vec![system(path!("/etc/os-release")), system(path!("/etc/hosts")), system(path!("/etc/ssl/certs"))];
-        for directory in &self.ca_directories {
-            mounts.push(system(directory.clone()));
-        }
+        let read_only = [path!("/etc/os-release"), path!("/etc/hosts"), path!("/etc/ssl/certs")];
         // The kubelet looks for the runtime's data where the runtime usually has it.
         let data = match runtime.service.as_str() {
             "containerd.service" => path!("/var/lib/containerd"),
             "crio.service" => path!("/var/lib/containers"),
             _ => path!("/var/lib/docker"),
         };
-        mounts.push(Mount::read_write(path!("/etc/resolv.conf")).existing());
-        mounts.push(Mount::read_write(self.settings.directory.clone()));
-        mounts.push(Mount::read_only(self.etcd_directory.clone()));
-        mounts.push(Mount::read_write(path!("/run")).existing());
-        mounts.push(Mount::read_write(runtime.docker_directory.clone().unwrap_or(data.clone())).at(data));
-        // The volumes of running pods are mounted below it.
-        mounts.push(Mount::read_write(path!("/var/lib/kubelet")).recursive());
-        mounts.push(Mount::read_write(path!("/var/log")));
-        if self.loads_modules {
-            mounts.push(Mount::read_write(path!("/lib/modules")).existing());
-        }
+        let own = [
+            Mount::read_write(path!("/etc/resolv.conf")).existing(),
+            Mount::read_write(self.settings.directory.clone()),
+            Mount::read_only(self.etcd_directory.clone()),
+            Mount::read_write(path!("/run")).existing(),
+            Mount::read_write(runtime.docker_directory.clone().unwrap_or(data.clone())).at(data),
+            // The volumes of running pods are mounted below it.
+            Mount::read_write(path!("/var/lib/kubelet")).recursive(),
+            Mount::read_write(path!("/var/log")),
+        ];
+        let modules = self.loads_modules.then(|| Mount::read_write(path!("/lib/modules")).existing());
+        let system = read_only.into_iter().chain(self.ca_directories.clone());
+        let mut mounts: Vec<_> =
+            system.map(|path| Mount::read_only(path).existing()).chain(own).chain(modules).collect();
         for wanted in self.mounts.iter().chain(&invocation.paths) {
             // What the kubelet only reads may as well be in a directory that it can write to.
             let is_readable = wanted.is_read_only()
                 && !self.mounts.contains(wanted)
                 && rkt::enclosing(wanted, &mounts).is_some_and(|outer| rkt::shows(outer, wanted));
-            if !is_readable {
-                mounts.push(wanted.clone());
-            }
+            mounts.extend((!is_readable).then(|| wanted.clone()));
         }
         mounts
     }
@@ -267,7 +257,7 @@ impl Component for RktKubelet {
         context.record_container(container);
         for key in &self.signing_keys {
             let arguments = ["trust", "--skip-fingerprint-review", "--root", key.url.as_str()];
-            let trust = Command::new(self.program.clone()).with_texts(&arguments);
+            let trust = Command::new(self.program.clone()).with_arguments(arguments);
             context.add_supply(Supply::Download(key.url.clone(), None));
             context.add_setup_step(SetupStep::new(trust, key.stored_at.clone()));
         }

@@ -69,24 +69,17 @@ impl Start {
         let name = if invocation.is_current() { "kubelet-config.yaml" } else { "kubelet.env" };
         let path = context.accept(settings.directory.join(name))?;
         if invocation.is_current() {
-            let mut arguments = vec![Argument::from(format!("--config={path}"))];
-            for (_, argument) in invocation.flags() {
-                arguments.push(argument.into());
-            }
+            let flags = invocation.flags().map(|(_, argument)| argument);
+            let arguments = std::iter::once(format!("--config={path}")).chain(flags).map(Argument::from).collect();
             context.add_file(File::new(path, Document::Yaml(invocation.configuration())).restarting(SERVICE));
             return Some(Self { arguments, environment_file: None });
         }
         let is_listed = |flag: &str| VARIABLES.iter().any(|(_, flags)| flags.contains(&flag));
         let (mut file, mut arguments) = (EnvironmentFile::new(), Vec::new());
-        for (variable, own) in &VARIABLES {
-            let mut words = Vec::new();
-            for (flag, argument) in invocation.flags() {
-                if own.contains(&flag) || own.is_empty() && !is_listed(flag) {
-                    words.push(argument);
-                }
-            }
-            file = file.with_words(variable.clone(), words);
-            arguments.push(Argument::words(variable.clone()));
+        for (variable, own) in VARIABLES {
+            let flags = invocation.flags().filter(|(flag, _)| own.contains(flag) || own.is_empty() && !is_listed(flag));
+            file = file.with_words(variable.clone(), flags.map(|(_, argument)| argument));
+            arguments.push(Argument::words(variable));
         }
         let file = file.with_env(var!("PATH"), "/usr/local/bin:/usr/local/sbin:/usr/sbin:/usr/bin:/sbin:/bin");
         context.add_file(File::new(path.clone(), Document::Environment(file)));
@@ -107,18 +100,12 @@ impl Start {
             .with_documentation(url!("https://github.com/kubernetes/kubernetes"))
             .with_relation(Relation::WantedBy, unit!("multi-user.target"));
         // With `Requires=`, stopping the runtime would leave the kubelet stopped after the runtime is back.
-        let mut start_after = |unit: ServiceUnit, service: UnitName| {
-            context.add_prerequisite(service.clone());
-            unit.with_relation(Relation::After, service.clone()).with_relation(Relation::Wants, service)
-        };
-        unit = start_after(unit, runtime.service.clone());
-        if needs_shim {
-            unit = start_after(unit, unit!("cri-docker.service"));
+        for service in std::iter::once(runtime.service.clone()).chain(needs_shim.then_some(unit!("cri-docker.service")))
+        {
+            unit = unit.with_relation(Relation::After, service.clone()).with_relation(Relation::Wants, service.clone());
+            context.add_prerequisite(service);
         }
-        if let Some(path) = self.environment_file {
-            unit = unit.with_environment_file(path);
-        }
-        context.add_service(unit);
+        context.add_service(self.environment_file.into_iter().fold(unit, ServiceUnit::with_environment_file));
         if let Some((proxy, except)) = &settings.proxy {
             let variables = ServiceUnit::new(SERVICE)
                 .with_env(var!("HTTP_PROXY"), proxy.as_str())

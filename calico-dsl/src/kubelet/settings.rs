@@ -1,9 +1,10 @@
 //! What an operator may set on the kubelet, however it is started.
 
+use std::collections::BTreeMap;
+
 use super::options::Table;
 use super::{CgroupDriver, CloudProvider, NetworkPlugin, NodeResource};
 use crate::format::Data;
-use crate::lean::ShortMap;
 use crate::model::HostPath;
 use crate::path;
 use crate::rule::Error;
@@ -27,9 +28,9 @@ pub(super) struct KubeletSettings {
     pub verbosity: Option<u8>,
     pub labels: Vec<Label>,
     pub taints: Vec<Taint>,
-    pub kube_reserved: ShortMap<NodeResource, Quantity>,
-    pub system_reserved: ShortMap<NodeResource, Quantity>,
-    pub feature_gates: ShortMap<String, bool>,
+    pub kube_reserved: BTreeMap<NodeResource, Quantity>,
+    pub system_reserved: BTreeMap<NodeResource, Quantity>,
+    pub feature_gates: BTreeMap<String, bool>,
     /// The proxy, and the destinations that are reached without it.
     pub proxy: Option<(Url, Vec<String>)>,
     /// Flags and fields that have no setter. A value that cannot be serialised is reported by `plan()`.
@@ -53,9 +54,9 @@ impl Default for KubeletSettings {
             verbosity: None,
             labels: Vec::new(),
             taints: Vec::new(),
-            kube_reserved: ShortMap::default(),
-            system_reserved: ShortMap::default(),
-            feature_gates: ShortMap::default(),
+            kube_reserved: BTreeMap::new(),
+            system_reserved: BTreeMap::new(),
+            feature_gates: BTreeMap::new(),
             proxy: None,
             extras: Vec::new(),
         }

@@ -8,7 +8,6 @@ use serde_json::Value;
 use super::problem::{DAMAGED, Fault};
 use super::reduce;
 use crate::format::kubernetes::Object;
-use crate::lean::{Collection, Order};
 use crate::rule::Origin;
 
 /// What tells objects apart, in the order by which they are sorted: group, kind, namespace and name.
@@ -46,7 +45,7 @@ impl Contents {
         if let Some(of_items) = kind.strip_suffix("List").filter(|_| item["metadata"]["name"].is_null()) {
             let (api_version, kind) = reduce::canonical(api_version, of_items);
             let group = api_version.split_once('/').map_or("", |(group, _)| group);
-            self.listed.add_all((!reduce::is_dropped(kind)).then(|| (group.to_owned(), kind.to_owned())));
+            self.listed.extend((!reduce::is_dropped(kind)).then(|| (group.to_owned(), kind.to_owned())));
             return Ok(());
         }
         // Files of settings have no name, and two of these hold credentials.
@@ -65,7 +64,7 @@ impl Contents {
     /// Sorts the objects. Of two with one identity, the one that was read later stays.
     pub(super) fn finish(mut self) -> Self {
         self.objects.reverse();
-        self.objects.order_by(|(one, _), (other, _)| identity(one).cmp(&identity(other)));
+        self.objects.sort_by(|(one, _), (other, _)| identity(one).cmp(&identity(other)));
         self.objects.dedup_by(|(one, _), (other, _)| identity(one) == identity(other));
         self.objects.shrink_to_fit();
         self

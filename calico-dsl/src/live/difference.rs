@@ -7,7 +7,6 @@ use serde_json::Value;
 
 use super::keyed::entries;
 use crate::calico::resource::values::Period;
-use crate::lean::Gather;
 use crate::value::{Image, Quantity};
 
 /// The maps that stand for lists. Their entries differ one by one, even where a side has none.
@@ -23,7 +22,7 @@ pub(crate) struct Difference {
 
 impl Difference {
     pub(crate) fn keys(&self) -> Vec<&str> {
-        self.path.iter().map(String::as_str).gather()
+        self.path.iter().map(String::as_str).collect()
     }
 
     /// The path as in `spec.template.metadata.annotations[prometheus.io/port]`.
@@ -60,7 +59,7 @@ fn descend<'a>(
     let key = path.last().copied().unwrap_or_default();
     let is_whole = !is_deep && path.iter().rev().nth(1).is_some_and(|parent| has_whole_entries(parent));
     let is_open = is_deep || path.len() < 2 || KEYED.contains(&key);
-    let keys: BTreeSet<_> = sides.into_iter().flat_map(entries).map(|(key, _)| key).gather();
+    let keys: BTreeSet<_> = sides.into_iter().flat_map(entries).map(|(key, _)| key).collect();
     if !is_whole && !keys.is_empty() && sides.iter().all(|side| side.is_object() || (side.is_null() && is_open)) {
         for key in keys {
             path.push(key);
@@ -69,7 +68,7 @@ fn descend<'a>(
         }
     } else if !is_same(key, old, new) && (path.len() >= 2 || sides.iter().any(|it| !it.is_null() && !it.is_object())) {
         found.push(Difference {
-            path: path.iter().map(|key| (*key).to_owned()).gather(),
+            path: path.iter().map(|key| (*key).to_owned()).collect(),
             old: old.clone(),
             new: new.clone(),
         });

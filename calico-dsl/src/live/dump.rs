@@ -7,7 +7,6 @@ use std::sync::Arc;
 use super::contents::{Contents, Identity, identity};
 use super::file;
 use crate::format::kubernetes::Object;
-use crate::lean::Gather;
 use crate::rule::{Diagnostic, Error, Origin};
 
 /// What a cluster holds now, as `kubectl get` or `calicoctl get` printed it in YAML or JSON. Clones share the data.
@@ -41,7 +40,7 @@ impl Live {
     pub fn load(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, Error> {
         let mut contents = Contents::default();
         Error::check(
-            files.into_iter().filter_map(|path| file::read_path(&mut contents, path.as_ref()).err()).gather(),
+            files.into_iter().filter_map(|path| file::read_path(&mut contents, path.as_ref()).err()).collect(),
         )?;
         Ok(Self(Arc::new(contents.finish())))
     }

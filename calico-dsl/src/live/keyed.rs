@@ -11,7 +11,6 @@ use super::network::{self, TEMPLATE};
 use crate::calico::resource::installation::InstalledPool;
 use crate::calico::resource::values::LinkAddress;
 use crate::format::kubernetes::Object;
-use crate::lean::{Collection, Decode, Gather, Order};
 
 /// What stands in the place of a password or a key.
 pub(crate) const HIDDEN: &str = "(hidden)";
@@ -63,7 +62,7 @@ pub(crate) fn rights(rules: &Value) -> BTreeSet<Right<'_>> {
         for (group, resource) in each("apiGroups").flat_map(|group| each("resources").map(move |it| (group, it))) {
             for (name, url) in each("resourceNames").flat_map(|name| each("nonResourceURLs").map(move |it| (name, it)))
             {
-                rights.add_all(each("verbs").map(|verb| Right { group, resource, name, url, verb }));
+                rights.extend(each("verbs").map(|verb| Right { group, resource, name, url, verb }));
             }
         }
     }
@@ -81,7 +80,7 @@ impl Surroundings {
     /// Of several ConfigMaps, the later ones' keys hide the earlier ones'.
     pub(crate) fn new<'a>(config_maps: impl IntoIterator<Item = &'a Object>, daemon_set: Option<&Object>) -> Self {
         let data = config_maps.into_iter().filter_map(|map| map.data().get::<Map<_, _>>("/data"));
-        let mut around = Self { config: data.flatten().gather(), variables: Default::default() };
+        let mut around = Self { config: data.flatten().collect(), variables: Default::default() };
         if let Some(daemon_set) = daemon_set {
             let keyed = around.keyed(json(daemon_set));
             let pod = &keyed["spec"]["template"]["spec"];
@@ -116,14 +115,14 @@ impl Surroundings {
         normalise_pools(&mut object);
         for pointer in SETS {
             if let Some(Value::Array(set)) = object.pointer_mut(pointer) {
-                set.order_by_key(Value::to_string);
+                set.sort_by_cached_key(Value::to_string);
             }
         }
         if let Some(Value::Object(pod)) = object.pointer_mut("/spec/template/spec") {
             let volumes = pod.remove("volumes").unwrap_or_default();
             for (_, list) in pod.iter_mut().filter(|(key, _)| ["containers", "initContainers"].contains(&key.as_str()))
             {
-                *list = items(list).iter().map(|it| (container_key(it), self.container(it, &volumes))).gather();
+                *list = items(list).iter().map(|it| (container_key(it), self.container(it, &volumes))).collect();
             }
         }
         match (text(&object["kind"]), text(&object["metadata"]["name"])) {
@@ -144,10 +143,10 @@ impl Surroundings {
         let mut fields = container.as_object().cloned().unwrap_or_default();
         fields.remove("name");
         let variables = items(&container["env"]).iter().map(|it| (text(&it["name"]), self.value(it)));
-        let mut variables: Value = variables.gather();
+        let mut variables: Value = variables.collect();
         hide_credentials(&mut variables);
         let mounts = items(&container["volumeMounts"]).iter().map(|it| (text(&it["mountPath"]), mount(it, volumes)));
-        fields.add_all([("env".to_owned(), variables), ("volumeMounts".to_owned(), mounts.gather())]);
+        fields.extend([("env".to_owned(), variables), ("volumeMounts".to_owned(), mounts.collect())]);
         fields.into()
     }
 
@@ -174,7 +173,7 @@ pub(crate) fn container_key(container: &Value) -> &str {
 fn mount(mount: &Value, volumes: &Value) -> Value {
     let volume = items(volumes).iter().find(|volume| volume["name"] == mount["name"]).unwrap_or(&Value::Null);
     let fields = entries(mount).chain(entries(volume)).filter(|(key, _)| !["mountPath", "name"].contains(key));
-    let mut whole: Value = fields.map(|(key, value)| (key, value.clone())).gather();
+    let mut whole: Value = fields.map(|(key, value)| (key, value.clone())).collect();
     if let Some(Value::String(path)) = whole.pointer_mut("/hostPath/path") {
         path.truncate(path.trim_end_matches('/').len().max(1));
     }
@@ -227,8 +226,8 @@ fn hide_credentials(settings: &mut Value) {
 /// Spells an Installation's pools in one way, so that two lists of them compare.
 fn normalise_pools(object: &mut Value) {
     let Some(list) = object.pointer_mut("/spec/calicoNetwork/ipPools") else { return };
-    if let Ok(mut pools) = Vec::<InstalledPool>::decode(list) {
-        pools.order_by(|one, other| one.name.cmp(&other.name));
+    if let Ok(mut pools) = serde_json::from_value::<Vec<InstalledPool>>(list.clone()) {
+        pools.sort_by(|one, other| one.name.cmp(&other.name));
         *list = json!(pools);
     }
 }

@@ -10,7 +10,6 @@ use super::keyed::{items, json, text};
 use super::running::CALICO;
 use crate::calico::resource::values::LinkAddress;
 use crate::format::kubernetes::Object;
-use crate::lean::Gather;
 use crate::value::{Family, Name};
 
 pub(crate) struct Machine<'a> {
@@ -72,5 +71,5 @@ pub(crate) fn machines(live: &Live) -> Vec<Machine<'_>> {
         let machine = all.entry(name.clone()).or_insert_with(blank);
         *if object.group() == CALICO { &mut machine.calico } else { &mut machine.kubernetes } = fields;
     }
-    all.into_values().gather()
+    all.into_values().collect()
 }

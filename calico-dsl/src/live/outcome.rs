@@ -13,7 +13,6 @@ use super::running::{CALICO, Running};
 use crate::calico::rollout::initial_fields;
 use crate::format::kubernetes::Object;
 use crate::format::merge;
-use crate::lean::{Gather, Order};
 use crate::model::Plan;
 
 /// An object of the plan, or one that an earlier roll-out stated. All fields are keyed, and without defaults.
@@ -108,7 +107,7 @@ pub(crate) fn outcomes<'a>(plan: &'a Plan, running: &Running<'a>) -> Vec<Outcome
             stated,
         });
     }
-    all.order_by_key(|outcome| identity(outcome.object));
+    all.sort_by_key(|outcome| identity(outcome.object));
     all
 }
 
@@ -124,7 +123,7 @@ fn merged(live: &Object, mut stated: Value, initial: &[String]) -> Value {
             remove(&mut fields, &path);
         }
     }
-    initial.iter().for_each(|pointer| remove(&mut stated, &pointer.split('/').skip(1).gather::<Vec<_>>()));
+    initial.iter().for_each(|pointer| remove(&mut stated, &Vec::from_iter(pointer.split('/').skip(1))));
     if stated.is_object() {
         merge(&mut fields, stated);
     }
@@ -161,5 +160,5 @@ fn applied(live: &Value, last: &Value, stated: &Value, key: &str) -> Value {
         true => (name, value.clone()),
         false => (name, applied(&live[name], &last[name], value, name)),
     });
-    staying.chain(set).gather()
+    staying.chain(set).collect()
 }

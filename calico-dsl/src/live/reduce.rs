@@ -4,7 +4,6 @@ use serde_json::{Map, Value, json};
 
 use crate::calico::resource::API_VERSION;
 use crate::format::{merge, without_unset};
-use crate::lean::Gather;
 
 /// The annotation in which `kubectl apply` keeps what it was last given.
 pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -74,7 +73,7 @@ const NODE_INFO: &[&str] = &["architecture", "containerRuntimeVersion", "kubelet
 /// Takes those fields out of the map at that pointer.
 fn pick(value: &mut Value, pointer: &str, keys: &[&str]) -> Value {
     let fields = value.pointer_mut(pointer).and_then(Value::as_object_mut);
-    fields.map_or_else(Map::new, |fields| keys.iter().filter_map(|key| fields.remove_entry(*key)).gather()).into()
+    fields.map_or_else(Map::new, |fields| keys.iter().filter_map(|key| fields.remove_entry(*key)).collect()).into()
 }
 
 fn keep_annotations(metadata: &mut Value, is_kept: impl Fn(&str) -> bool) {
@@ -89,7 +88,7 @@ fn pod(mut pod: Value) -> Value {
         pick(&mut pod, "/spec", &["containers", "hostNetwork", "initContainers", "nodeName", "serviceAccountName"]);
     for list in ["containers", "initContainers"] {
         let containers = spec[list].as_array_mut().into_iter().flatten();
-        spec[list] = containers.map(|it| pick(it, "", &["ports"])).filter(|it| it["ports"].is_array()).gather();
+        spec[list] = containers.map(|it| pick(it, "", &["ports"])).filter(|it| it["ports"].is_array()).collect();
     }
     json!({ "spec": without_unset(spec), "status": pick(&mut pod, "/status", &["hostIP", "phase", "podIP", "podIPs"]) })
 }

@@ -10,7 +10,6 @@ use super::keyed::{CONFIG_MAP, Surroundings, entries, json, text};
 use super::operator::Installation;
 use crate::calico::felix::Parameter;
 use crate::format::kubernetes::Object;
-use crate::lean::Gather;
 use crate::value::{Image, Version};
 
 /// The API group of Calico's kinds.
@@ -131,7 +130,7 @@ impl<'a> Running<'a> {
 
     pub(crate) fn etcd_members(&self) -> Vec<String> {
         let urls = self.variable("ETCD_ENDPOINTS").unwrap_or_default().split(',').map(str::trim);
-        urls.filter(|url| !url.is_empty()).map(str::to_owned).gather()
+        urls.filter(|url| !url.is_empty()).map(str::to_owned).collect()
     }
 
     /// The value of `CALICO_NETWORKING_BACKEND` that holds. Only a DaemonSet or an Installation tells it.
@@ -159,5 +158,5 @@ pub(crate) fn felix_settings(variables: &Value, spec: &Value) -> BTreeMap<Parame
         let parameter = Parameter::of_variable(&name.parse().ok()?)?;
         Some((parameter, value.as_str().map_or_else(|| value.clone(), |text| parameter.read(text))))
     });
-    of_spec.chain(of_variables).gather()
+    of_spec.chain(of_variables).collect()
 }

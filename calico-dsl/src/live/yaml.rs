@@ -2,13 +2,11 @@
 
 use std::collections::HashMap;
 
-use granit_parser::{ErrorKind, Event, Parser, ScalarKind, ScanError};
 use serde_json::{Map, Value};
+use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarKind, ScanError};
 
 use super::builder::{Builder, Built};
 use super::problem::{self, DAMAGED, Fault};
-use crate::format::yaml_reader::unquoted;
-use crate::lean::Gather;
 
 pub(super) fn read(builder: &mut Builder<'_>, text: &str) -> Result<(), Fault> {
     let (mut open_anchors, mut anchors, mut aliased) = (Vec::new(), HashMap::<usize, Built>::new(), 0);
@@ -51,12 +49,29 @@ pub(super) fn read(builder: &mut Builder<'_>, text: &str) -> Result<(), Fault> {
     Ok(())
 }
 
+/// The value of an unquoted scalar in YAML 1.1, unless it is text.
+fn unquoted(text: &str) -> Option<Value> {
+    match text {
+        "" | "~" | "null" | "Null" | "NULL" => Some(Value::Null),
+        "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Some(true.into()),
+        "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Some(false.into()),
+        _ if !text.starts_with(|first: char| first.is_ascii_digit() || first == '-') => None,
+        _ => match text.strip_prefix('0').filter(|rest| !rest.is_empty() && !rest.starts_with('.')) {
+            Some(rest) => {
+                let (digits, radix) = rest.strip_prefix('x').map_or((rest, 8), |digits| (digits, 16));
+                u64::from_str_radix(digits, radix).ok().map(Value::from)
+            }
+            None => text.parse().ok().map(Value::Number),
+        },
+    }
+}
+
 /// A map's own keys hide those that `<<` brings.
 fn merge_keys(map: &mut Value) {
     let Some(fields) = map.as_object_mut() else { return };
     let sources = match fields.remove("<<") {
         Some(Value::Array(sources)) => sources,
-        source => source.gather::<Vec<_>>(),
+        source => Vec::from_iter(source),
     };
     for source in sources {
         if let Value::Object(source) = source {

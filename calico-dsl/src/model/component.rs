@@ -2,7 +2,6 @@
 
 use super::nodes::Assignment;
 use super::{ClusterContext, Host, HostContext, Nodes, Plan, Publisher};
-use crate::lean::Gather;
 use crate::rule::verdict::Role;
 use crate::rule::{Error, Facts, Field};
 
@@ -98,7 +97,7 @@ pub trait NodeRole: Send + Sync + Sized + 'static {
 
     /// Gives the role to these hosts.
     fn on(self, hosts: impl IntoIterator<Item = impl Into<Host>>) -> Nodes<Self> {
-        Nodes::new(self, hosts.into_iter().map(Into::into).gather())
+        Nodes::new(self, hosts.into_iter().map(Into::into).collect())
     }
 }
 

@@ -7,12 +7,10 @@ use std::fmt;
 use super::artifact::{Additions, FileSecret, Remote};
 use super::plan::{ClusterView, Reads};
 use super::printable::PrintableHost;
-use super::values::Scope;
 use super::{AirGap, Binary, Directory, Document, File, Host, HostPath, HostPlan, Manifest, SetupStep, Supply};
 use crate::format::INEXPRESSIBLE;
 use crate::format::container::{Container, Launcher, Presence};
 use crate::format::systemd::{DropIn, Relation, ServiceUnit, UNIT_DIRECTORY};
-use crate::lean::Gather;
 use crate::rule::{Diagnostic, Error, Rule};
 use crate::value::{AbsolutePath, Architecture, Label, UnitName, Version};
 
@@ -22,7 +20,7 @@ macro_rules! shared_methods {
         impl<'a> $context<'a> {
             /// The first published value of that type: of the component's own role, else of the cluster.
             pub fn get<T: Any>(&self) -> Option<&'a T> {
-                self.scope().get()
+                self.all().next()
             }
 
             /// The cluster's Calico version, if it states one.
@@ -37,35 +35,20 @@ macro_rules! shared_methods {
 
             /// Reports a broken rule. `detail` names the values at fault, and may be empty.
             pub fn report(&mut self, rule: &'static Rule, detail: impl fmt::Display) {
-                self.add_finding(Diagnostic::new(rule, detail));
+                self.findings.push(Diagnostic::new(rule, detail).in_field(self.field));
             }
 
             /// The value, or `None` after reporting the error.
             pub fn accept<T>(&mut self, result: Result<T, impl Into<Error>>) -> Option<T> {
-                match result {
-                    Ok(value) => Some(value),
-                    Err(error) => {
-                        self.report_error(error.into());
-                        None
-                    }
-                }
-            }
-
-            fn report_error(&mut self, error: Error) {
-                for finding in error.into_diagnostics() {
-                    self.add_finding(finding);
-                }
-            }
-
-            fn add_finding(&mut self, finding: Diagnostic) {
-                self.findings.push(finding.in_field(self.field));
+                let field = self.field;
+                let found = |error: Error| error.into_diagnostics().into_iter().map(|finding| finding.in_field(field));
+                result.map_err(|error| self.findings.extend(found(error.into()))).ok()
             }
 
             /// Reports an image or a download that does not come from the cluster's mirror, if it has one.
             pub(crate) fn check_supply(&mut self, supply: &Supply) {
-                if let Some(finding) = self.get::<AirGap>().and_then(|air_gap| air_gap.judge(supply)) {
-                    self.add_finding(finding);
-                }
+                let finding = self.get::<AirGap>().and_then(|air_gap| air_gap.judge(supply));
+                self.findings.extend(finding.map(|finding| finding.in_field(self.field)));
             }
 
             /// What the cluster's parts have published.
@@ -97,11 +80,8 @@ pub struct ClusterContext<'a> {
 impl<'a> ClusterContext<'a> {
     /// All published values of that type: those of the component's own role, then the cluster's.
     pub fn all<T: Any>(&self) -> impl Iterator<Item = &'a T> + use<'a, T> {
-        self.scope().all()
-    }
-
-    fn scope(&self) -> Scope<'a> {
-        self.cluster.scope(self.role, &[])
+        let cluster = self.cluster;
+        self.role.into_iter().flat_map(|role| cluster.role_values(role)).chain(cluster.all())
     }
 
     /// Every host once, by name.
@@ -131,17 +111,14 @@ impl<'a> ClusterContext<'a> {
         rule: &'static Rule,
         detail: impl fmt::Display,
     ) {
-        self.report_all_hosts(hosts.gather(), rule, &detail);
-    }
-
-    fn report_all_hosts(&mut self, mut hosts: Vec<&Host>, rule: &'static Rule, detail: &dyn fmt::Display) {
         const MOST_NAMED: usize = 10;
         // What is wrong with a host that could not be read follows from that, and is no news.
-        hosts.retain(|host| !host.problems().iter().any(Diagnostic::is_error));
+        let hosts: Vec<_> =
+            hosts.into_iter().filter(|host| !host.problems().iter().any(Diagnostic::is_error)).collect();
         let Some((first, others)) = hosts.split_first() else { return };
         let mut detail = detail.to_string();
         if !others.is_empty() {
-            let names: Vec<_> = hosts[..hosts.len().min(MOST_NAMED)].iter().map(|host| host.name().as_str()).gather();
+            let names: Vec<_> = hosts.iter().take(MOST_NAMED).map(|host| host.name().as_str()).collect();
             let names = names.join(", ") + if hosts.len() > MOST_NAMED { ", ..." } else { "" };
             detail = if detail.is_empty() { names } else { format!("{detail} ({names})") };
         }
@@ -189,11 +166,9 @@ pub struct HostContext<'a> {
 impl<'a> HostContext<'a> {
     /// All published values of that type: those of the component's own role, of the host's other roles, then the cluster's.
     pub fn all<T: Any>(&self) -> impl Iterator<Item = &'a T> + use<'a, T> {
-        self.scope().all()
-    }
-
-    fn scope(&self) -> Scope<'a> {
-        self.cluster.scope(Some(self.role), self.roles)
+        let (cluster, own) = (self.cluster, self.role);
+        let others = self.roles.iter().copied().filter(move |role| *role != own);
+        std::iter::once(own).chain(others).flat_map(|role| cluster.role_values(role)).chain(cluster.all())
     }
 
     fn note(&self, reads: Reads) {
@@ -251,12 +226,8 @@ impl<'a> HostContext<'a> {
     /// Adds a program. One that comes out of an image needs a runtime on the host.
     pub fn add_binary(&mut self, binary: Binary) {
         let (binary, finding) = binary.resolve(self.get(), self.get(), self.architecture());
-        if let Some(finding) = finding {
-            self.add_finding(finding);
-        }
-        if let Some(supply) = binary.fetch.supply() {
-            self.add_supply(supply);
-        }
+        self.findings.extend(finding.map(|finding| finding.in_field(self.field)));
+        binary.fetch.supply().into_iter().for_each(|supply| self.add_supply(supply));
         let added = self.plan.add_binary(binary, self.field);
         self.accept(added);
     }
@@ -337,7 +308,7 @@ impl<'a> HostContext<'a> {
     /// Notes a container that a unit of the caller's making runs.
     pub(crate) fn record_container(&mut self, container: Container) {
         self.add_supply(Supply::Image(container.image().clone()));
-        let directories = container.host_paths(Presence::Directory).cloned().gather();
+        let directories = container.host_paths(Presence::Directory).cloned().collect();
         self.plan.add_container(container, directories);
     }
 

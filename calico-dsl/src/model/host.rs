@@ -86,7 +86,7 @@ impl Host {
     /// Drops the address of that family, such as one that an inventory has only for SSH, unless it is the only one.
     #[must_use]
     pub fn without_address(mut self, family: Family) -> Self {
-        if self.machine.ipv4.is_some() && self.machine.ipv6.is_some() {
+        if self.addresses().count() == 2 {
             match family {
                 Family::V4 => self.machine.ipv4 = None,
                 Family::V6 => self.machine.ipv6 = None,
@@ -163,7 +163,7 @@ impl Host {
 
     /// The host's one or two addresses, IPv4 first.
     pub fn addresses(&self) -> impl Iterator<Item = IpAddr> {
-        self.address_of(Family::V4).into_iter().chain(self.address_of(Family::V6))
+        Family::BOTH.into_iter().filter_map(|family| self.address_of(family))
     }
 
     /// The host's link's range in that family, if stated.

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::Host;
 use super::nodes::Assignment;
-use crate::lean::Gather;
 use crate::value::{AsNumber, Cidr, Family, Label, RangeMap};
 
 /// A place that a cluster part publishes. Its hosts are those with its label, and those in its subnets that have no
@@ -26,34 +25,19 @@ pub(crate) struct Localities<'a> {
 impl<'a> Localities<'a> {
     /// `None` if there are none.
     pub(crate) fn new(all: impl Iterator<Item = &'a Locality>) -> Option<Self> {
-        Self::index(all.gather())
-    }
-
-    fn index(all: Vec<&'a Locality>) -> Option<Self> {
-        if all.is_empty() {
-            return None;
-        }
-        let (mut by_label, mut subnets) = (HashMap::new(), Vec::new());
-        for place in all {
-            by_label.insert(&place.label, place);
-            for subnet in &place.subnets {
-                subnets.push((*subnet, place));
-            }
-        }
-        Some(Self { by_label, by_subnet: RangeMap::new(subnets) })
+        let all = Vec::from_iter(all);
+        let subnets = all.iter().flat_map(|place| place.subnets.iter().map(move |subnet| (*subnet, *place)));
+        let by_label = all.iter().map(|place| (&place.label, *place)).collect();
+        (!all.is_empty()).then(|| Self { by_label, by_subnet: subnets.collect() })
     }
 
     pub(crate) fn of(&self, host: &Host) -> Option<&'a Locality> {
-        for label in host.labels() {
-            if let Some(place) = self.by_label.get(label) {
-                return Some(place);
-            }
-        }
-        host.addresses().find_map(|address| Some(self.by_subnet.get(address)?.1))
+        let by_label = host.labels().iter().find_map(|label| self.by_label.get(label).copied());
+        by_label.or_else(|| host.addresses().find_map(|address| Some(self.by_subnet.get(address)?.1)))
     }
 
     pub(super) fn settle(&self, assignment: &mut Assignment) {
-        assignment.hosts = Arc::new(assignment.hosts.iter().map(|host| self.settled(host)).gather());
+        assignment.hosts = Arc::new(assignment.hosts.iter().map(|host| self.settled(host)).collect());
     }
 
     fn settled(&self, given: &Host) -> Host {
@@ -62,13 +46,8 @@ impl<'a> Localities<'a> {
         if !given.labels().iter().any(|label| label.key() == place.label.key()) {
             host = host.with_label(place.label.clone());
         }
-        for address in given.addresses() {
-            if given.subnet(Family::of(address)).is_none()
-                && let Some(subnet) = place.subnets.iter().find(|subnet| subnet.contains(address))
-            {
-                host = host.with_subnet(*subnet);
-            }
-        }
-        host.with_as_number(given.as_number().unwrap_or(place.as_number))
+        let open = given.addresses().filter(|address| given.subnet(Family::of(*address)).is_none());
+        let subnets = open.filter_map(|address| place.subnets.iter().copied().find(|subnet| subnet.contains(address)));
+        subnets.fold(host, Host::with_subnet).with_as_number(given.as_number().unwrap_or(place.as_number))
     }
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use super::component::{Leaf, Parts};
 use super::{Component, Host, NodeRole};
-use crate::lean::{Collection, Gather};
 use crate::rule::Facts;
 
 /// The hosts of the role `R`, as a field of a cluster. [`NodeRole::on`] makes one.
@@ -78,7 +77,7 @@ impl<R> Nodes<R> {
 
 impl<R> FromIterator<Self> for Nodes<R> {
     fn from_iter<I: IntoIterator<Item = Self>>(all: I) -> Self {
-        Self { assignments: all.into_iter().flat_map(|nodes| nodes.assignments).gather(), role: PhantomData }
+        Self { assignments: all.into_iter().flat_map(|nodes| nodes.assignments).collect(), role: PhantomData }
     }
 }
 
@@ -98,6 +97,6 @@ impl<R: NodeRole> Component for Nodes<R> {
     const FACTS: Facts = Facts::nodes(&R::__ROLE);
 
     fn __collect<'a>(&'a self, name: &'static str, parts: &mut Parts<'a>) {
-        parts.assignments.add_all(self.assignments.iter().map(|assignment| (name, assignment.clone())));
+        parts.assignments.extend(self.assignments.iter().map(|assignment| (name, assignment.clone())));
     }
 }

@@ -32,7 +32,7 @@ impl<T> Deref for Claim<T> {
 impl Publisher<'_> {
     /// Publishes a [`Claim`] of the value.
     pub(crate) fn claim<T: Any + Send + Sync>(&mut self, value: T) {
-        self.values.add(Box::new(Claim { field: self.field, value }));
+        self.publish(Claim { field: self.field, value });
     }
 }
 
@@ -45,7 +45,7 @@ pub(crate) trait Derived: Any + Send + Sync + Sized {
 /// The entry of a fact in [`Passes::facts`].
 pub(crate) fn derive<T: Derived>(cluster: &mut ClusterView) {
     if let Some(fact) = T::derive(cluster) {
-        cluster.add_fact(Box::new(fact));
+        cluster.add_fact(fact);
     }
 }
 
@@ -65,17 +65,9 @@ pub(crate) struct Passes {
 impl Passes {
     pub(super) fn run(&self, context: &mut ClusterContext<'_>) {
         let has_subject = context.cluster().provider(&self.subject).is_some();
-        if has_subject {
-            for pass in self.passes {
-                pass(context);
-            }
-        }
+        self.passes.iter().filter(|_| has_subject).for_each(|pass| pass(context));
         context.apply_patches();
-        if has_subject {
-            for review in self.reviews {
-                review(context);
-            }
-        }
+        self.reviews.iter().filter(|_| has_subject).for_each(|review| review(context));
     }
 }
 
@@ -107,8 +99,6 @@ impl ClusterContext<'_> {
     pub(crate) fn replace_manifest(&mut self, manifest: Manifest) {
         let (manifests, file) = (&mut self.additions.manifests, manifest.file_name());
         manifests.retain(|known| known.file_name() != file);
-        if !manifest.objects().is_empty() {
-            manifests.push(manifest);
-        }
+        manifests.extend((!manifest.objects().is_empty()).then_some(manifest));
     }
 }

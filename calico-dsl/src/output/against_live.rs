@@ -7,7 +7,6 @@ use serde_json::Value;
 use super::guarded::Guarded;
 use crate::calico::Addressing;
 use crate::calico::policy::{Reachability, review};
-use crate::lean::Gather;
 use crate::live::Live;
 use crate::live::defaults::STATED;
 use crate::live::machines::machines;
@@ -66,7 +65,7 @@ impl Plan {
     /// Fails if rolling the plan out on that cluster cannot work.
     pub fn check_against(&self, live: &Live) -> Result<Vec<Diagnostic>, Error> {
         let findings = CHECKS.iter().flat_map(|check| check(self, live));
-        Error::check(findings.filter(|finding| !self.cluster().waives(finding)).gather())
+        Error::check(findings.filter(|finding| !self.cluster().waives(finding)).collect())
     }
 
     /// What policy will let through in a running cluster once the plan has been rolled out. The dump's pods, namespaces
@@ -87,8 +86,9 @@ fn policy(plan: &Plan, live: &Live) -> Vec<Diagnostic> {
 pub(super) fn installer(plan: &Plan, live: &Live) -> Vec<Diagnostic> {
     let runs_node = |_: &_| Guarded::of(plan).is_ok_and(|it| it.has_daemon_set || it.has_units);
     let sign = Running::of(live).operator().filter(runs_node);
-    sign.map(|it| live.locate(it, Diagnostic::new(&OPERATOR, format_args!("the {} `{}`", it.kind(), it.name()))))
-        .gather::<Vec<_>>()
+    Vec::from_iter(
+        sign.map(|it| live.locate(it, Diagnostic::new(&OPERATOR, format_args!("the {} `{}`", it.kind(), it.name())))),
+    )
 }
 
 fn selectors(plan: &Plan, live: &Live) -> Vec<Diagnostic> {
@@ -99,7 +99,7 @@ fn selectors(plan: &Plan, live: &Live) -> Vec<Diagnostic> {
         let detail = format!("the {} `{}` has {}", planned.kind(), planned.name(), old.as_ref()?);
         (old != new).then(|| live.locate(running, Diagnostic::new(&SELECTOR, detail)))
     });
-    findings.gather()
+    findings.collect()
 }
 
 fn addresses(plan: &Plan, live: &Live) -> Vec<Diagnostic> {
@@ -112,20 +112,20 @@ fn addresses(plan: &Plan, live: &Live) -> Vec<Diagnostic> {
     });
     let mut first = findings.next();
     first.iter_mut().for_each(|first| first.add_hosts(findings.by_ref().count()));
-    first.gather::<Vec<_>>()
+    Vec::from_iter(first)
 }
 
 fn pools(plan: &Plan, live: &Live) -> Vec<Diagnostic> {
     let Some(addressing) = plan.cluster().get::<Addressing>().filter(|it| it.has_pools()) else { return Vec::new() };
-    let planned: BTreeSet<_> = addressing.all().map(|pool| pool.name()).gather();
+    let planned: BTreeSet<_> = addressing.all().map(|pool| pool.name()).collect();
     let others =
         live.of_kind(CALICO, "IPPool").filter(|it| !planned.contains(it.name()) && annotation(it, STATED).is_none());
-    others.map(|it| live.locate(it, Diagnostic::new(&UNPLANNED_POOL, format_args!("`{}`", it.name())))).gather()
+    others.map(|it| live.locate(it, Diagnostic::new(&UNPLANNED_POOL, format_args!("`{}`", it.name())))).collect()
 }
 
 /// Names the planned kinds of which the dump tells nothing.
 pub(crate) fn not_compared(outcomes: &[Outcome<'_>]) -> Option<Diagnostic> {
     let unknown = outcomes.iter().filter(|it| !it.is_known).map(|it| it.object.kind());
-    let kinds = unknown.filter(|kind| *kind != "Secret").distinct();
+    let kinds = Vec::from_iter(unknown.filter(|kind| *kind != "Secret").collect::<BTreeSet<_>>());
     (!kinds.is_empty()).then(|| Diagnostic::new(&NOT_COMPARED, kinds.join(", ")))
 }

@@ -10,7 +10,6 @@ use crate::calico::CalicoApi;
 use crate::calico::felix::Parameter;
 use crate::calico::resource::installation::{DataPlane, InstallationSpec, InstalledPool, PluginKind};
 use crate::format::kubernetes::Object;
-use crate::lean::Collection;
 use crate::model::Plan;
 use crate::rule::Error;
 use crate::value::{AbsolutePath, AsNumber, UnitName};
@@ -54,9 +53,7 @@ impl Guarded {
     pub fn of(plan: &Plan) -> Result<Self, Error> {
         let api = Some(CalicoApi::of(plan.cluster())).filter(|api| *api != CalicoApi::Calicoctl);
         let mut guarded = Self { api, ..Self::default() };
-        for object in plan.all_objects() {
-            guarded.add_object(object);
-        }
+        plan.manifests().iter().flat_map(|manifest| manifest.objects()).for_each(|object| guarded.add_object(object));
         for at in plan.cluster().one_of_each_role_set() {
             let rendered = plan.render_host(at)?;
             guarded.has_units |= rendered.profile.handed_over.contains(&stored::CALICO_NODE);
@@ -75,7 +72,7 @@ impl Guarded {
     pub fn add_object(&mut self, object: &Object) {
         match (object.kind(), object.name()) {
             ("BGPConfiguration", "default") => self.as_number = object.data().get("/spec/asNumber"),
-            ("BGPPeer", _) => self.routers.add_all(object.data().get::<String>("/spec/peerIP")),
+            ("BGPPeer", _) => self.routers.extend(object.data().get::<String>("/spec/peerIP")),
             ("FelixConfiguration", "default") => {
                 self.add_felix(&object.data().get("/spec").unwrap_or_default(), Parameter::of_field);
             }
@@ -102,14 +99,15 @@ impl Guarded {
         let Some(InstallationSpec { calico_network: network, cni, .. }) = InstallationSpec::of(object) else { return };
         self.installed_pools = Some(network.ip_pools.unwrap_or_default());
         self.ipam = Some(if cni.ipam.kind == PluginKind::HostLocal { "host-local" } else { "calico-ipam" }.to_owned());
-        self.felix.remove(&Parameter::BPFEnabled.to_string());
-        self.felix.remove(&Parameter::NFTablesMode.to_string());
-        let (parameter, value) = match network.linux_dataplane {
-            DataPlane::Iptables => return,
-            DataPlane::Nftables => (Parameter::NFTablesMode, "enabled"),
-            DataPlane::Ebpf => (Parameter::BPFEnabled, "true"),
+        for parameter in [Parameter::BPFEnabled, Parameter::NFTablesMode] {
+            self.felix.remove(&parameter.to_string());
+        }
+        let switched = match network.linux_dataplane {
+            DataPlane::Iptables => None,
+            DataPlane::Nftables => Some((Parameter::NFTablesMode, "enabled")),
+            DataPlane::Ebpf => Some((Parameter::BPFEnabled, "true")),
         };
-        self.felix.insert(parameter.to_string(), value.to_owned());
+        self.felix.extend(switched.map(|(parameter, value)| (parameter.to_string(), value.to_owned())));
     }
 
     fn add_network(&mut self, network: Option<Value>) {
@@ -122,16 +120,13 @@ impl Guarded {
         self.add_felix(variables, |name| Parameter::of_variable(&name.parse().ok()?));
     }
 
-    fn add_felix(&mut self, options: &Options, parameter: fn(&str) -> Option<Parameter>) {
-        for (name, value) in options {
-            if let Some(parameter) = parameter(name) {
-                self.add_setting(parameter, value);
-            }
+    fn add_felix(&mut self, options: &Options, parameter: impl Fn(&str) -> Option<Parameter>) {
+        for (parameter, value) in options.iter().filter_map(|(name, value)| Some((parameter(name)?, value))) {
+            self.add_setting(parameter, value);
         }
     }
 
     /// Replaces all of Felix's settings.
-    #[cfg(feature = "live")]
     pub fn set_felix(&mut self, settings: BTreeMap<Parameter, Value>) {
         self.felix.clear();
         settings.iter().for_each(|(parameter, value)| self.add_setting(*parameter, value));

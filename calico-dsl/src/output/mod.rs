@@ -2,7 +2,6 @@
 //!
 //! [`Plan::write`](crate::Plan::write) is enough for most programs. A [`Tree`] also checks and compares.
 
-#[cfg(feature = "live")]
 pub(crate) mod against_live;
 mod diff;
 pub mod export;
@@ -11,7 +10,6 @@ mod guarded;
 mod index;
 mod outline;
 mod report;
-#[cfg(feature = "live")]
 mod running;
 mod stored;
 mod tree;
@@ -20,11 +18,5 @@ pub use diff::{Change, Diff, Effect};
 pub use report::{Drift, DriftKind, WriteReport};
 pub use tree::Tree;
 
-pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[
-    #[cfg(feature = "live")]
-    against_live::RULES,
-    folder::RULES,
-    diff::migration_rules::RULES,
-    diff::warnings::RULES,
-    diff::release::RULES,
-];
+pub(crate) const RULES: &[&[&crate::rule::Rule]] =
+    &[against_live::RULES, folder::RULES, diff::migration_rules::RULES, diff::warnings::RULES, diff::release::RULES];

@@ -9,7 +9,6 @@ use crate::calico::felix::Parameter;
 use crate::calico::resource::installation::InstallationSpec;
 use crate::calico::survey::summary::{PoolSummary, Summary};
 use crate::format::kubernetes::Object;
-use crate::lean::{Collection, Gather, Order};
 use crate::live::defaults::{STATED, without_defaults};
 use crate::live::keyed::{CONFIG_MAP, json};
 use crate::live::machines::machines;
@@ -38,7 +37,7 @@ pub(super) fn outlines(
     }
     let mut nodes = machines(running.live);
     nodes.retain(|node| !node.is_windows() && Family::BOTH.iter().any(|family| node.address(*family).is_some()));
-    let known: Vec<_> = nodes.iter().map(|node| node.name.clone()).gather();
+    let known: Vec<_> = nodes.iter().map(|node| node.name.clone()).collect();
     old.hosts.retain(|host| known.binary_search(&host.name).is_err() && earlier.is_some());
     for node in nodes {
         let addresses = Family::BOTH.into_iter().filter_map(|family| node.address(family)).collect();
@@ -50,7 +49,7 @@ pub(super) fn outlines(
                 .unwrap_or_else(|| Machine::new(node.name, addresses)),
         );
     }
-    old.hosts.order_by(|one, other| one.name.cmp(&other.name));
+    old.hosts.sort_by(|one, other| one.name.cmp(&other.name));
     Ok([old, new])
 }
 
@@ -60,7 +59,7 @@ impl Plan {
     pub(crate) fn migrations_on(&self, live: &crate::live::Live) -> Result<Vec<crate::rule::Diagnostic>, Error> {
         let running = Running::of(live);
         let [old, new] = outlines(self, &running, &crate::live::outcome::outcomes(self, &running), None)?;
-        Ok(super::diff::migration::needed(&old, &new, self).iter().map(|it| it.diagnostic()).gather())
+        Ok(super::diff::migration::needed(&old, &new, self).iter().map(|it| it.diagnostic()).collect())
     }
 }
 
@@ -81,7 +80,7 @@ fn summarise(old: &mut Summary, running: &Running<'_>, outcomes: &[Outcome<'_>],
             installed.iter().any(|it| it.name == pool.name)
                 || outcomes.iter().any(|it| it.is_planned && it.is("IPPool", &pool.name))
         };
-        old.pools = concerned_pools(running, &new.pools.iter().filter(is_stated).gather::<Vec<_>>());
+        old.pools = concerned_pools(running, &Vec::from_iter(new.pools.iter().filter(is_stated)));
     }
 }
 
@@ -94,7 +93,7 @@ fn concerned_pools(running: &Running<'_>, planned: &[&PoolSummary]) -> Vec<PoolS
         let is_installed = running.installation.as_ref().is_some_and(|it| it.holds(&pool.name));
         is_planned(pool) || is_installed || (!pool.disabled && (is_replaced || annotation(object, STATED).is_some()))
     };
-    pools().filter(is_concerned).map(|(_, pool)| pool).gather()
+    pools().filter(is_concerned).map(|(_, pool)| pool).collect()
 }
 
 fn pool_summary(pool: &Object) -> Option<PoolSummary> {
@@ -135,9 +134,9 @@ fn guard([old, new]: [&mut Guarded; 2], running: &Running<'_>, outcomes: &[Outco
     }
     if live.mentions(CALICO, "BGPPeer") {
         let router = |peer: &Object| peer.data().get::<String>("/spec/peerIP");
-        old.routers = live.of_kind(CALICO, "BGPPeer").filter_map(router).gather();
+        old.routers = live.of_kind(CALICO, "BGPPeer").filter_map(router).collect();
         new.routers
-            .add_all(live.of_kind(CALICO, "BGPPeer").filter(|it| annotation(it, STATED).is_none()).filter_map(router));
+            .extend(live.of_kind(CALICO, "BGPPeer").filter(|it| annotation(it, STATED).is_none()).filter_map(router));
     }
     let [config, _] = sides("", "ConfigMap", "kube-system", CONFIG_MAP);
     if let Some(ipam) = config["data"][TEMPLATE]["plugins"]["calico"]["ipam"]["type"].as_str() {

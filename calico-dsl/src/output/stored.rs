@@ -5,8 +5,6 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::format::kubernetes::Object;
-use crate::format::yaml_reader::documents;
-use crate::lean::Gather;
 use crate::unit;
 use crate::value::{AbsolutePath, UnitName};
 
@@ -18,29 +16,23 @@ pub(super) type Options = BTreeMap<String, Value>;
 
 /// The objects of a manifest, or `None` if an edit has made it unreadable.
 pub(super) fn objects(manifest: &str) -> Option<Vec<Object>> {
-    let mut objects = Vec::new();
-    for document in documents(manifest)? {
-        objects.push(Object::new(document).ok()?);
-    }
-    (!objects.is_empty()).then_some(objects)
+    // One document at a time, since the reader's limits hold for a whole stream.
+    manifest.split("\n---\n").map(|text| Object::new(serde_saphyr::from_str::<Value>(text).ok()?).ok()).collect()
 }
 
 /// The keys of a YAML file, or each `NAME=value` and `--flag=value` of a unit or an environment file. A value is cut
 /// short at a space.
 pub(super) fn options(path: &AbsolutePath, text: &str) -> Options {
     if path.as_str().ends_with(".yaml") {
-        let only = documents(text).filter(|all| all.len() == 1).and_then(|mut all| all.pop());
-        return if let Some(Value::Object(keys)) = only { keys.gather() } else { Options::new() };
+        return serde_saphyr::from_str(text).unwrap_or_default();
     }
-    let mut options = Options::new();
-    for word in text.split_ascii_whitespace() {
+    let option = |word: &str| {
         // In `KUBELET_ARGS="--v=2`, the flag is what counts.
         let word = word.split_once("=--").or(word.split_once("=\"--")).map_or(word, |(_, flag)| flag);
-        if let Some((name, value)) = word.trim_matches('"').trim_start_matches('-').split_once('=') {
-            options.insert(name.to_owned(), value.into());
-        }
-    }
-    options
+        let (name, value) = word.trim_matches('"').trim_start_matches('-').split_once('=')?;
+        Some((name.to_owned(), value.into()))
+    };
+    text.split_ascii_whitespace().filter_map(option).collect()
 }
 
 /// Whether the object is the DaemonSet that runs calico-node.
@@ -51,13 +43,7 @@ pub(super) fn is_calico_node(object: &Object) -> bool {
 /// The variables of a workload's first container.
 pub(super) fn variables(workload: &Object) -> Options {
     let entries = workload.data().get::<Vec<Value>>("/spec/template/spec/containers/0/env").unwrap_or_default();
-    let mut variables = Options::new();
-    for entry in &entries {
-        if let Some(name) = entry["name"].as_str() {
-            variables.insert(name.to_owned(), entry["value"].clone());
-        }
-    }
-    variables
+    entries.iter().filter_map(|entry| Some((entry["name"].as_str()?.to_owned(), entry["value"].clone()))).collect()
 }
 
 /// The network in a host's file, if it is one that a runtime loads.

@@ -5,17 +5,15 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::diff::{Comparison, HostChanges, migration, policy, warnings};
+use super::diff::{Comparison, HostChanges, migration, warnings};
 use super::export::Engine;
-use super::folder::{Folder, Found, NextFile, write_folder};
+use super::folder::{Folder, Found, write_folder};
 use super::index::{self, Hosts, Index};
 use super::outline::Outline;
-use super::{Diff, Drift, WriteReport};
-#[cfg(feature = "live")]
-use super::{against_live, running};
-use crate::lean::{Collection, Gather};
-#[cfg(feature = "live")]
-use crate::live::{Live, outcome::outcomes, running::Running};
+use super::{Diff, Drift, WriteReport, against_live, running};
+use crate::live::Live;
+use crate::live::outcome::outcomes;
+use crate::live::running::Running;
 use crate::model::{Manifest, Plan, threads};
 use crate::rule::{Diagnostic, Error};
 use crate::value::Mode;
@@ -30,20 +28,13 @@ pub struct Tree {
     directory: PathBuf,
     acknowledged: Vec<String>,
     progress: Option<Progress>,
-    #[cfg(feature = "live")]
     live: Option<Live>,
 }
 
 impl Tree {
     /// The tree in that folder, which need not exist yet.
     pub fn new(directory: impl AsRef<Path>) -> Self {
-        Self {
-            directory: directory.as_ref().to_owned(),
-            acknowledged: Vec::new(),
-            progress: None,
-            #[cfg(feature = "live")]
-            live: None,
-        }
+        Self { directory: directory.as_ref().to_owned(), acknowledged: Vec::new(), progress: None, live: None }
     }
 
     /// Lets [`write`](Self::write) and [`export`](Self::export) go ahead with the migration that has this code.
@@ -56,7 +47,6 @@ impl Tree {
     /// Has the migration guards and [`diff`](Self::diff) compare with this running cluster. The folder's earlier tree,
     /// if there is one, then counts only for hosts' files and for what the dump does not tell.
     /// It needs the feature `live`.
-    #[cfg(feature = "live")]
     #[must_use]
     pub fn with_live(self, live: Live) -> Self {
         Self { live: Some(live), ..self }
@@ -83,7 +73,7 @@ impl Tree {
         let folder = Folder::open_to_write(&self.directory, index::FILE)?;
         let mut warnings = self.guard(Outline::of_tree(&folder).as_ref(), plan)?;
         let (found, index) = self.survey(&folder, plan)?;
-        warnings.add_all(warnings::left_applied(&folder, plan, &index)?);
+        warnings.extend(warnings::left_applied(&folder, plan, &index)?);
         Ok(with_warnings(folder.commit(found, &index)?, warnings, plan))
     }
 
@@ -112,48 +102,32 @@ impl Tree {
         kind: &str,
         files: impl IntoIterator<Item = Result<(String, B, Mode), Error>>,
     ) -> Result<WriteReport, Error> {
-        let mut files = files.into_iter();
-        self.write_files(plan, kind, &mut || files.next())
-    }
-
-    fn write_files<B: AsRef<[u8]>>(
-        &self,
-        plan: &Plan,
-        kind: &str,
-        next_file: NextFile<'_, B>,
-    ) -> Result<WriteReport, Error> {
-        // Read before the folder is locked.
-        let tree = outline_in(&self.directory).or_else(|| outline_in(self.directory.parent()?));
+        // Read before the folder is locked. A file of that name may be anyone's, so one that cannot be read is no tree.
+        let mut nearby = self.directory.ancestors().take(2);
+        let tree = nearby.find_map(|directory| Outline::of_tree(&Folder::open_to_read(directory, index::FILE).ok()?));
         let mut warnings = Vec::new();
         let note = |exported: Option<&Outline>| {
             warnings = self.guard(exported.or(tree.as_ref()), plan)?;
             Outline::of_plan(plan)
         };
-        let report = write_folder(&self.directory, kind, note, next_file)?;
+        let report = write_folder(&self.directory, kind, note, files)?;
         Ok(with_warnings(report, warnings, plan))
     }
 
     /// Refuses the migrations that are not acknowledged, and otherwise says what a roll-out leaves undone.
     fn guard(&self, earlier: Option<&Outline>, plan: &Plan) -> Result<Vec<Diagnostic>, Error> {
         let judge = |old: &Outline, new: &Outline| {
-            let mut refused = Vec::new();
-            for migration in migration::needed(old, new, plan) {
-                let finding = migration.diagnostic();
-                if !self.acknowledged.iter().any(|code| code == finding.code()) {
-                    refused.push(finding);
-                }
-            }
-            Error::check(refused)?;
+            let migrations = migration::needed(old, new, plan).into_iter().map(|migration| migration.diagnostic());
+            Error::check(migrations.filter(|it| !self.acknowledged.iter().any(|code| code == it.code())).collect())?;
             Ok(warnings::between(old, new, plan))
         };
-        #[cfg(feature = "live")]
-        if let Some(live) = &self.live {
-            Error::check(against_live::installer(plan, live))?;
-            let running = Running::of(live);
-            let [old, new] = running::outlines(plan, &running, &outcomes(plan, &running), earlier)?;
-            return judge(&old, &new);
-        }
-        earlier.map_or(Ok(Vec::new()), |old| judge(old, &Outline::of_plan(plan)?))
+        let Some(live) = &self.live else {
+            return earlier.map_or(Ok(Vec::new()), |old| judge(old, &Outline::of_plan(plan)?));
+        };
+        Error::check(against_live::installer(plan, live))?;
+        let running = Running::of(live);
+        let [old, new] = running::outlines(plan, &running, &outcomes(plan, &running), earlier)?;
+        judge(&old, &new)
     }
 
     /// The codes of the migrations that a roll-out may go ahead with.
@@ -200,19 +174,12 @@ impl Tree {
             Ok(changes)
         })?;
         let mut changes = HostChanges::default();
-        for share in shares {
-            changes.append(share);
-        }
-        #[cfg(feature = "live")]
-        if let Some(live) = &self.live {
-            let diff = Diff::of_running(&folder, plan, &new, changes, &Running::of(live))?;
-            let dumped: Vec<_> = live.objects().gather();
-            let transition =
-                policy::transition(&folder, plan, &new, &dumped, &|it| live.mentions(it.group(), it.kind()))?;
-            return Ok(diff.with_policy(plan, transition));
-        }
-        let diff = Diff::new(&folder, plan, &new, changes)?;
-        Ok(diff.with_policy(plan, policy::transition(&folder, plan, &new, &[], &|_| false)?))
+        shares.into_iter().for_each(|share| changes.append(share));
+        let diff = match &self.live {
+            Some(live) => Diff::of_running(&folder, plan, &new, changes, &Running::of(live)),
+            None => Diff::new(&folder, plan, &new, changes),
+        };
+        Ok(diff?.with_policy(plan, super::diff::policy::transition(&folder, plan, &new, self.live.as_ref())?))
     }
 
     fn survey(&self, folder: &Folder<Index>, plan: &Plan) -> Result<(Found, Index), Error> {
@@ -241,20 +208,14 @@ impl Tree {
     }
 }
 
-/// A file with the index's name may be anyone's, so one that cannot be read is no tree.
-fn outline_in(directory: &Path) -> Option<Outline> {
-    let Ok(folder) = Folder::open_to_read(directory, index::FILE) else { return None };
-    Outline::of_tree(&folder)
-}
-
 fn with_warnings(mut report: WriteReport, warnings: Vec<Diagnostic>, plan: &Plan) -> WriteReport {
-    report.warnings.add_all(warnings);
+    report.warnings.extend(warnings);
     report.warnings.retain(|warning| !plan.cluster().waives(warning));
     report
 }
 
 fn manifests(plan: &Plan) -> Result<Vec<String>, Error> {
-    plan.manifests().iter().map(Manifest::render).gather()
+    plan.manifests().iter().map(Manifest::render).collect()
 }
 
 /// Runs `work` on all cores over ranges of the plan's hosts. The results are in the hosts' order.
@@ -274,11 +235,7 @@ fn share_out<T: Send>(
         }
         result
     };
-    let mut results = Vec::new();
-    for result in threads::map(total.div_ceil(SHARE), &share) {
-        results.push(result?);
-    }
-    Ok(results)
+    threads::map((0..total.div_ceil(SHARE)).collect(), share).into_iter().collect()
 }
 
 impl fmt::Debug for Tree {

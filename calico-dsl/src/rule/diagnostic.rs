@@ -82,13 +82,9 @@ impl Eq for Cause {}
 impl Diagnostic {
     /// A finding against `rule`. `detail` names the values at fault, and may be empty.
     pub fn new(rule: &'static Rule, detail: impl fmt::Display) -> Self {
-        Self::with_detail(rule, detail.to_string())
-    }
-
-    fn with_detail(rule: &'static Rule, detail: String) -> Self {
         Self(Box::new(Inner {
             rule,
-            detail,
+            detail: detail.to_string(),
             field: None,
             host: None,
             origin: None,

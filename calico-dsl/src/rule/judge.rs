@@ -3,7 +3,6 @@
 use super::clause::Kind;
 use super::facts::Shape;
 use super::{Capability, Clause, Facts, Field, Rule, Scope, rules};
-use crate::lean::Gather;
 use crate::value::Version;
 
 rules! {
@@ -77,7 +76,7 @@ impl Scene<'_> {
         let Shape::Leaf(scope, clauses) = facts.shape else { return Vec::new() };
         match self.misplaced(scope) {
             Some(rule) => vec![rule],
-            None => clauses.iter().filter_map(|clause| self.broken(clause)).gather(),
+            None => clauses.iter().filter_map(|clause| self.broken(clause)).collect(),
         }
     }
 

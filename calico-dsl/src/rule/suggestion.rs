@@ -1,7 +1,5 @@
 //! Finds the name that was probably meant, for a message about one that does not exist.
 
-use crate::lean::Gather;
-
 /// Orders known names by how likely each is the one that was meant. One that holds the wanted name, as a full host
 /// name holds its short form, comes before any that is merely spelt alike.
 pub(crate) fn remoteness(known: &str, wanted: &str) -> impl Ord + use<> {
@@ -9,9 +7,5 @@ pub(crate) fn remoteness(known: &str, wanted: &str) -> impl Ord + use<> {
 }
 
 pub(crate) fn nearest<'a>(wanted: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    nearest_among(wanted, &known.gather::<Vec<_>>())
-}
-
-fn nearest_among<'a>(wanted: &str, known: &[&'a str]) -> Option<&'a str> {
-    known.iter().min_by_key(|name| remoteness(name, wanted)).copied()
+    known.min_by_key(|name| remoteness(name, wanted))
 }

@@ -7,7 +7,6 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::text::serde_as_text;
 use super::{ParseError, scan};
-use crate::lean::decode_with_serde;
 
 /// A BGP autonomous system number. As text it is decimal, or dotted as in `65000.1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -58,8 +57,6 @@ impl<'de> Deserialize<'de> for AsNumber {
         }
     }
 }
-
-decode_with_serde!(AsNumber);
 
 impl fmt::Display for AsNumber {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -14,8 +14,6 @@ macro_rules! serde_as_text {
                 String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
             }
         }
-
-        $crate::lean::decode_with_serde!($type);
     };
 }
 

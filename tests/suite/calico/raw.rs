@@ -147,7 +147,7 @@ fn a_raw_object_is_held_to_its_kind() {
     }
     let nested = json!({ "exportV4": [{ "action": "Accept", "prefixLength": { "least": 24 } }] });
     let error = with("3.32", "BGPFilter", nested).refused(&["resource-unknown-field"]);
-    assert!(error.contains("unknown field `least`") && error.contains("in `prefixLength`, in `exportV4`"), "{error}");
+    assert!(error.contains("spec.exportV4[0].prefixLength.least: unknown field `least`"), "{error}");
     // A later patch may have gained the field.
     assert!(with("3.32.99", "IPPool", misspelt).warns("resource-unreadable"));
     assert!(with("3.32", "IPPool", json!({ "cidr": "10.1.0.0/16", "ipipMode": "Often" })).warns("resource-unreadable"));

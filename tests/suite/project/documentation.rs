@@ -49,9 +49,8 @@ fn each_key_of_each_derive_has_an_example() {
     let arms = parser.lines().filter_map(|line| line.trim().strip_prefix('"')?.split_once('"'));
     let keys: Vec<_> = arms.filter(|(_, rest)| rest.contains("=>")).collect();
     assert!(keys.len() >= 4, "{keys:?}");
-    let derives = include_str!("../../../calico-dsl-macros/src/lib.rs").split("#[proc_macro_derive(").skip(1);
-    let documented = derives.filter(|rest| !rest.starts_with("__"));
-    for attribute in documented.map(|rest| rest.split(['(', ')']).nth(1).unwrap()) {
+    let derives = include_str!("../../../calico-dsl-macros/src/lib.rs").split("attributes(").skip(1);
+    for attribute in derives.map(|rest| rest.split(')').next().unwrap()) {
         let (_, page) = files(&format!("calico-dsl/src/doc/{attribute}.md"), "md").remove(0);
         let uses: Vec<_> =
             blocks(&page).flat_map(str::lines).filter(|it| it.starts_with(&format!("#[{attribute}("))).collect();

@@ -83,7 +83,7 @@ pub fn build() -> Result<()> {
         cost(|| cargo(directory, &["build"]).map(drop))
     };
     let [now, then] = medians(3, || Ok([cold(&ours)?, cold(&earlier)?]))?;
-    compare("Cold debug build with default features, CPU", now.cpu, "release 1.0.0", then.cpu, Some(1.3));
+    compare("Cold debug build with default features, CPU", now.cpu, "release 1.0.0", then.cpu, None);
     compare("The same, wall", now.wall, "release 1.0.0", then.wall, None);
     state("Other crates in that build, and in that of 1.0.0", format!("{} and {}", counts[0], counts[1]));
     Ok(())

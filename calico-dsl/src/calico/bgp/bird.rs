@@ -108,7 +108,7 @@ impl Bird {
     /// Adds interfaces from whose addresses BIRD makes no routes. This needs Calico 3.25 or later.
     #[must_use]
     pub fn with_ignored_interface(mut self, interface: InterfacePattern) -> Self {
-        if !self.spec.ignored_interfaces.as_deref().unwrap_or_default().contains(&interface) {
+        if !self.spec.ignored_interfaces.iter().flatten().any(|known| *known == interface) {
             append(&mut self.spec.ignored_interfaces, interface);
         }
         self
@@ -184,29 +184,20 @@ impl Bird {
             ipv6_normal_route_priority: of_felix(Parameter::IPv6NormalRoutePriority),
             ..BgpConfigurationSpec::clone(&self.spec)
         };
-        if let Some(addressing) = cluster.get::<Addressing>() {
-            let stated = self.spec.service_load_balancer_ips.as_deref().unwrap_or_default();
-            for range in addressing.advertised() {
-                let range = ServiceRange { cidr: Some(range) };
-                if !stated.contains(&range) {
-                    append(&mut spec.service_load_balancer_ips, range);
-                }
+        let of_pools = cluster.get().into_iter().flat_map(Addressing::advertised);
+        for range in of_pools.map(|range| ServiceRange { cidr: Some(range) }) {
+            if !self.spec.service_load_balancer_ips.iter().flatten().any(|stated| *stated == range) {
+                append(&mut spec.service_load_balancer_ips, range);
             }
         }
-        for advertisement in spec.prefix_advertisements.as_deref_mut().unwrap_or_default() {
-            for tag in advertisement.communities.as_deref_mut().unwrap_or_default() {
-                if let Some(name) = self.name_of(tag) {
-                    *tag = CommunityOrName::Name(name);
-                }
+        for tag in spec.prefix_advertisements.iter_mut().flatten().flat_map(|it| it.communities.iter_mut().flatten()) {
+            let mut named = self.spec.communities.iter().flatten();
+            let name = named.find(|named| named.value.map(CommunityOrName::Value).as_ref() == Some(tag));
+            if let Some(name) = name.and_then(|named| named.name.clone()) {
+                *tag = CommunityOrName::Name(name);
             }
         }
         spec
-    }
-
-    fn name_of(&self, tag: &CommunityOrName) -> Option<Name> {
-        let CommunityOrName::Value(community) = tag else { return None };
-        let names = self.spec.communities.as_deref().unwrap_or_default();
-        names.iter().find(|named| named.value == Some(*community))?.name.clone()
     }
 }
 

@@ -9,7 +9,6 @@ use crate::calico::resource::filter::{
     Source,
 };
 use crate::calico::resource::{Resource, unless_empty};
-use crate::lean::Gather;
 use crate::model::{Component, Publisher};
 use crate::rule::Facts;
 use crate::value::{AsNumber, Cidr, Community, Family, InterfacePattern, Name};
@@ -209,7 +208,7 @@ impl FilterRule {
     /// Puts these numbers before the AS path of the routes that it accepts. This needs Calico 3.32 or later.
     #[must_use]
     pub fn prepending_as_path(self, path: impl IntoIterator<Item: Into<AsNumber>>) -> Self {
-        let prefix = path.into_iter().map(Into::into).gather();
+        let prefix = path.into_iter().map(Into::into).collect();
         self.doing(Operation { prepend_as_path: Some(AsPath { prefix }), ..Operation::default() })
     }
 

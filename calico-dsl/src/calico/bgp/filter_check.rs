@@ -1,7 +1,7 @@
 //! Checks filters: their rules, the peers that name them, and what they do to services and communities.
 
 use super::routing::{Filter, Peer, Routing};
-use super::rules::{BAD_SETTING, INEFFECTIVE, holding, report_faults};
+use super::rules::{BAD_SETTING, INEFFECTIVE, holding};
 use crate::calico::release::{Feature, Release};
 use crate::calico::resource::filter::{Action, Direction, Operation, Operator, RuleSpec};
 use crate::model::ClusterContext;
@@ -34,18 +34,13 @@ const MOST_ITEMS: usize = 10;
 
 pub(super) fn check(context: &mut ClusterContext<'_>, release: &Release, routing: &Routing) {
     for peer in &routing.peers {
-        for name in peer.spec.filter_names() {
-            if routing.filter(name).is_none() {
-                let detail = format_args!("the peer `{}` names `{name}`", peer.metadata.name);
-                context.in_field(peer.field, |context| context.report(&MISSING, detail));
-            }
+        for name in peer.spec.filter_names().iter().filter(|name| routing.filter(name).is_none()) {
+            let detail = format_args!("the peer `{}` names `{name}`", peer.metadata.name);
+            context.in_field(peer.field, |context| context.report(&MISSING, detail));
         }
     }
     check_services(context, routing);
-    if !release.has(Feature::BGP_FILTERS) {
-        return;
-    }
-    for filter in &routing.filters {
+    for filter in routing.filters.iter().filter(|_| release.has(Feature::BGP_FILTERS)) {
         for direction in [Direction::Export, Direction::Import] {
             for family in Family::BOTH {
                 context
@@ -67,7 +62,7 @@ fn check_list(
     let list = if direction == Direction::Export { "export" } else { "import" };
     for (at, rule) in rules.iter().enumerate() {
         let title = format!("{family} {list} rule {} of the filter `{}`", at + 1, filter.metadata.name);
-        report_faults(context, &BAD_SETTING, &title, &faults(rule, family));
+        faults(rule, family).for_each(|fault| context.report(&BAD_SETTING, format_args!("{title} {fault}")));
         if rule.cidr.is_none() {
             context
                 .accept(release.require(Feature::FILTERS_BEYOND_RANGES, format_args!("{title}, which has no range,")));
@@ -84,7 +79,7 @@ fn check_list(
 }
 
 /// What calicoctl or BIRD refuses.
-fn faults(rule: &RuleSpec, family: Family) -> Vec<&'static str> {
+fn faults(rule: &RuleSpec, family: Family) -> impl Iterator<Item = &str> {
     let operations = rule.operations();
     let takes_lengths = matches!(rule.match_operator, Some(Operator::In | Operator::NotIn));
     let has_bad_lengths = |range: Cidr| {
@@ -92,17 +87,15 @@ fn faults(rule: &RuleSpec, family: Family) -> Vec<&'static str> {
         shortest > longest || stated > Some(family.bits())
     };
     let is_one = |it: &Operation| {
-        u8::from(it.add_community.is_some())
-            + u8::from(it.prepend_as_path.is_some())
-            + u8::from(it.set_priority.is_some())
+        [it.add_community.is_some(), it.prepend_as_path.is_some(), it.set_priority.is_some()]
+            .map(u8::from)
+            .iter()
+            .sum::<u8>()
             == 1
     };
-    let has_bad_path =
-        |it: &Operation| it.prepend_as_path.as_ref().is_some_and(|path| !(1..=MOST_ITEMS).contains(&path.prefix.len()));
-    let is_bad_priority = |priority: u32| !(1..i32::MAX as u32).contains(&priority);
-    let has_bad_priority = rule.priority.is_some_and(is_bad_priority)
-        || operations.iter().any(|it| it.set_priority.is_some_and(|priority| is_bad_priority(priority.value)));
-    holding(&[
+    let mut paths = operations.iter().filter_map(|it| it.prepend_as_path.as_ref());
+    let mut priorities = operations.iter().filter_map(|it| Some(it.set_priority?.value)).chain(rule.priority);
+    holding([
         (rule.cidr.is_some() != rule.match_operator.is_some(), "has only one of `cidr` and `matchOperator`"),
         (rule.cidr.is_some_and(|range| range.family() != family), "has a range of the other family"),
         (rule.prefix_length.is_some() && !takes_lengths, "has prefix lengths, which need `within` or `outside`"),
@@ -110,8 +103,8 @@ fn faults(rule: &RuleSpec, family: Family) -> Vec<&'static str> {
         (!operations.is_empty() && rule.action == Action::Reject, "changes routes that it rejects"),
         (operations.len() > MOST_ITEMS, "has more than 10 operations"),
         (!operations.iter().all(is_one), "has an operation that is not exactly one change"),
-        (operations.iter().any(has_bad_path), "must prepend 1 to 10 AS numbers"),
-        (has_bad_priority, "has a priority outside 1 to 2147483646"),
+        (paths.any(|path| !(1..=MOST_ITEMS).contains(&path.prefix.len())), "must prepend 1 to 10 AS numbers"),
+        (priorities.any(|it| !(1..i32::MAX as u32).contains(&it)), "has a priority outside 1 to 2147483646"),
     ])
 }
 
@@ -149,13 +142,12 @@ fn check_services(context: &mut ClusterContext<'_>, routing: &Routing) {
     for range in routing.configuration.service_ranges() {
         let rejects = |peer: &Peer| {
             let rules = routing.rules(peer.spec.filter_names(), Direction::Export, range.family());
-            let first = rules.iter().find(|rule| may_match(rule, range));
+            let first = rules.into_iter().find(|rule| may_match(rule, range));
             first.is_some_and(|rule| rule.action == Action::Reject && takes_all(rule, Some(range)))
         };
-        let is_router = |peer: &Peer| peer.spec.address().map(Family::of) == Some(range.family());
-        if let Some(peer) = routing.peers.iter().find(|peer| is_router(peer))
-            && routing.peers.iter().all(|peer| !is_router(peer) || rejects(peer))
-        {
+        let mut routers =
+            routing.peers.iter().filter(|peer| peer.spec.address().map(Family::of) == Some(range.family()));
+        if let Some(peer) = routers.clone().next().filter(|_| routers.all(rejects)) {
             let detail = format_args!("{range}, as at the peer `{}`", peer.metadata.name);
             context.in_field(peer.field, |context| context.report(&REJECTS_SERVICES, detail));
         }
@@ -168,14 +160,7 @@ fn untagged(routing: &Routing, earlier: &[RuleSpec], rule: &RuleSpec, family: Fa
     if rule.action == Action::Reject || rule.source.is_some() || tags {
         return None;
     }
-    for advertisement in routing.configuration.advertisements() {
-        if let Some(range) = advertisement.cidr
-            && range.family() == family
-            && may_match(rule, range)
-            && !earlier.iter().any(|rule| takes_all(rule, Some(range)))
-        {
-            return Some(range);
-        }
-    }
-    None
+    let ranges = routing.configuration.advertisements().iter().filter_map(|it| it.cidr);
+    let mut met = ranges.filter(|range| range.family() == family).filter(|range| may_match(rule, *range));
+    met.find(|range| !earlier.iter().any(|rule| takes_all(rule, Some(*range))))
 }

@@ -6,12 +6,11 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::origins::{Mark, Origins};
+use super::origins::Origins;
 use super::spans::Spans;
 use super::topology::{Session, Topology};
 use super::verdict;
 use crate::calico::resource::filter::{Direction, PeerType};
-use crate::lean::Collection;
 use crate::value::{AsNumber, Family, Name};
 
 /// What can stop a route. A run heeds one, and all before it.
@@ -50,28 +49,12 @@ struct Learned {
     kept: Spans,
 }
 
-/// The runs of a [`Learned`], as they arrive.
-#[derive(Default)]
-struct Arrivals {
-    external: Vec<Range<usize>>,
-    reflected: Vec<Range<usize>>,
-    kept: Vec<Range<usize>>,
-}
-
 /// What the hosts of one side send.
+#[derive(Default)]
 struct Offer {
     to_other_systems: Spans,
-    /// For each AS of the senders, in order.
-    within: Vec<InternalOffer>,
-}
-
-/// What senders offer to peers in their own AS.
-struct InternalOffer {
-    as_number: AsNumber,
-    /// The routes that enter the AS with the sender.
-    entering: Spans,
-    /// The routes that the sender reflects.
-    relayed: Spans,
+    /// To peers in the senders' own AS: the routes that enter the AS with the sender, and those that it reflects.
+    within: HashMap<AsNumber, [Spans; 2]>,
 }
 
 pub(super) struct Flow<'a> {
@@ -104,11 +87,10 @@ impl<'a> Flow<'a> {
                 (near, far, [stand_in, None], false, filters, far_filters),
                 (far, near, [None, stand_in], allows || by_default, far_filters, near_filters),
             ] {
-                let mut on = |session| {
+                let rejected = [PeerType::Internal, PeerType::External].map(|session| {
                     let sent = rejected(export, Direction::Export, session);
-                    Spans::union(&[&sent, &rejected(import, Direction::Import, session)])
-                };
-                let rejected = [on(PeerType::Internal), on(PeerType::External)];
+                    Spans::union([&sent, &rejected(import, Direction::Import, session)])
+                });
                 links.push(Link { session, from, to, stand_ins, takes_own_as, rejected });
             }
         }
@@ -127,108 +109,66 @@ impl<'a> Flow<'a> {
             learned = next;
         }
         let everything = self.origins.everything();
-        let mut missing = Vec::new();
-        for (group, own) in self.origins.by_group.iter().enumerate() {
+        let missing = |(group, own)| {
             let Learned { external, reflected, kept } = &learned[group];
             let is_alone = self.topology.groups.hosts(group).len() == 1;
-            let known: &[_] = if is_alone { &[external, reflected, kept, own] } else { &[external, reflected, kept] };
-            missing.push(everything.without(&Spans::union(known)));
-        }
-        missing
+            everything.without(&Spans::union([external, reflected, kept].into_iter().chain(is_alone.then_some(own))))
+        };
+        self.origins.by_group.iter().enumerate().map(missing).collect()
     }
 
     fn offer(&self, side: usize, learned: &[Learned]) -> Offer {
-        let topology = self.topology;
-        if let Some(as_number) = topology.router(side) {
-            let Learned { external, reflected, kept } = &learned[topology.groups.len()];
-            let heard = Spans::union(&[external, reflected, kept]);
-            let within = vec![InternalOffer { as_number, entering: heard.clone(), relayed: Spans::default() }];
-            return Offer { to_other_systems: heard, within };
+        if let Some(as_number) = self.topology.router(side) {
+            let Learned { external, reflected, kept } = &learned[self.topology.groups.len()];
+            let heard = Spans::union([external, reflected, kept]);
+            return Offer { within: [(as_number, [heard.clone(), Spans::default()])].into(), to_other_systems: heard };
         }
-        let mut members = topology.members(side).to_vec();
-        topology.order_by_as(&mut members);
-        let (mut all, mut within) = (Vec::new(), Vec::new());
-        for system in members.chunk_by(|one, other| topology.as_of(*one) == topology.as_of(*other)) {
-            let (mut entering, mut relayed) = (Vec::new(), Vec::new());
-            for &group in system {
-                let (own, Learned { external, reflected, kept }) = (&self.origins.by_group[group], &learned[group]);
-                all.add_all([own, external, reflected, kept]);
-                own.add_to(&mut entering);
-                external.add_to(&mut entering);
-                reflected.add_to(&mut relayed);
-            }
-            let (entering, relayed) = (Spans::joining(entering), Spans::joining(relayed));
-            within.push(InternalOffer { as_number: topology.as_of(system[0]), entering, relayed });
+        let (mut all, mut within) = (Vec::new(), HashMap::<_, [Vec<&Spans>; 2]>::new());
+        for &group in self.topology.members(side) {
+            let (own, Learned { external, reflected, kept }) = (&self.origins.by_group[group], &learned[group]);
+            all.extend([own, external, reflected, kept]);
+            let [entering, relayed] = within.entry(self.topology.as_of(group)).or_default();
+            entering.extend([own, external]);
+            relayed.push(reflected);
         }
-        Offer { to_other_systems: Spans::union(&all), within }
+        let within = within.into_iter().map(|(as_number, sets)| (as_number, sets.map(Spans::union))).collect();
+        Offer { to_other_systems: Spans::union(all), within }
     }
 
     /// What all have learned after one more exchange on every session.
     fn step(&self, learned: &[Learned], hurdle: Hurdle) -> Vec<Learned> {
-        let topology = self.topology;
-        let (mut offers, mut arrivals) = (Vec::new(), Vec::new());
-        for side in 0..topology.sides.len() {
-            offers.push(self.offer(side, learned));
-        }
-        for _ in learned {
-            arrivals.push(Arrivals::default());
-        }
+        let (topology, nothing) = (self.topology, Spans::default());
+        let offers: Vec<_> = (0..topology.sides.len()).map(|side| self.offer(side, learned)).collect();
+        let mut arrivals: Vec<[Vec<Range<usize>>; 3]> = vec![Default::default(); learned.len()];
         for link in &self.links {
             let offer = &offers[link.from];
-            for &group in topology.members(link.to) {
-                self.deliver(link, offer, hurdle, Some(group), topology.as_of(group), &mut arrivals[group]);
+            let [within, between] =
+                link.rejected.each_ref().map(|it| if hurdle >= Hurdle::Filters { it } else { &nothing });
+            let nodes = topology.members(link.to).iter().map(|group| (Some(*group), topology.as_of(*group)));
+            for (group, own_as) in nodes.chain(topology.router(link.to).map(|as_number| (None, as_number))) {
+                let [external, reflected, kept] = &mut arrivals[group.unwrap_or(topology.groups.len())];
+                let own_as = link.stand_ins[1].unwrap_or(own_as);
+                // A sender's stand-in may make the session one of either type.
+                let is_open = link.stand_ins[0].is_some();
+                if is_open || offer.within.keys().any(|as_number| *as_number != own_as) {
+                    let checks_path = hurdle >= Hurdle::AsPaths && group.is_some() && !link.takes_own_as;
+                    let looped = self.origins.by_as.get(&own_as).filter(|_| checks_path).unwrap_or(&nothing);
+                    let rejected = if link.stand_ins[0] == Some(own_as) { within } else { between };
+                    external.extend(offer.to_other_systems.without(rejected).without(looped).runs());
+                }
+                let Some(offered) = offer.within.get(&own_as).filter(|_| !is_open) else { continue };
+                let [entering, relayed] = offered.each_ref().map(|routes| routes.without(within));
+                kept.extend(entering.runs().chain(relayed.runs()));
+                if let Some(id) = group.and_then(|group| topology.groups.all[group].cluster_id) {
+                    let looped = self.origins.by_cluster_id.get(&(own_as, id)).filter(|_| hurdle >= Hurdle::ClusterIds);
+                    reflected.extend(entering.runs().chain(relayed.without(looped.unwrap_or(&nothing)).runs()));
+                }
             }
-            if let Some(as_number) = topology.router(link.to) {
-                self.deliver(link, offer, hurdle, None, as_number, &mut arrivals[topology.groups.len()]);
-            }
         }
-        let mut next = Vec::new();
-        for Arrivals { external, reflected, kept } in arrivals {
-            next.push(Learned {
-                external: Spans::joining(external),
-                reflected: Spans::joining(reflected),
-                kept: Spans::joining(kept),
-            });
-        }
-        next
-    }
-
-    /// Adds what one receiver takes of an offer. A router is no group.
-    fn deliver(
-        &self,
-        link: &Link<'_>,
-        offer: &Offer,
-        hurdle: Hurdle,
-        group: Option<usize>,
-        own_as: AsNumber,
-        arrivals: &mut Arrivals,
-    ) {
-        let nothing = Spans::default();
-        let (within, between) =
-            if hurdle >= Hurdle::Filters { (&link.rejected[0], &link.rejected[1]) } else { (&nothing, &nothing) };
-        let looped = |is_checked: bool, mark| self.origins.bearing(mark).filter(|_| is_checked).unwrap_or(&nothing);
-        let own_as = link.stand_ins[1].unwrap_or(own_as);
-        // A sender's stand-in may make the session one of either type.
-        let is_open = link.stand_ins[0].is_some();
-        if is_open || offer.within.iter().any(|offered| offered.as_number != own_as) {
-            let checks_path = hurdle >= Hurdle::AsPaths && group.is_some() && !link.takes_own_as;
-            let rejected = if link.stand_ins[0] == Some(own_as) { within } else { between };
-            let passed = offer.to_other_systems.without(rejected);
-            passed.without(looped(checks_path, Mark::As(own_as))).add_to(&mut arrivals.external);
-        }
-        if is_open {
-            return;
-        }
-        let Ok(at) = offer.within.binary_search_by(|offered| offered.as_number.cmp(&own_as)) else { return };
-        let (entering, relayed) = (offer.within[at].entering.without(within), offer.within[at].relayed.without(within));
-        entering.add_to(&mut arrivals.kept);
-        relayed.add_to(&mut arrivals.kept);
-        if let Some(group) = group
-            && let Some(id) = self.topology.groups.all[group].cluster_id
-        {
-            entering.add_to(&mut arrivals.reflected);
-            let looped = looped(hurdle >= Hurdle::ClusterIds, Mark::Cluster(own_as, id));
-            relayed.without(looped).add_to(&mut arrivals.reflected);
-        }
+        let learn = |arrived: [Vec<_>; 3]| {
+            let [external, reflected, kept] = arrived.map(Spans::from_iter);
+            Learned { external, reflected, kept }
+        };
+        arrivals.into_iter().map(learn).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! A rack: one declaration from which its hosts' labels, AS and subnets, its peers and its pools follow.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::net::IpAddr;
 
 use super::filter::BgpFilter;
@@ -11,11 +11,10 @@ use crate::calico::members::Members;
 use crate::calico::pool::{IpPool, Unencapsulated};
 use crate::calico::release::Feature;
 use crate::calico::resource::bgp::Password;
-use crate::lean::{Collection, Gather, Order};
 use crate::model::pass::Claim;
 use crate::model::{ClusterContext, Component, Host, Localities, Locality, Publisher};
 use crate::rule::{Facts, rules};
-use crate::value::{AsNumber, Cidr, Family, Label, Name, Selector};
+use crate::value::{AsNumber, Cidr, Family, Label, Name, RangeMap, Selector};
 
 rules! {
     OVERLAP = error(
@@ -98,7 +97,7 @@ impl Rack {
     #[must_use]
     pub fn with_routers(mut self, addresses: impl IntoIterator<Item = IpAddr>, as_number: impl Into<AsNumber>) -> Self {
         let as_number = as_number.into();
-        self.routers.add_all(addresses.into_iter().map(|address| (address, as_number)));
+        self.routers.extend(addresses.into_iter().map(|address| (address, as_number)));
         self
     }
 
@@ -138,31 +137,15 @@ impl Rack {
         Some(BgpPeer::router(name.parse().ok()?, address, as_number))
     }
 
-    fn all_peers(&self, label: &Label) -> Vec<BgpPeer> {
-        let mut peers = Vec::new();
-        for (address, as_number) in &self.routers {
-            if let Some(router) = self.router(*address, *as_number) {
-                peers.push(self.adopted(router, label));
+    fn all_peers(&self, label: &Label) -> impl Iterator<Item = BgpPeer> {
+        let routers = self.routers.iter().filter_map(|(address, as_number)| self.router(*address, *as_number));
+        routers.chain(self.peers.iter().cloned()).map(move |mut peer| {
+            if peer.spec.node.is_none() {
+                peer.spec.node_selector = Some(Selector::narrowed(peer.spec.node_selector.as_ref(), label));
             }
-        }
-        for peer in &self.peers {
-            peers.push(self.adopted(peer.clone(), label));
-        }
-        peers
-    }
-
-    /// The peer with this rack's hosts, password and filters.
-    fn adopted(&self, mut peer: BgpPeer, label: &Label) -> BgpPeer {
-        if peer.spec.node.is_none() {
-            peer.spec.node_selector = Some(Selector::narrowed(peer.spec.node_selector.as_ref(), label));
-        }
-        if peer.spec.password.is_none() {
-            peer.spec.password = self.password.clone();
-        }
-        for filter in &self.filters {
-            peer = peer.with_filter(filter.clone());
-        }
-        peer
+            peer.spec.password = peer.spec.password.take().or_else(|| self.password.clone());
+            self.filters.iter().cloned().fold(peer, BgpPeer::with_filter)
+        })
     }
 
     fn all_pools(&self, label: &Label) -> impl Iterator<Item = IpPool<Unencapsulated>> {
@@ -180,27 +163,17 @@ impl Component for Rack {
     fn publish(&self, publisher: &mut Publisher<'_>) {
         let Some(label) = &self.label else { return };
         publisher.claim(Locality { label: label.clone(), as_number: self.as_number, subnets: self.subnets.clone() });
-        for (address, _) in &self.routers {
-            publisher.publish(RouterAddress(*address));
-        }
-        for peer in self.all_peers(label) {
-            peer.publish(publisher);
-        }
-        for pool in self.all_pools(label) {
-            pool.publish(publisher);
-        }
+        self.routers.iter().for_each(|(address, _)| publisher.publish(RouterAddress(*address)));
+        self.all_peers(label).for_each(|peer| peer.publish(publisher));
+        self.all_pools(label).for_each(|pool| pool.publish(publisher));
     }
 
     fn plan_cluster(&self, context: &mut ClusterContext<'_>) {
         let Some(label) = self.label.as_ref().filter(|_| self.name.as_str().len() <= 63) else {
             return context.report(&BAD_SETTING, format_args!("the rack `{}` has a name of over 63 bytes", self.name));
         };
-        for peer in &self.peers {
-            peer.plan_cluster(context);
-        }
-        for pool in self.all_pools(label) {
-            pool.plan_cluster(context);
-        }
+        self.peers.iter().for_each(|peer| peer.plan_cluster(context));
+        self.all_pools(label).for_each(|pool| pool.plan_cluster(context));
     }
 }
 
@@ -211,50 +184,36 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
     let (Some(places), Some(members)) = (Localities::new(racks().map(|rack| &**rack)), cluster.get::<Members>()) else {
         return;
     };
-    let routers = cluster.all().map(|RouterAddress(address)| *address).distinct();
-    let (mut rackless, mut astray, mut at_routers) = (Vec::new(), Vec::new(), Vec::new());
+    let mut astray: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (_, host, _) in members.nodes(cluster) {
-        if host.addresses().any(|address| routers.binary_search(&address).is_ok()) {
-            at_routers.push(host);
-        }
-        match places.of(host) {
-            None => rackless.push(host),
-            Some(rack) if !fits(host, rack, &places) => astray.push((&rack.label, host)),
-            Some(_) => {}
+        let rack = places.of(host);
+        if rack.is_none_or(|rack| !fits(host, rack, &places)) {
+            astray.entry(rack.map(|rack| &rack.label)).or_default().push(host);
         }
     }
-    context.report_hosts(rackless, &NO_RACK, "");
+    context.report_hosts(astray.remove(&None).unwrap_or_default(), &NO_RACK, "");
+    let routers: HashSet<_> = cluster.all().map(|RouterAddress(address)| *address).collect();
+    let hosts = members.nodes(cluster).map(|(_, host, _)| host);
+    let at_routers = hosts.filter(|host| host.addresses().any(|address| routers.contains(&address)));
     context.report_hosts(at_routers, &AT_ROUTER, "");
-    check_subnets(context);
-    let (astray, mut labels) = (astray.grouped(), HashSet::new());
-    for rack in racks() {
-        context.in_field(rack.field, |context| {
-            let label = &rack.label;
-            if !labels.insert(label.as_str()) {
-                context.report(&OVERLAP, format_args!("both have the label `{label}`"));
-            } else if let Ok(at) = astray.binary_search_by(|(own, _)| (*own).cmp(label)) {
-                let hosts = astray[at].1.clone();
-                context.report_hosts(hosts, &MISMATCH, format_args!("the plan puts them in the rack `{label}`"));
-            }
-        });
-    }
-}
-
-fn check_subnets(context: &mut ClusterContext<'_>) {
-    let mut subnets = Vec::new();
-    for rack in context.cluster().all::<Claim<Locality>>() {
-        for subnet in &rack.subnets {
-            subnets.push((*subnet, rack));
-        }
-    }
-    subnets.order_by(|one, other| one.0.cmp(&other.0));
+    let subnets: RangeMap<_> = racks().flat_map(|rack| rack.subnets.iter().map(move |own| (*own, rack))).collect();
     // Ranges nest or are apart, so in sorted order an overlap shows between neighbours.
-    for at in 1..subnets.len() {
-        let ((outer, first), (inner, second)) = (subnets[at - 1], subnets[at]);
-        if outer.overlaps(inner) {
+    for ((outer, first), (inner, second)) in subnets.entries().iter().zip(subnets.entries().iter().skip(1)) {
+        if outer.overlaps(*inner) {
             let detail = format!("{outer} of `{}` and {inner} of `{}`", first.label, second.label);
             context.in_field(second.field, |context| context.report(&OVERLAP, detail));
         }
+    }
+    let mut labels = HashSet::new();
+    for rack in racks() {
+        context.in_field(rack.field, |context| {
+            let label = &rack.label;
+            if !labels.insert(label) {
+                context.report(&OVERLAP, format_args!("both have the label `{label}`"));
+            }
+            let hosts = astray.remove(&Some(label)).unwrap_or_default();
+            context.report_hosts(hosts, &MISMATCH, format_args!("the plan puts them in the rack `{label}`"));
+        });
     }
 }
 

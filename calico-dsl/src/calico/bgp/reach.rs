@@ -8,7 +8,6 @@ use super::spans::Spans;
 use super::topology::Topology;
 use crate::calico::members::Members;
 use crate::calico::pool::{Addressing, Pool, Tunnel};
-use crate::lean::Order;
 use crate::model::{ClusterContext, Host};
 use crate::rule::{Rule, rules};
 use crate::value::Family;
@@ -74,91 +73,67 @@ pub(super) fn check(context: &mut ClusterContext<'_>, topology: &Topology<'_>) {
     if members.nodes(cluster).nth(1).is_none() {
         return;
     }
-    let mut outside = HashSet::new();
-    for (_, host, membership) in members.nodes(cluster) {
-        if membership.is_outside {
-            outside.insert(host.name().as_str());
-        }
-    }
-    let has_pods = |host: &Host| !outside.contains(host.name().as_str());
+    let outside = members.nodes(cluster).filter(|(.., membership)| membership.is_outside);
+    let outside: HashSet<_> = outside.map(|(_, host, _)| host.name()).collect();
     let mut reported: Vec<Gap> = Vec::new();
     for family in Family::BOTH {
-        let mut pools = Vec::new();
-        for pool in addressing.pools() {
-            if pool.family() == family && addressing.needs_bgp(pool) {
-                pools.push(pool);
-            }
-        }
-        pools.order_by_key(|pool| pool.cidr());
+        let mut pools: Vec<_> = addressing.pools_of(family).filter(|pool| addressing.needs_bgp(pool)).collect();
+        pools.sort_by_key(|pool| pool.cidr());
         // Of pools that are not declared, nothing is known but the hosts' own family.
         let is_hosts_own =
             members.nodes(cluster).next().is_some_and(|(_, host, _)| Family::of(host.address()) == family);
         if pools.is_empty() && (addressing.has_pools() || !is_hosts_own) {
             continue;
         }
-        for gap in gaps(topology, family, &pools, &has_pods) {
+        for gap in gaps(topology, family, &pools, |host| !outside.contains(host.name())) {
             // IPv6 is named where it differs from IPv4.
             if reported.iter().any(|known| (known.rule, &known.groups) == (gap.rule, &gap.groups)) {
                 continue;
             }
             let is_second = family == Family::V6 && addressing.gives_pods(Family::V4);
             let detail = format!("{} {}", gap.detail, if is_second { "for IPv6" } else { "" });
-            let hosts = topology.groups.hosts_in(&gap.groups);
+            let hosts = topology.hosts(gap.groups.iter().copied());
             context.in_field(gap.field, |context| context.report_hosts(hosts, gap.rule, detail.trim()));
             reported.push(gap);
         }
-        check_subnets(context, topology, family, &pools, &has_pods);
+        check_subnets(context, topology, family, &pools, |host| !outside.contains(host.name()));
     }
 }
 
-fn gaps(topology: &Topology<'_>, family: Family, pools: &[&Pool], has_pods: &dyn Fn(&Host) -> bool) -> Vec<Gap> {
+fn gaps(topology: &Topology<'_>, family: Family, pools: &[&Pool], has_pods: impl Fn(&Host) -> bool) -> Vec<Gap> {
     // Whatever labels the nodes besides the plan may make sessions that are not known here.
     let is_certain = !topology.sessions.iter().any(|session| session.unknown_key.is_some() && session.carries(family));
     let softened = |rule| if is_certain { rule } else { &UNLESS_LABELLED };
     let cut_off = topology.cut_off(family);
-    let mut counted = Vec::new();
-    for (at, group) in topology.groups.all.iter().enumerate() {
-        counted.push(cut_off.binary_search(&at).is_err() && group.hosts.iter().any(|host| has_pods(host)));
-    }
-    let mut gaps = Vec::new();
-    if !cut_off.is_empty() {
-        gaps.push(Gap { rule: softened(&UNREACHABLE), field: "", groups: cut_off, detail: String::new() });
-    }
+    let counts = |group: usize| cut_off.binary_search(&group).is_err() && topology.hosts([group]).any(&has_pods);
+    let counted: Vec<_> = (0..topology.groups.len()).map(counts).collect();
+    let mut gaps = vec![Gap { rule: softened(&UNREACHABLE), field: "", groups: cut_off, detail: String::new() }];
 
     let origins = Origins::new(topology, family, pools, &counted);
     let flow = Flow::new(topology, &origins, family);
-    let mut before = vec![Spans::default(); counted.len()];
-    if newly_lost(&flow.missing(Hurdle::Filters), &before, &counted).is_empty() {
-        return gaps;
-    }
-    for (hurdle, rule) in [
-        (Hurdle::Relaying, &NO_RELAY),
-        (Hurdle::ClusterIds, softened(&CLUSTER_ID)),
-        (Hurdle::AsPaths, &OWN_AS),
-        (Hurdle::Filters, &FILTERED),
-    ] {
-        let missing = flow.missing(hurdle);
-        let groups = newly_lost(&missing, &before, &counted);
-        if let Some(&group) = groups.first()
-            && let Some(route) = missing[group].without(&before[group]).first()
-        {
-            let (field, detail) = cause(topology, &flow, hurdle, group, route, origins.all[route]);
-            gaps.push(Gap { rule, field, groups, detail });
+    let missing = |hurdle| flow.missing(hurdle).into_iter().enumerate().filter(|(group, _)| counted[*group]);
+    if missing(Hurdle::Filters).any(|(_, routes)| routes.first().is_some()) {
+        let mut before = vec![Spans::default(); counted.len()];
+        for (hurdle, rule) in [
+            (Hurdle::Relaying, &NO_RELAY),
+            (Hurdle::ClusterIds, softened(&CLUSTER_ID)),
+            (Hurdle::AsPaths, &OWN_AS),
+            (Hurdle::Filters, &FILTERED),
+        ] {
+            let lost = |(group, routes): (usize, Spans)| {
+                let route = routes.without(&before[group]).first();
+                before[group] = routes;
+                Some((group, route?))
+            };
+            let (groups, routes): (Vec<_>, Vec<_>) = missing(hurdle).filter_map(lost).unzip();
+            if let Some((group, route)) = groups.first().zip(routes.first()) {
+                let (field, detail) = cause(topology, &flow, hurdle, *group, *route, origins.all[*route]);
+                gaps.push(Gap { rule, field, groups, detail });
+            }
         }
-        before = missing;
     }
+    gaps.retain(|gap| !gap.groups.is_empty());
     gaps
-}
-
-/// The counted groups that miss a route which they did not miss before.
-fn newly_lost(missing: &[Spans], before: &[Spans], counted: &[bool]) -> Vec<usize> {
-    let mut groups = Vec::new();
-    for (group, routes) in missing.iter().enumerate() {
-        if counted[group] && routes.first().is_some() && routes.without(&before[group]).first().is_some() {
-            groups.push(group);
-        }
-    }
-    groups
 }
 
 /// The field and the words for why one route does not reach one group.
@@ -176,19 +151,15 @@ fn cause(
         Hurdle::AsPaths => !link.takes_own_as && topology.members(link.from).is_empty(),
         Hurdle::Relaying | Hurdle::ClusterIds => has(link.to, group),
     };
-    let is_near = |link: &Link<'_>| has(link.to, group) || has(link.from, origin.group);
-    let nearest = flow.links.iter().find(|link| is_suspect(link) && is_near(link));
-    let nearest = nearest.or_else(|| flow.links.iter().find(is_suspect));
+    let suspects = flow.links.iter().filter(is_suspect);
+    let nearest = suspects.min_by_key(|link| !has(link.to, group) && !has(link.from, origin.group));
     let source = topology.groups.hosts(origin.group).last().map_or("", |host| host.name().as_str());
     let blocks = origin.pool.map_or("pods".to_owned(), |pool| format!("blocks of {}", pool.cidr()));
     let mut detail = format!("such as the {blocks} on `{source}`");
     let Some(peer) = nearest.and_then(|link| link.session.peer) else { return ("", detail) };
     detail += &format!(", at the peer `{}`", peer.metadata.name);
     if hurdle == Hurdle::Filters {
-        let mut names = Vec::new();
-        for name in peer.spec.filter_names() {
-            names.push(format!("`{name}`"));
-        }
+        let names: Vec<_> = peer.spec.filter_names().iter().map(|name| format!("`{name}`")).collect();
         detail += &format!(" with {}", names.join(" and "));
     }
     (peer.field, detail)
@@ -199,21 +170,16 @@ fn check_subnets(
     topology: &Topology<'_>,
     family: Family,
     pools: &[&Pool],
-    has_pods: &dyn Fn(&Host) -> bool,
+    has_pods: impl Fn(&Host) -> bool,
 ) {
     let Some(pool) = pools.iter().find(|pool| pool.tunnel() == Tunnel::None) else { return };
     if topology.sessions.iter().any(|session| session.carries(family) && topology.router(session.ends[1]).is_some()) {
         return;
     }
-    let mut first_subnet = None;
-    for group in &topology.groups.all {
-        for host in &group.hosts {
-            let Some(subnet) = host.subnet(family).filter(|_| has_pods(host)) else { continue };
-            let first = *first_subnet.get_or_insert(subnet);
-            if !subnet.overlaps(first) {
-                let detail = format_args!("the pool {} spans {first} and {subnet}", pool.cidr());
-                return context.report(&ACROSS_SUBNETS, detail);
-            }
-        }
+    let hosts = topology.hosts(0..topology.groups.len()).filter(|host| has_pods(host));
+    let mut subnets = hosts.filter_map(|host| host.subnet(family));
+    let Some(first) = subnets.next() else { return };
+    if let Some(other) = subnets.find(|subnet| !subnet.overlaps(first)) {
+        context.report(&ACROSS_SUBNETS, format_args!("the pool {} spans {first} and {other}", pool.cidr()));
     }
 }

@@ -1,6 +1,6 @@
 //! All BGP resources as the cluster will hold them, whether they are typed or raw, and what follows from them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::bird::Bird;
 use crate::calico::common::claims::{FarEnd, NamesNode, OpensSessions, Port, ReadsSecret, SelectsNodes};
@@ -11,7 +11,6 @@ use crate::calico::release::{Feature, Release};
 use crate::calico::resource::Resource;
 use crate::calico::resource::bgp::{BgpConfigurationSpec, BgpPeerSpec, Password};
 use crate::calico::resource::filter::{BgpFilterSpec, Direction, RuleSpec};
-use crate::lean::Collection;
 use crate::model::ClusterContext;
 use crate::model::pass::Claim;
 use crate::model::plan::ClusterView;
@@ -35,26 +34,16 @@ pub(crate) struct Routing {
     pub(super) typed_configuration: Option<Configuration>,
     /// Places in `filters`.
     filter_places: HashMap<String, usize>,
-    /// For the nodes that have a port of their own, places in `configurations`.
-    port_places: HashMap<String, usize>,
+    /// The ports of the nodes that have their own.
+    listen_ports: BTreeMap<String, u16>,
 }
 
 /// Each once, however many peers bring it. Two that differ under one name both stay, and clash.
-pub(super) fn typed_filters(cluster: &ClusterView) -> Vec<&Filter> {
-    let (mut filters, mut latest): (Vec<&Filter>, HashMap<&str, usize>) = (Vec::new(), HashMap::new());
-    for filter in cluster.all::<Filter>() {
-        let name = filter.metadata.name.as_str();
-        if latest.get(name).is_none_or(|at| filters[*at].spec != filter.spec) {
-            latest.insert(name, filters.len());
-            filters.push(filter);
-        }
-    }
-    filters
-}
-
-/// The node whose configuration this is and its port, if it has one of its own.
-fn own_port(configuration: &Configuration) -> Option<(&str, u16)> {
-    Some((configuration.metadata.name.strip_prefix("node.")?, configuration.spec.listen_port?))
+pub(super) fn typed_filters(cluster: &ClusterView) -> impl Iterator<Item = &Filter> {
+    let mut first = HashMap::new();
+    cluster
+        .all::<Filter>()
+        .filter(move |&filter| first.insert(&filter.metadata.name, &filter.spec) != Some(&filter.spec))
 }
 
 /// Derives [`Routing`], and makes the claims of its resources.
@@ -63,9 +52,8 @@ pub(crate) fn derive(cluster: &mut ClusterView) {
     let routing = Routing::of(cluster, release);
     for peer in &routing.peers {
         let (mut publisher, spec) = (cluster.publisher(peer.field), &peer.spec);
-        for selector in spec.node_selectors() {
-            let owner = format!("the peer `{}`", peer.metadata.name);
-            publisher.claim(SelectsNodes { selector: selector.clone(), owner });
+        for selector in spec.node_selectors().cloned() {
+            publisher.claim(SelectsNodes { selector, owner: format!("the peer `{}`", peer.metadata.name) });
         }
         let to_address = spec.address().map(|address| FarEnd::Address(address, spec.port().unwrap_or(Port::BGP)));
         if let Some(far_end) = spec.remote_nodes().map(|nodes| FarEnd::Nodes(Some(nodes.clone()))).or(to_address) {
@@ -86,49 +74,28 @@ pub(crate) fn derive(cluster: &mut ClusterView) {
         let far_end = FarEnd::Nodes(None);
         publisher.publish(OpensSessions { nodes: None, node: None, far_end, listen_port: routing.listen_port() });
     }
-    let mut reads = |password: &Option<Password>| {
-        if let Some(secret) = password.as_ref().and_then(Password::secret) {
-            publisher.publish(ReadsSecret(secret.clone()));
-        }
-    };
-    for peer in &routing.peers {
-        reads(&peer.spec.password);
-    }
-    reads(&routing.configuration.node_mesh_password);
-    for configuration in &routing.configurations {
-        if let Some((_, port)) = own_port(configuration) {
-            publisher.publish(Port::between_nodes("tcp", port, "BGP"));
-        }
-    }
+    let passwords =
+        routing.peers.iter().map(|peer| &peer.spec.password).chain([&routing.configuration.node_mesh_password]);
+    passwords.flatten().filter_map(Password::secret).for_each(|secret| publisher.publish(ReadsSecret(secret.clone())));
+    routing.listen_ports.values().for_each(|port| publisher.publish(Port::between_nodes("tcp", *port, "BGP")));
     publisher.publish(routing);
 }
 
 impl Routing {
     fn of(cluster: &ClusterView, release: &Release) -> Self {
-        let mut typed_configuration = None;
-        if let Some(bird) = cluster.get::<Claim<Bird>>() {
-            let spec = bird.configuration(cluster, release);
-            if spec != BgpConfigurationSpec::default() {
-                typed_configuration = Some(Claim::new(bird.field, Resource::new(DEFAULT, spec)));
-            }
-        }
+        let typed = cluster.get::<Claim<Bird>>().map(|bird| (bird.field, bird.configuration(cluster, release)));
+        let typed = typed.filter(|(_, spec)| *spec != BgpConfigurationSpec::default());
+        let typed_configuration = typed.map(|(field, spec)| Claim::new(field, Resource::new(DEFAULT, spec)));
         let configurations = with_raw(cluster, typed_configuration.clone());
         let default = configurations.iter().find(|it| it.metadata.name == DEFAULT);
-        let filters = with_raw(cluster, typed_filters(cluster).into_iter().cloned());
-        let (mut filter_places, mut port_places) = (HashMap::new(), HashMap::new());
-        for (at, filter) in filters.iter().enumerate() {
-            filter_places.insert(filter.metadata.name.clone(), at);
-        }
-        for (at, configuration) in configurations.iter().enumerate() {
-            if let Some((node, _)) = own_port(configuration) {
-                port_places.insert(node.to_owned(), at);
-            }
-        }
+        let own_port =
+            |it: &Configuration| Some((it.metadata.name.strip_prefix("node.")?.to_owned(), it.spec.listen_port?));
+        let filters = with_raw(cluster, typed_filters(cluster).cloned());
         Self {
             configuration: default.map(|it| it.spec.clone()).unwrap_or_default(),
             peers: with_raw(cluster, cluster.all::<Peer>().cloned()),
-            filter_places,
-            port_places,
+            filter_places: filters.iter().zip(0..).map(|(filter, at)| (filter.metadata.name.clone(), at)).collect(),
+            listen_ports: configurations.iter().filter_map(own_port).collect(),
             configurations,
             filters,
             typed_configuration,
@@ -141,8 +108,7 @@ impl Routing {
     }
 
     pub(super) fn listen_port_of(&self, node: &Name) -> u16 {
-        let own = self.port_places.get(node.as_str()).and_then(|at| self.configurations[*at].spec.listen_port);
-        own.unwrap_or(self.listen_port())
+        self.listen_ports.get(node.as_str()).copied().unwrap_or(self.listen_port())
     }
 
     pub(super) fn filter(&self, name: &Name) -> Option<&Filter> {
@@ -151,13 +117,8 @@ impl Routing {
 
     /// The rules of those filters, in order. confd passes over a filter that does not exist.
     pub(super) fn rules(&self, filters: &[Name], direction: Direction, family: Family) -> Vec<&RuleSpec> {
-        let mut rules = Vec::new();
-        for name in filters {
-            if let Some(filter) = self.filter(name) {
-                rules.add_all(filter.spec.rules(direction, family));
-            }
-        }
-        rules
+        let filters = filters.iter().filter_map(|name| self.filter(name));
+        filters.flat_map(|filter| filter.spec.rules(direction, family)).collect()
     }
 }
 
@@ -166,19 +127,14 @@ pub(crate) fn add_resources(context: &mut ClusterContext<'_>) {
     let cluster = context.cluster();
     let has_resources = cluster.get::<Release>().is_some_and(|release| release.has(Feature::V3_API));
     let Some(routing) = cluster.get::<Bird>().and(cluster.get::<Routing>()).filter(|_| has_resources) else { return };
-    // No session comes up before its filters, and switching the mesh off never leaves a node without a session.
-    let mut objects = Vec::new();
-    for filter in typed_filters(cluster) {
-        objects.push(filter.object());
-    }
-    for peer in cluster.all::<Peer>() {
-        objects.push(peer.object());
-    }
+    let typed = routing.typed_configuration.as_ref().map(|it| it.spec.clone());
     // A cluster that sets nothing keeps whatever its operator has applied by hand.
-    if routing.typed_configuration.is_some() || cluster.get::<Peer>().is_some() {
-        let mut spec = routing.typed_configuration.as_ref().map(|it| it.spec.clone()).unwrap_or_default();
-        spec.node_to_node_mesh_enabled = spec.node_to_node_mesh_enabled.or(Some(routing.configuration.has_mesh()));
-        objects.push(Resource::new(DEFAULT, spec).object());
-    }
-    context.add_manifest(Step::Bgp.manifest(objects));
+    let configuration = typed.or_else(|| cluster.get::<Peer>().map(|_| BgpConfigurationSpec::default())).map(|spec| {
+        let mesh = spec.node_to_node_mesh_enabled.or(Some(routing.configuration.has_mesh()));
+        Resource::new(DEFAULT, BgpConfigurationSpec { node_to_node_mesh_enabled: mesh, ..spec }).object()
+    });
+    // No session comes up before its filters, and switching the mesh off never leaves a node without a session.
+    let filters = typed_filters(cluster).map(|filter| filter.object());
+    let peers = cluster.all::<Peer>().map(|peer| peer.object());
+    context.add_manifest(Step::Bgp.manifest(filters.chain(peers).chain(configuration)));
 }

@@ -64,19 +64,6 @@ pub(super) fn needs_api(context: &mut ClusterContext<'_>, rule: &'static Rule, s
 }
 
 /// The words of each fault that holds.
-pub(super) fn holding(faults: &[(bool, &'static str)]) -> Vec<&'static str> {
-    let mut held = Vec::new();
-    for &(holds, words) in faults {
-        if holds {
-            held.push(words);
-        }
-    }
-    held
-}
-
-/// Reports each fault of the thing that has this title.
-pub(super) fn report_faults(context: &mut ClusterContext<'_>, rule: &'static Rule, title: &str, faults: &[&str]) {
-    for fault in faults {
-        context.report(rule, format_args!("{title} {fault}"));
-    }
+pub(super) fn holding<const N: usize>(faults: [(bool, &str); N]) -> impl Iterator<Item = &str> {
+    faults.into_iter().filter_map(|(holds, words)| holds.then_some(words))
 }

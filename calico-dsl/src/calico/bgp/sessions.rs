@@ -1,6 +1,7 @@
 //! Checks each peer against the hosts: whether it makes sessions, and whether they can come up.
 
-use std::fmt::{Arguments, Display};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt::Display;
 use std::net::IpAddr;
 
 use super::reach;
@@ -10,7 +11,6 @@ use super::rules::NEVER_UP;
 use super::topology::{Session, Topology};
 use crate::calico::members::Members;
 use crate::calico::pool::{Addressing, ClusterNetwork};
-use crate::lean::{Gather, Order};
 use crate::model::{ClusterContext, Host};
 use crate::rule::{Rule, rules};
 use crate::value::{AsNumber, Family, RangeMap};
@@ -61,21 +61,16 @@ rules! {
 pub(crate) fn check(context: &mut ClusterContext<'_>) {
     let cluster = context.cluster();
     let (Some(members), Some(topology)) = (cluster.get::<Members>(), Topology::of(cluster)) else { return };
-    let mut idle = Vec::new();
-    for (at, reflector) in cluster.per_host::<RouteReflector>().enumerate() {
-        if reflector.is_some() && !members.runs_on(at) {
-            idle.push(cluster.host(at));
-        }
-    }
-    context.report_hosts(idle, &NO_SUCH_NODE, "`RouteReflector`");
-    for peer in &topology.hostless {
-        if let Some(host) = &peer.spec.node {
-            report(context, peer, &NO_SUCH_NODE, format_args!("names `{host}`"));
-        }
+    let idle = cluster
+        .per_host::<RouteReflector>()
+        .enumerate()
+        .filter(|(at, reflector)| reflector.is_some() && !members.runs_on(*at));
+    context.report_hosts(idle.map(|(at, _)| cluster.host(at)), &NO_SUCH_NODE, "`RouteReflector`");
+    for (peer, host) in topology.hostless.iter().filter_map(|peer| Some((peer, peer.spec.node.as_ref()?))) {
+        report(context, peer, &NO_SUCH_NODE, format_args!("names `{host}`"));
     }
     let site = Site::new(context, &topology);
-    for session in &topology.sessions {
-        let Some(peer) = session.peer else { continue };
+    for (session, peer) in site.peered() {
         if let Some(key) = session.unknown_key {
             report(context, peer, &UNKNOWN_LABEL, format_args!("selects by `{key}`"));
         } else if !topology.is_live(session) && !topology.groups.all.is_empty() {
@@ -94,12 +89,12 @@ fn report(context: &mut ClusterContext<'_>, peer: &Peer, rule: &'static Rule, wo
     context.in_field(peer.field, |context| context.report(rule, detail.trim_end()));
 }
 
-fn report_hosts(
+fn report_hosts<'h>(
     context: &mut ClusterContext<'_>,
     peer: &Peer,
-    hosts: Vec<&Host>,
+    hosts: impl Iterator<Item = &'h Host>,
     rule: &'static Rule,
-    words: Arguments<'_>,
+    words: impl Display,
 ) {
     let name = &peer.metadata.name;
     context
@@ -111,8 +106,7 @@ struct Site<'a> {
     topology: &'a Topology<'a>,
     /// The nodes' subnets.
     subnets: RangeMap<()>,
-    /// In order.
-    stated_as_numbers: Vec<AsNumber>,
+    stated_as_numbers: HashSet<AsNumber>,
     /// For each group, the sessions with other nodes that its own peers declare.
     declared: Vec<Vec<&'a Session<'a>>>,
     /// Whether nodes get an address of each family, even where none is stated.
@@ -121,38 +115,32 @@ struct Site<'a> {
 
 impl<'a> Site<'a> {
     fn new(context: &ClusterContext<'_>, topology: &'a Topology<'a>) -> Self {
-        let (mut subnets, mut stated_as_numbers) = (Vec::new(), Vec::new());
-        for group in &topology.groups.all {
-            if let Some(as_number) = group.as_number {
-                stated_as_numbers.push(as_number);
-            }
-            for host in &group.hosts {
-                for family in Family::BOTH {
-                    if let Some(subnet) = host.subnet(family)
-                        && subnets.last() != Some(&(subnet, ()))
-                    {
-                        subnets.push((subnet, ()));
-                    }
-                }
-            }
-        }
-        stated_as_numbers.order();
+        let hosts = topology.hosts(0..topology.groups.len());
+        let mut subnets: Vec<_> =
+            hosts.flat_map(|host| Family::BOTH.map(|family| host.subnet(family))).flatten().collect();
+        subnets.dedup();
+        let addressing = context.get::<Addressing>();
         let mut declared = vec![Vec::new(); topology.groups.len()];
-        for session in &topology.sessions {
-            if session.peer.is_some() && topology.router(session.ends[1]).is_none() {
-                for group in topology.members(session.ends[0]) {
-                    declared[*group].push(session);
-                }
-            }
+        for session in topology.sessions.iter().filter(|it| it.peer.is_some() && topology.router(it.ends[1]).is_none())
+        {
+            topology.members(session.ends[0]).iter().for_each(|group| declared[*group].push(session));
         }
-        // Where pods have the family, a host that can get no address in it is an error of its own.
-        let detects = |family| context.get::<Addressing>().is_some_and(|addressing| addressing.gives_pods(family));
-        let detects = [detects(Family::V4), detects(Family::V6)];
-        Self { topology, subnets: RangeMap::new(subnets), stated_as_numbers, declared, detects }
+        Self {
+            topology,
+            subnets: subnets.into_iter().map(|subnet| (subnet, ())).collect(),
+            stated_as_numbers: topology.groups.all.iter().filter_map(|group| group.as_number).collect(),
+            declared,
+            // Where pods have the family, a host that can get no address in it is an error of its own.
+            detects: Family::BOTH.map(|family| addressing.is_some_and(|addressing| addressing.gives_pods(family))),
+        }
     }
 
-    fn near_hosts(&self, session: &Session<'_>, condition: &dyn Fn(&Host) -> bool) -> Vec<&'a Host> {
-        self.topology.groups.hosts_where(self.topology.members(session.ends[0]), condition)
+    fn peered(&self) -> impl Iterator<Item = (&'a Session<'a>, &'a Peer)> {
+        self.topology.sessions.iter().filter_map(|session| Some((session, session.peer?)))
+    }
+
+    fn near_hosts(&self, session: &Session<'_>) -> impl Iterator<Item = &'a Host> {
+        self.topology.hosts(self.topology.members(session.ends[0]).iter().copied())
     }
 
     fn check_session(&self, context: &mut ClusterContext<'_>, session: &Session<'_>, peer: &Peer) {
@@ -163,7 +151,7 @@ impl<'a> Site<'a> {
         let Some(address) = peer.spec.address() else { return };
         let family = Family::of(address);
         if !self.detects[family as usize] {
-            let lacking = self.near_hosts(session, &|host| host.address_of(family).is_none());
+            let lacking = self.near_hosts(session).filter(|host| host.address_of(family).is_none());
             report_hosts(
                 context,
                 peer,
@@ -180,7 +168,7 @@ impl<'a> Site<'a> {
 
     /// Whether a peer of the far nodes declares the other half of the session.
     fn is_answered(&self, session: &Session<'_>) -> bool {
-        let (near, far) = (self.topology.members(session.ends[0]), self.topology.members(session.ends[1]));
+        let [near, far] = session.ends.map(|side| self.topology.members(side));
         let leads_back = |other: &&Session<'_>| {
             let targets = self.topology.members(other.ends[1]);
             let (few, many) = if near.len() < targets.len() { (near, targets) } else { (targets, near) };
@@ -195,7 +183,7 @@ impl<'a> Site<'a> {
         let (name, own_as) = (topology.groups.hosts(node)[0].name(), topology.as_of(node));
         // A peer of the node's own may give it another AS in this session.
         let has_stand_in =
-            self.declared[node].iter().any(|it| it.peer.is_some_and(|peer| peer.spec.local_as_number.is_some()));
+            self.declared[node].iter().filter_map(|it| it.peer).any(|it| it.spec.local_as_number.is_some());
         if topology.members(session.ends[0]) == [node] {
             report(context, peer, &NEVER_UP, format_args!("leads from `{name}` to itself"));
         } else if let Some(stated) = spec.as_number.filter(|stated| *stated != own_as && !has_stand_in) {
@@ -209,8 +197,8 @@ impl<'a> Site<'a> {
 
     fn check_router(&self, context: &mut ClusterContext<'_>, session: &Session<'_>, peer: &Peer, address: IpAddr) {
         let (topology, spec) = (self.topology, &peer.spec);
-        let services = context.get::<ClusterNetwork>().map_or(&[][..], |ranges| &ranges.services);
-        if let Some(range) = services.iter().find(|range| range.contains(address)) {
+        let mut services = context.get::<ClusterNetwork>().into_iter().flat_map(|ranges| &ranges.services);
+        if let Some(range) = services.find(|range| range.contains(address)) {
             report(context, peer, &NEVER_UP, format_args!("is at {address}, in the service range {range}"));
         }
         let subnet = self.subnets.get(address).map(|(subnet, ())| *subnet);
@@ -218,13 +206,13 @@ impl<'a> Site<'a> {
             report(context, peer, &NEVER_UP, format_args!("is at {address}, which no machine in {subnet} can have"));
         }
         let off_link = |target: IpAddr| {
-            self.near_hosts(session, &|host| host.subnet(Family::of(target)).is_some_and(|own| !own.contains(target)))
+            self.near_hosts(session)
+                .filter(move |host| host.subnet(Family::of(target)).is_some_and(|own| !own.contains(target)))
         };
         let near = topology.members(session.ends[0]);
         let is_for_some = near.len() < topology.groups.len();
         if spec.ttl_security == Some(1) {
-            let words = format_args!("allows one hop, and is outside their subnet");
-            report_hosts(context, peer, off_link(address), &NEVER_UP, words);
+            report_hosts(context, peer, off_link(address), &NEVER_UP, "allows one hop, and is outside their subnet");
         }
         if let Some(gateway) = spec.reachable_by {
             report_hosts(
@@ -244,7 +232,7 @@ impl<'a> Site<'a> {
                     format_args!("is at {address}, in {subnet}"),
                 );
             } else if let Some(as_number) = spec.as_number.filter(|number| self.belongs_to_others(*number, near)) {
-                let unplaced = self.near_hosts(session, &|host| host.subnet(Family::of(address)).is_none());
+                let unplaced = self.near_hosts(session).filter(|host| host.subnet(Family::of(address)).is_none());
                 report_hosts(
                     context,
                     peer,
@@ -263,61 +251,35 @@ impl<'a> Site<'a> {
     fn belongs_to_others(&self, as_number: AsNumber, groups: &[usize]) -> bool {
         let states_another =
             |group: &usize| self.topology.groups.all[*group].as_number.is_some_and(|own| own != as_number);
-        self.stated_as_numbers.binary_search(&as_number).is_ok() && groups.iter().all(states_another)
+        self.stated_as_numbers.contains(&as_number) && groups.iter().all(states_another)
     }
 
     /// A router's hosts are in its AS, or in one other, or each in one of its own.
     fn check_as_numbers(&self, context: &mut ClusterContext<'_>, peer: &Peer, near: &[usize]) {
         let topology = self.topology;
-        let mut example = None;
-        for group in near {
-            if let Some(own) = topology.groups.all[*group].as_number
-                && own != topology.cluster_as
-            {
-                example = Some(own);
-                if example == peer.spec.as_number {
-                    break;
-                }
-            }
-        }
-        let Some(example) = example else { return };
+        let stated = |group: &usize| topology.groups.all[*group].as_number.filter(|own| *own != topology.cluster_as);
+        let Some(example) = near.iter().filter_map(stated).max_by_key(|own| Some(*own) == peer.spec.as_number) else {
+            return;
+        };
         let is_internal = Some(example) == peer.spec.as_number;
-        let mut odd = Vec::new();
-        for &group in near {
-            if topology.groups.all[group].as_number.is_none_or(|own| is_internal && own != example) {
-                odd.push(group);
-            }
-        }
-        let odd = topology.groups.hosts_in(&odd);
+        let is_odd =
+            |group: &usize| topology.groups.all[*group].as_number.is_none_or(|own| is_internal && own != example);
+        let odd = topology.hosts(near.iter().copied().filter(is_odd));
         report_hosts(context, peer, odd, &ODD_AS, format_args!("has other hosts in AS {example}"));
     }
 
     fn check_addresses(&self, context: &mut ClusterContext<'_>) {
-        let mut addressed = Vec::new();
-        for session in &self.topology.sessions {
-            if let Some(peer) = session.peer
-                && let Some(address) = peer.spec.address()
-            {
-                addressed.push((address, (self.topology.members(session.ends[0]), peer)));
-            }
+        let mut by_address: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (session, peer) in self.peered() {
+            by_address.entry(peer.spec.address()).or_default().push((session, peer));
         }
-        // For each group, the last peer that selected it, and that peer's address.
-        let mut owners = vec![None; self.topology.groups.len()];
-        for (address, peers) in addressed.grouped() {
-            if peers.len() < 2 {
-                continue;
-            }
+        for (address, peers) in by_address.into_iter().filter_map(|(address, peers)| Some((address?, peers))) {
             // Every link may have its own router at a link-local address.
             let is_one_router = !matches!(address, IpAddr::V4(address) if address.is_link_local());
-            for &(near, peer) in &peers {
-                let mut rival = None;
-                for group in near {
-                    if let Some((owner, owners_address)) = owners[*group].replace((peer, address))
-                        && owners_address == address
-                    {
-                        rival = Some(owner);
-                    }
-                }
+            let mut owners = HashMap::new();
+            for (session, peer) in peers.iter().filter(|_| peers.len() > 1) {
+                let near = self.topology.members(session.ends[0]).iter();
+                let rival = near.filter_map(|group| owners.insert(*group, *peer)).last();
                 let disagrees = is_one_router && peers[0].1.spec.as_number != peer.spec.as_number;
                 if let Some(other) = rival.or(disagrees.then_some(peers[0].1)) {
                     let words = format_args!("and the peer `{}` are both at {address}", other.metadata.name);

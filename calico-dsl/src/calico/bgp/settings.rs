@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use super::bird::Bird;
 use super::routing::{Configuration, DEFAULT, Peer, Routing, typed_filters};
-use super::rules::{BAD_SETTING, INEFFECTIVE, NEEDS_BIRD, NEVER_UP, RANGES_ONLY, holding, needs_api, report_faults};
+use super::rules::{BAD_SETTING, INEFFECTIVE, NEEDS_BIRD, NEVER_UP, RANGES_ONLY, holding, needs_api};
 use super::{filter_check, password};
 use crate::calico::pool::Addressing;
 use crate::calico::release::{Feature, Release};
@@ -13,7 +13,7 @@ use crate::calico::resource::values::Period;
 use crate::calico::resource::{Kind, Resource};
 use crate::model::ClusterContext;
 use crate::model::pass::Claim;
-use crate::value::{AsNumber, Cidr, Selector};
+use crate::value::AsNumber;
 
 /// The most seconds that the twelve bits of RFC 4724 can say.
 const MOST_RESTART_TIME: f64 = 4095.0;
@@ -34,19 +34,13 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
         }
         return;
     }
-    if let Some(typed) = &routing.typed_configuration {
-        require_fields(context, release, typed);
-    }
+    routing.typed_configuration.iter().for_each(|it| require_fields(context, release, it));
     for configuration in &routing.configurations {
         context.in_field(configuration.field, |context| check_configuration(context, configuration));
     }
     if release.has(Feature::V3_API) {
-        for peer in cluster.all::<Peer>() {
-            require_fields(context, release, peer);
-        }
-        for filter in typed_filters(cluster) {
-            require_fields(context, release, filter);
-        }
+        cluster.all::<Peer>().for_each(|peer| require_fields(context, release, peer));
+        typed_filters(cluster).for_each(|filter| require_fields(context, release, filter));
         for peer in &routing.peers {
             context.in_field(peer.field, |context| check_peer(context, release, routing, peer));
         }
@@ -56,11 +50,9 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
 
 /// Holds a typed resource to the release, as `survey/objects.rs` does a raw one.
 fn require_fields<S: Kind>(context: &mut ClusterContext<'_>, release: &Release, resource: &Claim<Resource<S>>) {
-    for (path, feature) in resource.later_fields() {
-        if !release.has(feature) {
-            let setting = format_args!("`{path}` of the {} `{}`", S::NAME, resource.metadata.name);
-            context.in_field(resource.field, |context| _ = context.accept(release.require(feature, setting)));
-        }
+    for (path, feature) in resource.later_fields().into_iter().filter(|(_, feature)| !release.has(*feature)) {
+        let setting = format_args!("`{path}` of the {} `{}`", S::NAME, resource.metadata.name);
+        context.in_field(resource.field, |context| _ = context.accept(release.require(feature, setting)));
     }
 }
 
@@ -70,7 +62,7 @@ fn is_too_long(restart_time: &Option<Period>) -> bool {
 
 fn check_peer(context: &mut ClusterContext<'_>, release: &Release, routing: &Routing, peer: &Peer) {
     let (spec, title) = (&peer.spec, format!("the peer `{}`", peer.metadata.name));
-    report_faults(context, &BAD_SETTING, &title, &peer_faults(spec));
+    peer_faults(spec).for_each(|fault| context.report(&BAD_SETTING, format_args!("{title} {fault}")));
     if let Some(IpAddr::V6(address)) = spec.address()
         && address.is_unicast_link_local()
     {
@@ -78,14 +70,11 @@ fn check_peer(context: &mut ClusterContext<'_>, release: &Release, routing: &Rou
             "is link-local, for which BIRD would refuse its whole configuration; use a global or unique local one";
         context.report(&BAD_SETTING, format_args!("the address {address} of {title} {fault}"));
     }
-    if let Some(password) = &spec.password {
-        password::check(context, password, &title);
-    }
+    spec.password.iter().for_each(|password| password::check(context, password, &title));
     if spec.port().is_some() {
         context.accept(release.require(Feature::PEER_PORTS, format_args!("the port of {title}")));
     }
-    let uses_substrings = |nodes: Option<&Selector>| nodes.is_some_and(|nodes| nodes.matcher().uses_substrings());
-    if uses_substrings(spec.local_nodes()) || uses_substrings(spec.remote_nodes()) {
+    if spec.node_selectors().any(|selector| selector.matcher().uses_substrings()) {
         let setting = format_args!("`contains`, `starts with` or `ends with` in {title}");
         context.accept(release.require(Feature::SUBSTRING_SELECTORS, setting));
     }
@@ -107,7 +96,7 @@ fn check_peer(context: &mut ClusterContext<'_>, release: &Release, routing: &Rou
             "sends a keepalive only after the hold time of 240 seconds has ended",
         ),
     ];
-    report_faults(context, &NEVER_UP, &title, &holding(&dead));
+    holding(dead).for_each(|fault| context.report(&NEVER_UP, format_args!("{title} {fault}")));
     let idle = [
         (to_nodes && spec.local_as_number.is_some(), "has a local AS, which confd ignores between selected nodes"),
         (
@@ -117,18 +106,18 @@ fn check_peer(context: &mut ClusterContext<'_>, release: &Release, routing: &Rou
         (spec.workloads().is_some() && spec.password.is_some(), "has a password, which confd ignores for pods"),
         (is_too_long(&spec.max_restart_time), "has a restart time beyond the 4095 seconds that BGP can state"),
     ];
-    report_faults(context, &INEFFECTIVE, &title, &holding(&idle));
+    holding(idle).for_each(|fault| context.report(&INEFFECTIVE, format_args!("{title} {fault}")));
 }
 
 /// What calicoctl or BIRD refuses.
-fn peer_faults(spec: &BgpPeerSpec) -> Vec<&'static str> {
+fn peer_faults(spec: &BgpPeerSpec) -> impl Iterator<Item = &str> {
     let (address, to_nodes, to_pods) = (spec.address(), spec.remote_nodes().is_some(), spec.workloads().is_some());
     let has_as = spec.as_number.is_some() && spec.as_number != NO_AS;
     let is_astray = |gateway: IpAddr| address.is_none_or(|address| address.is_ipv4() != gateway.is_ipv4());
-    holding(&[
+    holding([
         (spec.node.is_some() && spec.local_nodes().is_some(), "has both `node` and `nodeSelector`"),
         (
-            u8::from(address.is_some()) + u8::from(to_nodes) + u8::from(to_pods) > 1,
+            [address.is_some(), to_nodes, to_pods].into_iter().filter(|is_set| *is_set).count() > 1,
             "has more than one of `peerIP`, `peerSelector` and `localWorkloadSelector`",
         ),
         (to_nodes && has_as, "has an AS number, though each selected node has its own"),
@@ -146,7 +135,9 @@ fn peer_faults(spec: &BgpPeerSpec) -> Vec<&'static str> {
 fn check_configuration(context: &mut ClusterContext<'_>, configuration: &Configuration) {
     let (name, spec) = (&configuration.metadata.name, &configuration.spec);
     let title = format!("the BGPConfiguration `{name}`");
-    report_faults(context, &BAD_SETTING, &title, &configuration_faults(spec, name == DEFAULT));
+    for fault in configuration_faults(spec, name == DEFAULT) {
+        context.report(&BAD_SETTING, format_args!("{title} {fault}"));
+    }
     let idle = [
         (
             name != DEFAULT && !name.starts_with("node."),
@@ -157,59 +148,39 @@ fn check_configuration(context: &mut ClusterContext<'_>, configuration: &Configu
             "has a restart time beyond the 4095 seconds that BGP can state",
         ),
     ];
-    report_faults(context, &INEFFECTIVE, &title, &holding(&idle));
-    if let Some(password) = &spec.node_mesh_password {
-        password::check(context, password, "the mesh");
-    }
+    holding(idle).for_each(|fault| context.report(&INEFFECTIVE, format_args!("{title} {fault}")));
+    spec.node_mesh_password.iter().for_each(|password| password::check(context, password, "the mesh"));
     if spec.service_ranges().next().is_some() {
         needs_api(context, &RANGES_ONLY, "service advertisement");
     }
     let (Some(addressing), Some(routing)) = (context.get::<Addressing>(), context.get::<Routing>()) else { return };
-    for advertisement in spec.advertisements() {
-        if let Some(range) = advertisement.cidr
-            && addressing.has_pools()
-            && !is_exported(addressing, routing, range)
-        {
+    let exported = || addressing.all().map(|pool| pool.cidr()).chain(routing.configuration.service_ranges());
+    for range in spec.advertisements().iter().filter_map(|it| it.cidr).filter(|_| addressing.has_pools()) {
+        if !exported().any(|other| other.overlaps(range)) {
             let fault = "which holds no pool and no advertised service range";
             context.report(&INEFFECTIVE, format_args!("{title} has communities for {range}, {fault}"));
         }
     }
 }
 
-/// Whether the range overlaps a pool, or an advertised range of services.
-fn is_exported(addressing: &Addressing, routing: &Routing, range: Cidr) -> bool {
-    for pool in addressing.all() {
-        if pool.cidr().overlaps(range) {
-            return true;
-        }
-    }
-    for services in routing.configuration.service_ranges() {
-        if services.overlaps(range) {
-            return true;
-        }
-    }
-    false
-}
-
 /// What calicoctl refuses.
-fn configuration_faults(spec: &BgpConfigurationSpec, is_default: bool) -> Vec<&'static str> {
+fn configuration_faults(spec: &BgpConfigurationSpec, is_default: bool) -> impl Iterator<Item = &str> {
     let (names, advertisements) = (spec.communities.as_deref().unwrap_or_default(), spec.advertisements());
     let is_undefined = |tag: &CommunityOrName| match tag {
         CommunityOrName::Value(_) => false,
         CommunityOrName::Name(name) => !names.iter().any(|named| named.name.as_ref() == Some(name)),
     };
-    let ignored = spec.ignored_interfaces.as_deref().unwrap_or_default();
     let tunes_mesh = spec.node_mesh_password.is_some() || spec.node_mesh_max_restart_time.is_some();
     let is_cluster_wide = tunes_mesh
         || spec.as_number.is_some()
         || spec.node_to_node_mesh_enabled.is_some()
         || spec.service_ranges().next().is_some();
-    holding(&[
+    holding([
         (spec.as_number == NO_AS, "has AS 0, which is reserved"),
         (spec.listen_port == Some(0), "listens on port 0"),
         (tunes_mesh && !spec.has_mesh(), "has a password or a restart time for the mesh, which is off"),
         (!is_default && is_cluster_wide, "sets the AS, the mesh or service ranges, which only `default` can"),
-        (ignored.iter().any(|it| it.as_str() == "*"), "ignores all interfaces"),
+        (spec.ignored_interfaces.iter().flatten().any(|it| it.as_str() == "*"), "ignores all interfaces"),
         (names.iter().any(|it| it.name.is_none() || it.value.is_none()), "has a community without a name or a value"),
         (!names.is_empty() && advertisements.is_empty(), "names communities, but tags no range with one"),
         (
@@ -217,7 +188,7 @@ fn configuration_faults(spec: &BgpConfigurationSpec, is_default: bool) -> Vec<&'
             "has a prefix advertisement without a range or without communities",
         ),
         (
-            advertisements.iter().any(|it| it.communities.as_deref().unwrap_or_default().iter().any(is_undefined)),
+            advertisements.iter().flat_map(|it| it.communities.iter().flatten()).any(is_undefined),
             "tags a range with a name that is no community's",
         ),
     ])

@@ -6,15 +6,9 @@ use std::ops::Range;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Spans(Vec<Range<usize>>);
 
-impl Spans {
-    /// The numbers from 0 up to `end`.
-    pub fn below(end: usize) -> Self {
-        let run = 0..end;
-        Self::joining(vec![run])
-    }
-
-    pub fn joining(mut runs: Vec<Range<usize>>) -> Self {
-        runs.retain(|run| !run.is_empty());
+impl FromIterator<Range<usize>> for Spans {
+    fn from_iter<I: IntoIterator<Item = Range<usize>>>(runs: I) -> Self {
+        let mut runs: Vec<_> = runs.into_iter().filter(|run| !run.is_empty()).collect();
         runs.sort_unstable_by_key(|run| run.start);
         runs.dedup_by(|next, run| {
             let touches = next.start <= run.end;
@@ -23,19 +17,15 @@ impl Spans {
         });
         Self(runs)
     }
+}
 
-    pub fn union(sets: &[&Self]) -> Self {
-        let mut runs = Vec::new();
-        for set in sets {
-            set.add_to(&mut runs);
-        }
-        Self::joining(runs)
+impl Spans {
+    pub fn union<'a>(sets: impl IntoIterator<Item = &'a Self>) -> Self {
+        sets.into_iter().flat_map(Self::runs).collect()
     }
 
-    pub fn add_to(&self, runs: &mut Vec<Range<usize>>) {
-        for run in &self.0 {
-            runs.push(run.clone());
-        }
+    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> {
+        self.0.iter().cloned()
     }
 
     pub fn first(&self) -> Option<usize> {
@@ -54,16 +44,13 @@ impl Spans {
         let mut left = Vec::new();
         for run in &self.0 {
             let mut start = run.start;
-            for gap in other.from(start) {
-                if gap.start >= run.end {
-                    break;
-                }
+            for gap in other.from(start).iter().take_while(|gap| gap.start < run.end) {
                 left.push(start..gap.start);
                 start = gap.end;
             }
             left.push(start..run.end);
         }
-        Self::joining(left)
+        left.into_iter().collect()
     }
 }
 
@@ -73,9 +60,9 @@ mod tests {
 
     #[test]
     fn it_agrees_with_bit_masks() {
-        let of = |mask: u8| Spans::joining((0..6).filter(|bit| mask >> bit & 1 == 1).map(|bit| bit..bit + 1).collect());
+        let of = |mask: u8| Spans::from_iter((0..6).filter(|bit| mask >> bit & 1 == 1).map(|bit| bit..bit + 1));
         for (a, b) in (0..64).flat_map(|a| (0..64).map(move |b| (a, b))) {
-            assert_eq!((Spans::union(&[&of(a), &of(b)]), of(a).without(&of(b))), (of(a | b), of(a & !b)));
+            assert_eq!((Spans::union([&of(a), &of(b)]), of(a).without(&of(b))), (of(a | b), of(a & !b)));
             assert!((0..6).all(|bit| of(a).contains(bit) == (a >> bit & 1 == 1)));
         }
     }

@@ -9,7 +9,7 @@ use std::net::IpAddr;
 use super::routing::{Peer, Routing};
 use crate::calico::fabric::Backend;
 use crate::calico::members::{Groups, Members};
-use crate::lean::{Gather, Order};
+use crate::model::Host;
 use crate::model::plan::ClusterView;
 use crate::value::{AsNumber, Family, Selector};
 
@@ -66,16 +66,13 @@ impl<'a> Topology<'a> {
         let cluster_as = routing.configuration.as_number.unwrap_or(DEFAULT_AS);
         let (mut sides, mut sessions, mut hostless) = (Vec::new(), Vec::new(), Vec::new());
         if routing.configuration.has_mesh() {
-            let mut meshed = Vec::new();
-            for (at, group) in groups.all.iter().enumerate() {
-                if !group.is_reflector {
-                    meshed.push(at);
-                }
-            }
-            sides.push(Side::Nodes(meshed));
+            sides.push(Side::Nodes((0..groups.len()).filter(|group| !groups.all[*group].is_reflector).collect()));
             sessions.push(Session { peer: None, ends: [0, 0], unknown_key: None });
         }
-        let hosts = named_hosts(&groups);
+        let named =
+            groups.all.iter().map(|group| group.hosts[0]).filter(|host| groups.named(host.name().as_str()).is_some());
+        let hosts: HashMap<_, _> =
+            named.flat_map(|host| host.addresses().map(move |address| (address, host.name().as_str()))).collect();
         let mut places = HashMap::new();
         for peer in &routing.peers {
             let mut place = |key| {
@@ -103,11 +100,12 @@ impl<'a> Topology<'a> {
                 // A session with a node's own pods joins no two hosts.
                 (None, None) => continue,
             };
-            let unknown_in = |selector: Option<&'a Selector>| groups.unknown_key(selector?);
-            let unknown_key = unknown_in(spec.local_nodes()).or(unknown_in(spec.remote_nodes()));
-            if let Some(remote) = place(remote) {
-                sessions.push(Session { peer: Some(peer), ends: [local, remote], unknown_key });
-            }
+            let unknown_key = spec.node_selectors().find_map(|selector| groups.unknown_key(selector));
+            sessions.extend(place(remote).map(|remote| Session {
+                peer: Some(peer),
+                ends: [local, remote],
+                unknown_key,
+            }));
         }
         Some(Self { groups, sides, sessions, cluster_as, routing, hostless })
     }
@@ -116,12 +114,12 @@ impl<'a> Topology<'a> {
         if let Side::Nodes(groups) = &self.sides[side] { groups } else { &[] }
     }
 
-    pub(super) fn as_of(&self, group: usize) -> AsNumber {
-        self.groups.all[group].as_number.unwrap_or(self.cluster_as)
+    pub(super) fn hosts(&self, groups: impl IntoIterator<Item = usize>) -> impl Iterator<Item = &'a Host> {
+        groups.into_iter().flat_map(|group| self.groups.hosts(group).iter().copied())
     }
 
-    pub(super) fn order_by_as(&self, groups: &mut [usize]) {
-        groups.order_by(|one, other| self.as_of(*one).cmp(&self.as_of(*other)));
+    pub(super) fn as_of(&self, group: usize) -> AsNumber {
+        self.groups.all[group].as_number.unwrap_or(self.cluster_as)
     }
 
     /// The AS of the router that a side is.
@@ -134,31 +132,21 @@ impl<'a> Topology<'a> {
         session.ends.iter().all(|side| self.router(*side).is_some() || !self.members(*side).is_empty())
     }
 
-    pub(super) fn live_sessions(&self, family: Family) -> Vec<&Session<'a>> {
-        let mut live = Vec::new();
-        for session in &self.sessions {
-            if self.is_live(session) && session.carries(family) {
-                live.push(session);
-            }
-        }
-        live
+    pub(super) fn live_sessions(&self, family: Family) -> impl Iterator<Item = &Session<'a>> {
+        self.sessions.iter().filter(move |session| self.is_live(session) && session.carries(family))
     }
 
     /// The groups outside the largest connected part, in order. Outside routers are taken to reach each other.
     pub(super) fn cut_off(&self, family: Family) -> Vec<usize> {
         let (outside, first_side) = (self.groups.len(), self.groups.len() + 1);
-        let mut sets = Sets((0..first_side + self.sides.len()).gather());
+        let mut sets = Sets((0..first_side + self.sides.len()).collect());
         let mut is_live = vec![false; self.sides.len()];
-        for session in self.live_sessions(family) {
-            let [a, b] = session.ends;
+        for [a, b] in self.live_sessions(family).map(|session| session.ends) {
             sets.join(first_side + a, first_side + b);
             (is_live[a], is_live[b]) = (true, true);
         }
         let mut has_session = vec![false; self.groups.len()];
-        for (side, is_live) in is_live.iter().enumerate() {
-            if !is_live {
-                continue;
-            }
+        for side in (0..self.sides.len()).filter(|side| is_live[*side]) {
             if self.router(side).is_some() {
                 sets.join(outside, first_side + side);
             }
@@ -168,39 +156,12 @@ impl<'a> Topology<'a> {
             }
         }
         let mut sizes = vec![0; sets.0.len()];
-        for (group, has_session) in has_session.iter().enumerate() {
-            if *has_session {
-                sizes[sets.root(group)] += self.groups.hosts(group).len();
-            }
+        for group in (0..self.groups.len()).filter(|group| has_session[*group]) {
+            sizes[sets.root(group)] += self.groups.hosts(group).len();
         }
-        let mut main = 0;
-        for root in 0..sizes.len() {
-            if sizes[root] >= sizes[main] {
-                main = root;
-            }
-        }
-        let mut cut_off = Vec::new();
-        for (group, has_session) in has_session.iter().enumerate() {
-            if !has_session || sets.root(group) != main {
-                cut_off.push(group);
-            }
-        }
-        cut_off
+        let main = (0..sizes.len()).max_by_key(|root| sizes[*root]);
+        (0..self.groups.len()).filter(|group| !has_session[*group] || Some(sets.root(*group)) != main).collect()
     }
-}
-
-/// The names of the hosts that a peer names, by their addresses.
-fn named_hosts<'a>(groups: &Groups<'a>) -> HashMap<IpAddr, &'a str> {
-    let mut names = HashMap::new();
-    for group in &groups.all {
-        let host = group.hosts[0];
-        if groups.named(host.name().as_str()).is_some() {
-            for address in host.addresses() {
-                names.insert(address, host.name().as_str());
-            }
-        }
-    }
-    names
 }
 
 /// Disjoint sets, with path halving.

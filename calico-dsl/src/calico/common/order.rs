@@ -4,7 +4,6 @@ use serde_json::json;
 
 use super::claims::UsesOperator;
 use crate::format::kubernetes::Object;
-use crate::lean::Gather;
 use crate::model::Manifest;
 use crate::model::plan::ClusterView;
 use crate::name;
@@ -60,10 +59,6 @@ pub(crate) enum Step {
 
 impl Step {
     pub(crate) fn manifest(self, objects: impl IntoIterator<Item = Object>) -> Manifest {
-        self.manifest_of(objects.gather())
-    }
-
-    fn manifest_of(self, objects: Vec<Object>) -> Manifest {
         let (number, name) = match self {
             Self::Namespace => (5, name!("calico-namespace")),
             Self::NodeAccess => (10, name!("calico-node-rbac")),
@@ -91,6 +86,6 @@ impl Step {
             Self::NodeResources => (Manifest::FIRST_AFTER_NODES, name!("calico-nodes")),
             Self::NodeLabels => (41, name!("calico-node-labels")),
         };
-        Manifest::of(name, objects).numbered(number)
+        Manifest::new(name, objects).numbered(number)
     }
 }

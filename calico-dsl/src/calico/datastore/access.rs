@@ -112,12 +112,12 @@ impl Datastore {
 
     /// How a program on this host reaches it, or `None` after reporting why it cannot.
     pub fn access(&self, context: &mut HostContext<'_>) -> Option<DatastoreAccess> {
-        self.with_files(&mut |path| context.resolve(path))
+        self.with_files(|path| context.resolve(path))
     }
 
     /// As [`access`](Self::access), under the terms of `HostContext::spliced_host`.
     pub(crate) fn spliced_access(&self, context: &mut HostContext<'_>) -> Option<DatastoreAccess> {
-        self.with_files(&mut |path| context.resolve_spliced(path))
+        self.with_files(|path| context.resolve_spliced(path))
     }
 
     pub(crate) fn is_kubernetes(&self) -> bool {
@@ -141,15 +141,14 @@ impl Datastore {
     }
 
     fn without_files(&self) -> DatastoreAccess {
-        let mut settings = Vec::with_capacity(2 + self.files.len());
-        settings.push((TYPE, self.as_str().to_owned()));
-        if !self.is_kubernetes() {
-            settings.push((ENDPOINTS, self.members.join(",")));
+        let endpoints = (!self.is_kubernetes()).then(|| (ENDPOINTS, self.members.join(",")));
+        DatastoreAccess {
+            settings: [(TYPE, self.as_str().to_owned())].into_iter().chain(endpoints).collect(),
+            mounts: Vec::new(),
         }
-        DatastoreAccess { settings, mounts: Vec::new() }
     }
 
-    fn with_files(&self, resolve: &mut dyn FnMut(&HostPath) -> Option<AbsolutePath>) -> Option<DatastoreAccess> {
+    fn with_files(&self, mut resolve: impl FnMut(&HostPath) -> Option<AbsolutePath>) -> Option<DatastoreAccess> {
         let mut access = self.without_files();
         for (key, path) in &self.files {
             let path = resolve(path)?;
@@ -164,7 +163,7 @@ impl Datastore {
 
     /// For a pod that runs as root: the host's own files, if they have one name on all hosts.
     pub(crate) fn host_file_access(&self) -> Option<DatastoreAccess> {
-        self.with_files(&mut |path| path.fixed().cloned())
+        self.with_files(|path| path.fixed().cloned())
     }
 
     /// The files that pods get from a Secret, each with its key there.
@@ -174,19 +173,14 @@ impl Datastore {
 
     fn with_secret_files_in(&self, directory: &AbsolutePath) -> DatastoreAccess {
         let mut access = self.without_files();
-        for (key, file, _) in self.secret_files() {
-            access.settings.push((key.clone(), format!("{directory}/{file}")));
-        }
+        access.settings.extend(self.secret_files().map(|(key, file, _)| (key.clone(), format!("{directory}/{file}"))));
         access
     }
 
     /// For any pod: its service account, or a Secret that the roll-out makes from the declared files.
     pub(crate) fn pod_access(&self, context: &mut ClusterContext<'_>, namespace: &Name) -> DatastoreAccess {
         let mut access = self.with_secret_files_in(&SECRET_DIRECTORY);
-        let mut keys = Vec::new();
-        for (_, file, path) in self.secret_files() {
-            keys.push((file, path.clone()));
-        }
+        let keys: Vec<_> = self.secret_files().map(|(_, file, path)| (file, path.clone())).collect();
         if !keys.is_empty() {
             access.mounts.push(Mount::secret(SECRET, SECRET_DIRECTORY));
             context.add_secret(FileSecret { name: SECRET, namespace: namespace.clone(), keys });

@@ -71,8 +71,8 @@ impl CalicoApi {
     pub(crate) fn serves(self, manifest: &Manifest) -> bool {
         // These kinds are views of Kubernetes' own, which only calicoctl offers.
         let is_view = |object: &Object| ["Node", "Profile", "WorkloadEndpoint"].contains(&object.kind());
-        let is_served = |object: &Object| self != Self::Calicoctl && !is_view(object);
-        manifest.objects().iter().all(|object| object.api_version() != API_VERSION || is_served(object))
+        let mut resources = manifest.objects().iter().filter(|object| object.api_version() == API_VERSION);
+        resources.all(|object| self != Self::Calicoctl && !is_view(object))
     }
 }
 
@@ -103,15 +103,13 @@ pub(crate) fn serve_natively(context: &mut ClusterContext<'_>) {
         return;
     }
     let has_defaults = context.get::<UsesOperator>().is_some() && context.kubernetes_version().line() >= (1, 36);
-    let lacks_types = |object: &Object| {
+    let lacks_types = |object: &&Object| {
         let is_policy = ["NetworkPolicy", "GlobalNetworkPolicy"].contains(&object.kind().trim_start_matches("Staged"));
         is_policy && object.api_version() == API_VERSION && object.data().get::<Vec<String>>("/spec/types").is_none()
     };
     for manifest in context.manifests().to_vec() {
-        for policy in manifest.objects() {
-            if !has_defaults && lacks_types(policy) {
-                context.report(&NO_DEFAULTS, format_args!("the {} `{}`", policy.kind(), policy.name()));
-            }
+        for policy in manifest.objects().iter().filter(lacks_types).filter(|_| !has_defaults) {
+            context.report(&NO_DEFAULTS, format_args!("the {} `{}`", policy.kind(), policy.name()));
         }
         if CalicoApi::Native.serves(&manifest) {
             context.replace_manifest(manifest.served());

@@ -7,8 +7,6 @@ use super::access::{CA, CERTIFICATE, Datastore, PRIVATE_KEY, Store};
 use crate::calico::common::capability::{ETCD, HAS_VERSION, IS_DATASTORE};
 use crate::calico::common::claims::{NamesHost, Port, ServesDatastore, UsesAddress};
 use crate::calico::release::Feature;
-use crate::lean::Gather;
-use crate::model::plan::ClusterView;
 use crate::model::{ClusterContext, Component, Host, HostPath, Publisher};
 use crate::rule::{Clause, Diagnostic, Error, Facts, rules};
 use crate::value::{AbsolutePath, Endpoint, Name};
@@ -122,22 +120,21 @@ struct Servers {
 
 impl Servers {
     fn new(members: impl IntoIterator<Item = impl Into<EtcdMember>>) -> Self {
-        Self { members: members.into_iter().map(Into::into).gather(), port: 2379, tls: None }
+        Self { members: members.into_iter().map(Into::into).collect(), port: 2379, tls: None }
     }
 
     fn urls(&self) -> Vec<String> {
         let scheme = if self.tls.is_some() { "https" } else { "http" };
-        self.members.iter().map(|member| format!("{scheme}://{}", member.endpoint.authority(self.port))).gather()
+        self.members.iter().map(|member| format!("{scheme}://{}", member.endpoint.authority(self.port))).collect()
     }
 
     fn publish(&self, store: Store, publisher: &mut Publisher<'_>) {
         let mut files = Vec::new();
         if let Some(EtcdTls { ca, client }) = self.tls.clone() {
             files.push((CA, ca.into()));
-            if let Some((certificate, key)) = client {
-                files.push((CERTIFICATE, certificate));
-                files.push((PRIVATE_KEY, key));
-            }
+            files.extend(
+                client.into_iter().flat_map(|(certificate, key)| [(CERTIFICATE, certificate), (PRIVATE_KEY, key)]),
+            );
         }
         publisher.publish(Datastore::new(store, self.urls(), files));
         for member in &self.members {
@@ -159,40 +156,25 @@ impl Servers {
         if self.port == 0 {
             context.report(&BAD_MEMBER, "the port is 0");
         }
-        let (urls, mut seen) = (self.urls(), HashSet::new());
-        for (member, url) in self.members.iter().zip(&urls) {
+        let mut seen = HashSet::new();
+        for (member, url) in self.members.iter().zip(self.urls()) {
             let unreadable = member.host.as_ref().filter(|host| host.problems().iter().any(Diagnostic::is_error));
             match unreadable {
                 Some(host) if context.cluster().position(host.name().as_str()).is_some() => {}
                 Some(host) => _ = context.accept(Error::check(host.problems().to_vec())),
-                None if !seen.insert(url.as_str()) => {
-                    context.report(&BAD_MEMBER, format_args!("{url} is listed twice"))
-                }
+                None if !seen.insert(url.clone()) => context.report(&BAD_MEMBER, format_args!("{url} is listed twice")),
                 None => {}
             }
         }
         let cluster = context.cluster();
         for member in NamesHost::outside_roles(cluster) {
-            if let Some((other, address)) = shared_address(cluster, member) {
+            let shared = |other: &Host| member.addresses().find(|address| other.addresses().any(|own| own == *address));
+            if let Some((other, address)) = cluster.hosts().find_map(|other| Some((other, shared(other)?))) {
                 let detail = format!("{address} is also that of `{}` ({})", other.name(), other.origin());
                 context.report_hosts([member], &SHARED_ADDRESS, detail);
             }
         }
     }
-}
-
-/// The first host that has one of the member's addresses, and that address.
-fn shared_address<'a>(cluster: &'a ClusterView, member: &Host) -> Option<(&'a Host, IpAddr)> {
-    for other in cluster.hosts() {
-        for address in member.addresses() {
-            for own in other.addresses() {
-                if own == address {
-                    return Some((other, address));
-                }
-            }
-        }
-    }
-    None
 }
 
 /// The datastore that keeps Calico's data in etcd, through etcd's v3 API. It is for Calico 3; a cluster has exactly one

@@ -70,11 +70,9 @@ impl KubeProxy {
         if !Self::runs(cluster) || cluster.get::<Ebpf>().is_none() {
             return Vec::new();
         }
-        let mut defaults = vec![Setting::new(Parameter::BPFKubeProxyIptablesCleanupEnabled, false)];
-        if release.has(Feature::EBPF_HEALTH_SWITCH) {
-            defaults.push(Setting::new(Parameter::BPFKubeProxyHealthzPort, 0_u16));
-        }
-        defaults
+        let health =
+            release.has(Feature::EBPF_HEALTH_SWITCH).then(|| Setting::new(Parameter::BPFKubeProxyHealthzPort, 0_u16));
+        [Setting::new(Parameter::BPFKubeProxyIptablesCleanupEnabled, false)].into_iter().chain(health).collect()
     }
 }
 

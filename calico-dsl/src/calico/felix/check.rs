@@ -82,19 +82,11 @@ pub(crate) fn check_variable(variable: &Variable, value: Option<&str>, calico: V
 fn nearest(name: &str, calico: Version) -> Option<&'static str> {
     let name = name.replace('_', "").to_lowercase();
     let likeness = |other: &str| strsim::normalized_damerau_levenshtein(&name, &other.to_lowercase());
-    let (mut nearest, mut best) = (None, 0.0);
-    for parameter in Parameter::ALL {
-        let row = parameter.row();
-        if !row.releases.is_in(calico) {
-            continue;
-        }
-        // A resource's field is an easy mistake for the variable's name: `ipipEnabled` for `IpInIpEnabled`.
-        let score = likeness(row.name).max(likeness(row.field));
-        if score > 0.6 && score >= best {
-            (nearest, best) = (Some(row.name), score);
-        }
-    }
-    nearest
+    let known =
+        Parameter::ALL.iter().map(|parameter| parameter.row()).filter(|parameter| parameter.releases.is_in(calico));
+    // A resource's field is an easy mistake for the variable's name: `ipipEnabled` for `IpInIpEnabled`.
+    let scored = known.map(|parameter| (likeness(parameter.name).max(likeness(parameter.field)), parameter.name));
+    scored.filter(|(score, _)| *score > 0.6).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
 }
 
 /// All that is wrong with the settings in that release.
@@ -110,11 +102,10 @@ pub(crate) fn findings(felix: &Felix, calico: Version) -> Vec<Finding> {
             Parameter::ExternalNodesCIDRList if text.contains(':') => Some("takes only IPv4 ranges"),
             _ => None,
         };
-        if let Some(fault) = fault {
-            findings.push((&BAD_VALUE, format!("`{name}` {fault}")));
-        } else if let Err(finding) = judge(name, Some(text), calico) {
-            findings.push(finding);
-        }
+        findings.extend(match fault {
+            Some(fault) => Some((&BAD_VALUE, format!("`{name}` {fault}"))),
+            None => judge(name, Some(text), calico).err(),
+        });
     }
 
     // The variable has always taken it.
@@ -127,7 +118,7 @@ pub(crate) fn findings(felix: &Felix, calico: Version) -> Vec<Finding> {
         ));
     }
     let is_set = |parameter: &Parameter| felix.get(*parameter).is_some_and(|setting| setting.text != NONE);
-    if is_set(&Parameter::RouteTableRange) && is_set(&Parameter::RouteTableRanges) {
+    if [Parameter::RouteTableRange, Parameter::RouteTableRanges].iter().all(is_set) {
         findings.push((&TWO_TABLE_SETTINGS, String::new()));
     }
     let tls: [&[Parameter]; 4] = [
@@ -136,16 +127,8 @@ pub(crate) fn findings(felix: &Felix, calico: Version) -> Vec<Finding> {
         &[Parameter::TyphaKeyFile],
         &[Parameter::TyphaCN, Parameter::TyphaURISAN],
     ];
-    let mut missing = Vec::new();
-    for choice in &tls {
-        if !choice.iter().any(is_set) {
-            let mut names = Vec::new();
-            for parameter in *choice {
-                names.push(parameter.row().name);
-            }
-            missing.push(names.join("` or `"));
-        }
-    }
+    let either = |choice: &&[Parameter]| choice.iter().map(Parameter::to_string).collect::<Vec<_>>().join("` or `");
+    let missing: Vec<_> = tls.iter().filter(|choice| !choice.iter().any(is_set)).map(either).collect();
     if (1..tls.len()).contains(&missing.len()) {
         findings.push((&PARTIAL_TYPHA_TLS, format!("it lacks `{}`", missing.join("`, `"))));
     }

@@ -1,22 +1,22 @@
 //! The kind FelixConfiguration, whose fields are those of the table.
 
-use serde::de::Error as _;
-use serde::ser::SerializeMap;
-use serde::{Serialize, Serializer};
-use serde_json::{Error, Value};
+use std::collections::BTreeMap;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
 
 use super::parameter::Parameter;
 use crate::calico::release::{Feature, since};
 use crate::calico::resource::Kind;
-use crate::lean::{Decode, Fields, ShortMap};
 use crate::value::Selector;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct FelixSpec {
     pub node_selector: Option<Selector>,
-    #[serde(flatten, serialize_with = "by_field")]
-    pub settings: ShortMap<Parameter, Value>,
+    #[serde(flatten, serialize_with = "by_field", deserialize_with = "by_parameter")]
+    pub settings: BTreeMap<Parameter, Value>,
 }
 
 impl Kind for FelixSpec {
@@ -31,27 +31,21 @@ impl Kind for FelixSpec {
     }
 }
 
-/// Writes what is unset as null, as a struct's `None` is written.
-fn by_field<S: Serializer>(settings: &ShortMap<Parameter, Value>, serializer: S) -> Result<S::Ok, S::Error> {
-    let mut map = serializer.serialize_map(None)?;
-    for &parameter in Parameter::ALL {
-        if !parameter.field().is_empty() {
-            map.serialize_entry(parameter.field(), &settings.get(&parameter))?;
-        }
-    }
-    map.end()
+fn with_fields() -> impl Iterator<Item = Parameter> {
+    Parameter::ALL.iter().copied().filter(|parameter| !parameter.row().field.is_empty())
 }
 
-impl Decode for FelixSpec {
-    fn decode(value: &Value) -> serde_json::Result<Self> {
-        let (fields, mut spec) = (Fields::of(value)?, Self::default());
-        for (field, value) in fields.0 {
-            match Parameter::of_field(field) {
-                _ if field == "nodeSelector" => {}
-                Some(parameter) => spec.settings.insert(parameter, value.clone()),
-                None => return Err(Error::custom(format_args!("unknown field `{field}`"))),
-            }
-        }
-        Ok(Self { node_selector: fields.get("nodeSelector")?, ..spec })
-    }
+/// Writes what is unset as null, as a struct's `None` is written.
+fn by_field<S: Serializer>(settings: &BTreeMap<Parameter, Value>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(with_fields().map(|parameter| (parameter.row().field, settings.get(&parameter))))
+}
+
+fn by_parameter<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<Parameter, Value>, D::Error> {
+    let setting = |(field, value): (String, Value)| {
+        Ok((
+            Parameter::of_field(&field).ok_or_else(|| D::Error::custom(format_args!("unknown field `{field}`")))?,
+            value,
+        ))
+    };
+    BTreeMap::deserialize(deserializer)?.into_iter().map(setting).collect()
 }

@@ -10,7 +10,6 @@ use super::choice::Choice;
 use super::pattern::Pattern;
 use super::values::{Interface, TIMERS};
 use crate::calico::resource::values::{MOST_SECONDS, is_duration};
-use crate::lean::Gather;
 use crate::value::scan::{alphanumeric_or, number};
 use crate::value::{Cidr, Name, Url, Version};
 
@@ -83,8 +82,8 @@ impl Grammar {
             })),
             Self::Ipv4 => as_text(text.parse::<Ipv4Addr>().is_ok()),
             Self::Ipv6 => as_text(text.parse::<Ipv6Addr>().is_ok_and(|address| address.to_ipv4_mapped().is_none())),
-            Self::Cidrs => list(text, &|item| as_item(item, is_net(item))),
-            Self::Urls => list(text, &|item| as_item(item, is_bare_url(item))),
+            Self::Cidrs => list(text, |item| as_item(item, is_net(item))),
+            Self::Urls => list(text, |item| as_item(item, is_bare_url(item))),
             Self::Authority => as_text(text.split_once(':').is_some_and(|(host, port)| {
                 !host.is_empty() && !host.contains('/') && number(port, 10, 0xffff).is_some()
             })),
@@ -95,21 +94,36 @@ impl Grammar {
             Self::Pattern => as_text(Pattern::__parse(text).is_ok()),
             Self::Interface => as_text(Interface::__parse(text).is_ok()),
             Self::Device => Interface::__parse(text).ok().map(|_| narrowly(alphanumeric_or(text, "_.-"))),
-            Self::Interfaces => list(text, &|item| Self::Interface.read(item)),
+            Self::Interfaces => list(text, |item| Self::Interface.read(item)),
             Self::Prefixes => as_text(text.split(',').all(|item| is_word(item, 15, "_-"))),
             Self::InterfaceMatches => as_text(text.split(',').all(is_interface_match)),
             Self::PortRange => port_range(text),
-            Self::PortRanges => port_ranges(text),
-            Self::FailsafePorts => list(text, &failsafe_port),
+            Self::PortRanges => text.split(',').map(port_range).collect(),
+            Self::FailsafePorts => list(text, failsafe_port),
             Self::TableRange => tables(text, 250).map(|(min, max)| json!({ "min": min, "max": max })),
-            Self::TableRanges => table_ranges(text),
+            Self::TableRanges => {
+                let ranges = text.split([',', ' ']).filter(|item| !item.is_empty()).map(|item| tables(item, u32::MAX));
+                let ranges: Vec<_> = ranges.collect::<Option<_>>()?;
+                let count: u64 = ranges.iter().map(|(min, max)| u64::from(max - min) + 1).sum();
+                let ranges = ranges.iter().map(|(min, max)| json!({ "min": min, "max": max }));
+                (1..=0xffff).contains(&count).then(|| ranges.collect())
+            }
             Self::Gates => {
                 Some(narrowly(pairs(text)?.iter().all(|(_, value)| !value.is_empty() && !value.contains('='))))
             }
             Self::Overrides => as_text(pairs(text)?.iter().all(|(_, value)| is_override(value))),
-            Self::Filters => filters(text),
-            Self::HealthTimeouts => health_timeouts(text),
-            Self::ConntrackTimeouts => conntrack_timeouts(text),
+            Self::Filters => Some(pairs(text)?.into_iter().collect()),
+            Self::HealthTimeouts => pairs(text)?
+                .into_iter()
+                .map(|(name, timeout)| is_duration(timeout.trim()).then(|| json!({ "name": name, "timeout": timeout })))
+                .collect(),
+            Self::ConntrackTimeouts => pairs(text)?
+                .into_iter()
+                .map(|(timer, timeout)| {
+                    let (_, field) = TIMERS.iter().find(|(name, _)| *name == timer)?;
+                    (timeout == "Auto" || is_duration(timeout)).then_some((*field, timeout))
+                })
+                .collect(),
         }
     }
 
@@ -117,17 +131,11 @@ impl Grammar {
     pub fn expected(self, release: Version) -> String {
         let fixed = match self {
             Self::Choice(choices) => {
-                let mut known = Vec::new();
-                for choice in choices {
-                    if choice.exists_in(release) {
-                        known.push(choice.spelling());
-                    }
-                }
-                return format!("one of {}", quoted(&known));
+                let known = choices.iter().filter(|choice| choice.exists_in(release));
+                return format!("one of {}", quoted(known.map(Choice::spelling)));
             }
             Self::ConntrackTimeouts => {
-                let timers: Vec<_> = TIMERS.iter().map(|(name, _)| *name).gather();
-                return format!("`timer=30s` or `timer=Auto` for {}", quoted(&timers));
+                return format!("`timer=30s` or `timer=Auto` for {}", quoted(TIMERS.iter().map(|(name, _)| *name)));
             }
             Self::Integer(i64::MIN, _) => "a whole number",
             Self::Integer(least, i64::MAX) => return format!("a whole number from {least}"),
@@ -165,23 +173,12 @@ impl Grammar {
     }
 }
 
-fn quoted(words: &[&str]) -> String {
-    let mut all = Vec::new();
-    for word in words {
-        all.push(format!("`{word}`"));
-    }
-    all.join(", ")
+fn quoted<'a>(words: impl Iterator<Item = &'a str>) -> String {
+    words.map(|word| format!("`{word}`")).collect::<Vec<_>>().join(", ")
 }
 
-fn list(text: &str, read: &dyn Fn(&str) -> Option<Value>) -> Option<Value> {
-    let mut values = Vec::new();
-    for item in text.split(',') {
-        let item = item.trim();
-        if !item.is_empty() {
-            values.push(read(item)?);
-        }
-    }
-    Some(Value::Array(values))
+fn list(text: &str, read: impl Fn(&str) -> Option<Value>) -> Option<Value> {
+    text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(read).collect()
 }
 
 fn as_item(item: &str, is_valid: bool) -> Option<Value> {
@@ -190,44 +187,8 @@ fn as_item(item: &str, is_valid: bool) -> Option<Value> {
 
 /// Felix takes the last word before `=` for the key, so it would read `br-1=x` as `1=x`.
 fn pairs(text: &str) -> Option<Vec<(&str, &str)>> {
-    let mut pairs = Vec::new();
-    for item in text.split(',') {
-        if !item.is_empty() {
-            pairs.push(item.trim_start().split_once('=').filter(|(key, _)| is_word(key, usize::MAX, "_"))?);
-        }
-    }
-    Some(pairs)
-}
-
-fn filters(text: &str) -> Option<Value> {
-    let mut filters = json!({});
-    for (key, filter) in pairs(text)? {
-        filters[key] = filter.into();
-    }
-    Some(filters)
-}
-
-fn health_timeouts(text: &str) -> Option<Value> {
-    let mut timeouts = Vec::new();
-    for (name, timeout) in pairs(text)? {
-        if !is_duration(timeout.trim()) {
-            return None;
-        }
-        timeouts.push(json!({ "name": name, "timeout": timeout }));
-    }
-    Some(Value::Array(timeouts))
-}
-
-fn conntrack_timeouts(text: &str) -> Option<Value> {
-    let mut timeouts = json!({});
-    for (timer, timeout) in pairs(text)? {
-        let (_, field) = TIMERS.iter().find(|(name, _)| *name == timer)?;
-        if timeout != "Auto" && !is_duration(timeout) {
-            return None;
-        }
-        timeouts[*field] = timeout.into();
-    }
-    Some(timeouts)
+    let items = text.split(',').filter(|item| !item.is_empty());
+    items.map(|item| item.trim_start().split_once('=').filter(|(key, _)| is_word(key, usize::MAX, "_"))).collect()
 }
 
 fn is_word(text: &str, longest: usize, others: &str) -> bool {
@@ -255,20 +216,10 @@ pub(super) fn integer(text: &str) -> Option<i64> {
         return None;
     }
     let digits = unsigned.to_ascii_lowercase().replace('_', "");
-    let (digits, radix) = without_radix(&digits);
+    let prefixed = |(prefix, radix)| Some((digits.strip_prefix(prefix).filter(|rest| !rest.is_empty())?, radix));
+    let (digits, radix) =
+        [("0x", 16), ("0b", 2), ("0o", 8), ("0", 8)].into_iter().find_map(prefixed).unwrap_or((&digits, 10));
     i64::from_str_radix(digits, radix).ok().filter(|_| alphanumeric_or(digits, "")).map(|value| sign * value)
-}
-
-/// The digits after any prefix that gives their radix, and that radix.
-fn without_radix(text: &str) -> (&str, u32) {
-    for &(prefix, radix) in &[("0x", 16), ("0b", 2), ("0o", 8), ("0", 8)] {
-        if let Some(digits) = text.strip_prefix(prefix)
-            && !digits.is_empty()
-        {
-            return (digits, radix);
-        }
-    }
-    (text, 10)
 }
 
 /// The CRD's pattern for a time escapes its decimal point twice, so only whole milliseconds pass it.
@@ -311,26 +262,6 @@ fn port_range(text: &str) -> Option<Value> {
     (number(first, 10, 0xffff)? <= number(last, 10, 0xffff)?).then(|| text.into())
 }
 
-fn port_ranges(text: &str) -> Option<Value> {
-    let mut ranges = Vec::new();
-    for item in text.split(',') {
-        ranges.push(port_range(item)?);
-    }
-    Some(Value::Array(ranges))
-}
-
-fn table_ranges(text: &str) -> Option<Value> {
-    let (mut ranges, mut count) = (Vec::new(), 0);
-    for item in text.split([',', ' ']) {
-        if !item.is_empty() {
-            let (min, max) = tables(item, u32::MAX)?;
-            count += u64::from(max - min) + 1;
-            ranges.push(json!({ "min": min, "max": max }));
-        }
-    }
-    (1..=0xffff).contains(&count).then_some(Value::Array(ranges))
-}
-
 fn tables(text: &str, most: u32) -> Option<(u32, u32)> {
     let (min, max) = text.split_once('-')?;
     number(min, 10, most).zip(number(max, 10, most)).filter(|(min, max)| (1..=*max).contains(min))
@@ -339,7 +270,7 @@ fn tables(text: &str, most: u32) -> Option<(u32, u32)> {
 fn failsafe_port(item: &str) -> Option<Value> {
     let (head, port) = item.rsplit_once(':').unwrap_or(("tcp", item));
     let (protocol, net) = head.split_once(':').unwrap_or((head, ""));
-    let protocol = *["TCP", "UDP"].iter().find(|known| known.eq_ignore_ascii_case(protocol))?;
+    let protocol = ["TCP", "UDP"].into_iter().find(|known| known.eq_ignore_ascii_case(protocol))?;
     let mut entry = json!({ "protocol": protocol, "port": number(port, 10, 0xffff)? });
     if !net.is_empty() {
         let bracketed = net.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));

@@ -82,12 +82,12 @@ impl Parameter {
     /// The parameter that a variable sets. Felix ignores case.
     pub(crate) fn of_variable(variable: &Variable) -> Option<Self> {
         let name = after_prefix(variable)?;
-        Self::ALL.iter().find(|parameter| parameter.row().name.eq_ignore_ascii_case(name)).copied()
+        Self::ALL.iter().copied().find(|parameter| parameter.row().name.eq_ignore_ascii_case(name))
     }
 
     /// The parameter that a field of a FelixConfiguration sets.
     pub(crate) fn of_field(field: &str) -> Option<Self> {
-        Self::ALL.iter().find(|parameter| !field.is_empty() && parameter.row().field == field).copied()
+        Self::ALL.iter().copied().find(|parameter| !field.is_empty() && parameter.row().field == field)
     }
 
     /// Its field in a FelixConfiguration; empty if it has none.
@@ -101,7 +101,6 @@ impl Parameter {
     }
 
     /// What the text of its variable means: the value that its field would have, or else the text in lower case.
-    #[cfg(feature = "live")]
     pub(crate) fn read(self, text: &str) -> Value {
         self.row().grammar.read(text).filter(|value| !value.is_null()).unwrap_or_else(|| text.to_lowercase().into())
     }

@@ -40,9 +40,7 @@ impl Component for Felix {
 
     fn plan_cluster(&self, context: &mut ClusterContext<'_>) {
         if let Some(calico) = context.calico_version() {
-            for (rule, detail) in check::findings(self, calico) {
-                context.report(rule, detail);
-            }
+            check::findings(self, calico).into_iter().for_each(|(rule, detail)| context.report(rule, detail));
         }
     }
 }

@@ -18,20 +18,13 @@ pub(crate) fn publish_raw(cluster: &mut ClusterView) {
     let all = with_raw::<FelixSpec>(cluster, []);
     let Some(default) = all.iter().find(|configuration| configuration.metadata.name == "default") else { return };
     let mut publisher = cluster.publisher(default.field);
-    for (parameter, value) in default.spec.settings.entries() {
-        if value.is_null() {
-            continue;
-        }
+    for (parameter, value) in default.spec.settings.iter().filter(|(_, value)| !value.is_null()) {
         publisher.claim(RawField(*parameter, value.as_str().map_or_else(|| value.to_string(), str::to_owned)));
         match parameter {
             _ if *value != Value::Bool(true) => {}
             Parameter::WireguardEnabled => publisher.publish(Overhead::wireguard(Family::V4)),
             Parameter::WireguardEnabledV6 => publisher.publish(Overhead::wireguard(Family::V6)),
-            Parameter::BPFEnabled => {
-                for family in Family::BOTH {
-                    publisher.publish(Overhead::vxlan(family));
-                }
-            }
+            Parameter::BPFEnabled => Family::BOTH.into_iter().for_each(|it| publisher.publish(Overhead::vxlan(it))),
             _ => {}
         }
     }

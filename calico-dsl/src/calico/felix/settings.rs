@@ -53,11 +53,8 @@ pub(crate) struct Setting {
 
 impl Setting {
     pub(crate) fn new(parameter: Parameter, value: impl ToText) -> Self {
-        Self::from_text(parameter, value.to_text(), value.port())
-    }
-
-    fn from_text(parameter: Parameter, text: String, port: Option<u16>) -> Self {
-        Self { parameter, in_resource: parameter.in_resource(&text), text, port, is_split: false }
+        let text = value.to_text();
+        Self { parameter, in_resource: parameter.in_resource(&text), text, port: value.port(), is_split: false }
     }
 }
 
@@ -93,9 +90,8 @@ impl Felix {
     pub(crate) fn cluster_routes(&self) -> Option<ClusterRoutes> {
         use ClusterRoutes::{Disabled, Enabled, EnabledIpipOnly, EnabledNoEncapOnly};
         [Disabled, Enabled, EnabledIpipOnly, EnabledNoEncapOnly]
-            .iter()
-            .find(|routes| self.is(Parameter::ProgramClusterRoutes, **routes))
-            .copied()
+            .into_iter()
+            .find(|routes| self.is(Parameter::ProgramClusterRoutes, *routes))
     }
 
     /// The settings that replace Felix's two lists of failsafe ports.
@@ -149,14 +145,7 @@ impl Felix {
     }
 
     fn list(self, parameter: Parameter, items: impl IntoIterator<Item = impl ToText>) -> Self {
-        let mut texts = Vec::new();
-        for item in items {
-            texts.push(item.to_text());
-        }
-        self.joined(parameter, &texts)
-    }
-
-    fn joined(self, parameter: Parameter, items: &[String]) -> Self {
+        let items: Vec<String> = items.into_iter().map(|item| item.to_text()).collect();
         let text = if items.is_empty() { NONE.to_owned() } else { items.join(",") };
         self.set(Setting {
             is_split: items.iter().any(|item| item.contains(',')),

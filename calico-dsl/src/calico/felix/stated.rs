@@ -18,10 +18,7 @@ pub(crate) fn publish_variable(publisher: &mut Publisher<'_>, variable: &Variabl
     let text = value.as_text().filter(|text| !text.is_empty());
     let (Some(parameter), Some(text)) = (Parameter::of_variable(variable), text) else { return };
     publisher.publish(FelixVariable(parameter, text.to_owned()));
-    if boolean(text) != Some(true) {
-        return;
-    }
-    for family in Family::BOTH {
+    for family in Family::BOTH.into_iter().filter(|_| boolean(text) == Some(true)) {
         if parameter == Parameter::wireguard(family) {
             publisher.publish(Overhead::wireguard(family));
         } else if parameter == Parameter::BPFEnabled {
@@ -35,31 +32,20 @@ impl Parameter {
         family.choose(Self::WireguardEnabled, Self::WireguardEnabledV6)
     }
 
-    /// The value of the first of calico-node's extra variables that sets it.
-    fn in_variable(self, cluster: &ClusterView) -> Option<&str> {
-        for FelixVariable(parameter, text) in cluster.all().chain(cluster.in_roles()) {
-            if *parameter == self {
-                return Some(text);
-            }
-        }
-        None
-    }
-
     /// The value that the user has given it. Of several, it is the first.
     pub(crate) fn stated(self, cluster: &ClusterView) -> Option<&str> {
-        match Felix::of(cluster).get(self) {
-            Some(setting) => Some(&setting.text),
-            None => self.in_variable(cluster).or_else(|| Some(&self.in_raw(cluster)?.1)),
-        }
+        let mut variables = cluster.all::<FelixVariable>().chain(cluster.in_roles());
+        let variable = variables.find(|variable| variable.0 == self).map(|variable| &variable.1);
+        let raw = || self.in_raw(cluster).map(|field| &field.1);
+        Felix::of(cluster).get(self).map(|setting| &setting.text).or(variable).or_else(raw).map(String::as_str)
     }
 
     /// The value that calico-node's environment gives it, which defeats every FelixConfiguration, as that would hold it.
     pub(crate) fn in_environment(self, cluster: &ClusterView) -> Option<serde_json::Value> {
-        let text = match Felix::of(cluster).get(self) {
-            Some(setting) if setting.in_resource.is_none() => &setting.text,
-            _ => self.in_variable(cluster)?,
-        };
-        Some(self.row().grammar.read(text).filter(|value| !value.is_null()).unwrap_or_else(|| text.into()))
+        let typed = Felix::of(cluster).get(self).filter(|setting| setting.in_resource.is_none());
+        let mut variables = cluster.all::<FelixVariable>().chain(cluster.in_roles());
+        let text = typed.map(|it| &it.text).or_else(|| variables.find(|it| it.0 == self).map(|it| &it.1))?;
+        Some(self.row().grammar.read(text).filter(|value| !value.is_null()).unwrap_or_else(|| text.as_str().into()))
     }
 
     pub(crate) fn stated_switch(self, cluster: &ClusterView) -> Option<bool> {

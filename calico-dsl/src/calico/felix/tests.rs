@@ -10,7 +10,6 @@ use super::parameter::{NONE, Parameter, Route};
 use super::settings::{self, Felix};
 use super::values::{ConntrackTimer, FailsafePort};
 use crate::cidr;
-use crate::lean::Gather;
 use crate::value::Version;
 
 fn variable(name: &str, value: &str, minor: u16) -> Result<(), (&'static str, String)> {
@@ -72,7 +71,7 @@ fn the_two_forms_differ_where_upstream_differs() {
     for (felix, text, resource) in cases {
         let setting = felix.settings()[0].clone();
         let field = setting.in_resource.map(|value| (setting.parameter.row().field, value));
-        assert_eq!((setting.text.as_str(), field.into_iter().gather::<Value>()), (text, resource));
+        assert_eq!((setting.text.as_str(), field.into_iter().collect::<Value>()), (text, resource));
     }
 }
 

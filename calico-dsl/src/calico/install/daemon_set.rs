@@ -20,7 +20,6 @@ use crate::calico::program::{Typha, pods};
 use crate::calico::release::{CalicoImage, Feature, Release};
 use crate::format::container::{Container, EnvValue, Mount};
 use crate::format::kubernetes::{Object, PodContainer, PodSettings, Probe, Resources, Workload};
-use crate::lean::Collection;
 use crate::model::plan::ClusterView;
 use crate::model::{ClusterContext, Component, Host, Publisher, omittable};
 use crate::rule::{Clause, Error, Facts};
@@ -84,22 +83,17 @@ impl SelfHosted {
         let (Some(Self { cni, .. }), Some(release)) = (cluster.get(), cluster.get::<Release>()) else {
             return Vec::new();
         };
-        let mut installed = Vec::new();
-        installed.add_all(cni.config_directory().join(CONFIG_FILE).ok());
-        for program in &["calico", "calico-ipam", "host-local", "loopback", "portmap"] {
-            installed.add_all(cni.binary_directory().join(program).ok());
-        }
-        if release.has(Feature::BANDWIDTH_IN_IMAGE) {
-            installed.add_all(cni.binary_directory().join("bandwidth").ok());
-        }
-        installed
+        let bandwidth = release.has(Feature::BANDWIDTH_IN_IMAGE).then_some("bandwidth");
+        let programs = ["calico", "calico-ipam", "host-local", "loopback", "portmap"].into_iter().chain(bandwidth);
+        let programs = programs.map(|program| cni.binary_directory().join(program));
+        [cni.config_directory().join(CONFIG_FILE)].into_iter().chain(programs).flatten().collect()
     }
 
     /// For each family, whether the pods detect an address.
     pub(super) fn detected(&self, cluster: &ClusterView, addressing: &Addressing) -> [bool; 2] {
         // One setting serves all hosts, and calico-node exits where it finds no address that it is told to detect.
         let has_ipv4 =
-            self.node.detects(Family::V4) || hosts(cluster).iter().all(|host| host.address_of(Family::V4).is_some());
+            self.node.detects(Family::V4) || hosts(cluster).all(|host| host.address_of(Family::V4).is_some());
         [has_ipv4, self.node.detects(Family::V6) || addressing.gives_pods(Family::V6) || !has_ipv4]
     }
 
@@ -113,11 +107,10 @@ impl SelfHosted {
 
     fn check_detection(&self, context: &mut ClusterContext<'_>, addressing: &Addressing) {
         let cluster = context.cluster();
-        let is_detected = self.detected(cluster, addressing);
-        for (at, family) in Family::BOTH.iter().enumerate() {
-            if is_detected[at] && cluster.get() != Some(&Backend::PolicyOnly) {
-                let method = self.node.autodetection[at].clone().unwrap_or_default();
-                node::detection::check(context, *family, &method, hosts(cluster).into_iter());
+        let methods = Family::BOTH.into_iter().zip(self.node.autodetection.clone());
+        for ((family, method), is_detected) in methods.zip(self.detected(cluster, addressing)) {
+            if is_detected && cluster.get() != Some(&Backend::PolicyOnly) {
+                node::detection::check(context, family, &method.unwrap_or_default(), hosts(cluster));
             }
         }
     }
@@ -125,17 +118,15 @@ impl SelfHosted {
     /// calico-node's settings, with the variables that the pod's settings add.
     fn all_extras(&self) -> NodeSettings {
         let mut settings = self.node.clone();
-        settings.env.add_all(self.pod.env().iter().cloned());
+        settings.env.extend(self.pod.env().iter().cloned());
         settings
     }
 
     fn identity(&self, cluster: &ClusterView, addressing: &Addressing, datastore: DatastoreAccess) -> Identity {
-        let [has_ipv4, has_ipv6] = self.detected(cluster, addressing);
-        let address = |is_used: bool| is_used.then(|| "autodetect".to_owned());
         Identity {
             name: EnvValue::NodeName,
             is_kubernetes_node: true,
-            addresses: [address(has_ipv4), address(has_ipv6)],
+            addresses: self.detected(cluster, addressing).map(|is_used| is_used.then(|| "autodetect".to_owned())),
             as_number: None,
             router_id: None,
             datastore,
@@ -240,18 +231,12 @@ impl SelfHosted {
                 Mount::read_write(path!("/var/run/calico")).shared(),
                 Mount::read_only(path!("/proc")).at(path!("/nodeproc")).existing(),
             ]);
+        let client = |container| pods::api_client(cluster, container);
+        let installers =
+            [upgrade.map(client), stage.map(PodContainer::from), Some(client(install))].into_iter().flatten();
         // These images' own user can write nothing on the host.
         let user = if is_one_program { json!({ "securityContext": { "runAsUser": 0 } }) } else { json!({}) };
-        let mut containers = Vec::new();
-        if let Some(upgrade) = upgrade {
-            containers.push(pods::api_client(cluster, upgrade).with(user.clone()));
-        }
-        if let Some(stage) = stage {
-            containers.push(PodContainer::from(stage).with(user.clone()));
-        }
-        containers.push(pods::api_client(cluster, install).with(user));
-        containers.push(bootstrap.into());
-        Ok(containers)
+        Ok(installers.map(|container| container.with(user.clone())).chain([bootstrap.into()]).collect())
     }
 
     fn objects(
@@ -267,23 +252,17 @@ impl SelfHosted {
         let installed = datastore.installed_access(&self.cni.config_directory().join("calico-tls")?);
         let config = self.cni.config(cluster, release, addressing, node, &installed, kubeconfig)?.render()?;
         // Pods read a ConfigMap only when they start, so its hash in the template is what rolls a change out.
-        let mut hash = String::new();
-        for byte in &Sha256::digest(config.as_str())[..] {
-            hash.push_str(&format!("{byte:02x}"));
-        }
+        let hash: String = Sha256::digest(&config).iter().map(|byte| format!("{byte:02x}")).collect();
         let spec = json!({
             "updateStrategy": { "type": "RollingUpdate", "rollingUpdate": { "maxUnavailable": 1 } },
             "template": { "metadata": { "annotations": { "checksum/cni-config": hash } } },
         });
         let init_containers = self.init_containers(cluster, release, &access)?;
-        let mut daemon_set =
-            Workload::daemon_set(NAMESPACE, self.main_container(cluster, release, addressing, access)?)
-                .with_service_account(name!("calico-node"))
-                .with(spec, pods::before_the_network(release, "system-node-critical", Some(0)))
-                .with_pod(pods::settings(cluster, &self.pod));
-        for container in init_containers {
-            daemon_set = daemon_set.with_init_container(container);
-        }
+        let daemon_set = Workload::daemon_set(NAMESPACE, self.main_container(cluster, release, addressing, access)?)
+            .with_service_account(name!("calico-node"))
+            .with(spec, pods::before_the_network(release, "system-node-critical", Some(0)))
+            .with_pod(pods::settings(cluster, &self.pod));
+        let daemon_set = init_containers.into_iter().fold(daemon_set, Workload::with_init_container);
         let config_map = Object::build(
             "v1",
             "ConfigMap",
@@ -296,15 +275,9 @@ impl SelfHosted {
 }
 
 /// The hosts that run a pod of the DaemonSet.
-fn hosts(cluster: &ClusterView) -> Vec<&Host> {
-    let Some(members) = cluster.get::<Members>() else { return Vec::new() };
-    let mut hosts = Vec::new();
-    for (_, host, member) in members.nodes(cluster) {
-        if member.has_pod {
-            hosts.push(host);
-        }
-    }
-    hosts
+fn hosts(cluster: &ClusterView) -> impl Iterator<Item = &Host> {
+    let nodes = cluster.get::<Members>().into_iter().flat_map(|members| members.nodes(cluster));
+    nodes.filter(|(.., member)| member.has_pod).map(|(_, host, _)| host)
 }
 
 omittable!(SelfHosted);

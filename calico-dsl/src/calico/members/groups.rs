@@ -7,7 +7,6 @@ use std::net::IpAddr;
 use super::labels::{Labels, REFLECTOR_LABEL};
 use super::membership::Members;
 use crate::calico::common::claims::{NamesNode, ReflectsRoutes, SelectsNodes};
-use crate::lean::Gather;
 use crate::model::pass::Claim;
 use crate::model::plan::ClusterView;
 use crate::model::{ClusterContext, Host};
@@ -24,10 +23,8 @@ rules! {
 }
 
 pub(crate) fn check_selectors(context: &mut ClusterContext<'_>) {
-    for claim in context.cluster().all::<Claim<SelectsNodes>>() {
-        if claim.selector.matcher().uses_global() {
-            context.in_field(claim.field, |context| context.report(&GLOBAL_SELECTOR, &claim.owner));
-        }
+    for claim in context.all::<Claim<SelectsNodes>>().filter(|claim| claim.selector.matcher().uses_global()) {
+        context.in_field(claim.field, |context| context.report(&GLOBAL_SELECTOR, &claim.owner));
     }
 }
 
@@ -51,13 +48,7 @@ pub(crate) struct Groups<'a> {
 
 /// The label keys that any resource's selector reads.
 pub(crate) fn selected_keys(cluster: &ClusterView) -> BTreeSet<&str> {
-    let mut keys = BTreeSet::new();
-    for claim in cluster.all::<Claim<SelectsNodes>>() {
-        for key in claim.selector.matcher().keys() {
-            keys.insert(key);
-        }
-    }
-    keys
+    cluster.all::<Claim<SelectsNodes>>().flat_map(|claim| claim.selector.matcher().keys().collect::<Vec<_>>()).collect()
 }
 
 impl<'a> Groups<'a> {
@@ -65,26 +56,33 @@ impl<'a> Groups<'a> {
         let (keys, mut names, mut addresses) = (selected_keys(cluster), HashSet::new(), HashSet::new());
         for claim in cluster.all() {
             match claim {
-                NamesNode::ByName(name) => names.insert(name.as_str()),
+                NamesNode::ByName(name) => names.insert(name),
                 NamesNode::ByAddress(address) => addresses.insert(*address),
             };
         }
         let all_labels = Labels::of_all(cluster);
-        let reflectors: Vec<_> = cluster.per_host::<ReflectsRoutes>().gather();
-        let mut groups =
-            Self { all: Vec::new(), by_label: HashMap::new(), known_keys: HashSet::new(), by_name: HashMap::new() };
-        groups.known_keys.insert(REFLECTOR_LABEL);
+        let cluster_ids: Vec<_> = cluster.per_host().map(|reflector| reflector.map(|ReflectsRoutes(id)| *id)).collect();
+        let (all, by_label, by_name) = Default::default();
+        let mut groups = Self { all, by_label, by_name, known_keys: HashSet::from([REFLECTOR_LABEL]) };
         let mut places = HashMap::new();
         for (at, host, _) in members.nodes(cluster) {
-            let (is_reflector, labels) = (all_labels[at].is_reflector, all_labels[at].among(&keys));
-            let (cluster_id, as_number) = (reflectors[at].map(|ReflectsRoutes(id)| *id), host.as_number());
-            let mut is_named = names.contains(host.name().as_str());
-            for address in host.addresses() {
-                is_named |= addresses.contains(&address);
-            }
-            let likeness = (labels, cluster_id, as_number, is_named.then_some(at));
+            let is_reflector = all_labels[at].is_reflector;
+            let labels: Vec<_> = keys.iter().filter_map(|key| Some((*key, all_labels[at].get(key)?))).collect();
+            let is_named = names.contains(host.name()) || host.addresses().any(|address| addresses.contains(&address));
+            let likeness = (labels, cluster_ids[at], host.as_number(), is_named.then_some(at));
             let place = *places.entry(likeness).or_insert_with_key(|(labels, ..)| {
-                groups.add(Group { labels: labels.clone(), is_reflector, cluster_id, as_number, hosts: Vec::new() })
+                for label in labels {
+                    groups.known_keys.insert(label.0);
+                    groups.by_label.entry(*label).or_default().push(groups.all.len());
+                }
+                groups.all.push(Group {
+                    labels: labels.clone(),
+                    is_reflector,
+                    cluster_id: cluster_ids[at],
+                    as_number: host.as_number(),
+                    hosts: Vec::new(),
+                });
+                groups.all.len() - 1
             });
             groups.all[place].hosts.push(host);
             if is_named {
@@ -94,40 +92,12 @@ impl<'a> Groups<'a> {
         groups
     }
 
-    /// Returns the group's place.
-    fn add(&mut self, group: Group<'a>) -> usize {
-        let place = self.all.len();
-        for label in &group.labels {
-            self.known_keys.insert(label.0);
-            self.by_label.entry(*label).or_default().push(place);
-        }
-        self.all.push(group);
-        place
-    }
-
     pub(crate) fn len(&self) -> usize {
         self.all.len()
     }
 
     pub(crate) fn hosts(&self, group: usize) -> &[&'a Host] {
         &self.all[group].hosts
-    }
-
-    pub(crate) fn hosts_in(&self, groups: &[usize]) -> Vec<&'a Host> {
-        self.hosts_where(groups, &|_| true)
-    }
-
-    /// The hosts of those groups for which the condition holds.
-    pub(crate) fn hosts_where(&self, groups: &[usize], condition: &dyn Fn(&Host) -> bool) -> Vec<&'a Host> {
-        let mut hosts = Vec::new();
-        for group in groups {
-            for &host in self.hosts(*group) {
-                if condition(host) {
-                    hosts.push(host);
-                }
-            }
-        }
-        hosts
     }
 
     /// The group of a host that a peer names.
@@ -148,30 +118,16 @@ impl<'a> Groups<'a> {
 
     /// The groups, in order, that a selector matches if nodes have no labels but those that the plan knows.
     pub(crate) fn select_as_declared(&self, selector: Option<&Selector>) -> Vec<usize> {
-        let Some(matcher) = selector.map(Selector::matcher) else { return (0..self.len()).gather() };
-        let candidates = match matcher.required() {
-            Some(labels) => self.with_any_of(&labels),
-            None => (0..self.len()).gather(),
+        let Some(matcher) = selector.map(Selector::matcher) else { return (0..self.len()).collect() };
+        let mut candidates: Vec<_> = match matcher.required() {
+            Some(labels) => labels.iter().filter_map(|label| self.by_label.get(label)).flatten().copied().collect(),
+            None => (0..self.len()).collect(),
         };
         let value =
             |group: usize, key: &str| self.all[group].labels.iter().find(|label| label.0 == key).map(|label| label.1);
-        let mut selected = Vec::new();
-        for group in candidates {
-            if matcher.matches(|key| value(group, key)) {
-                selected.push(group);
-            }
-        }
-        selected
-    }
-
-    /// The groups, in order, that have one of these labels.
-    fn with_any_of(&self, labels: &[(&str, &str)]) -> Vec<usize> {
-        let mut groups = Vec::new();
-        for label in labels {
-            if let Some(labelled) = self.by_label.get(label) {
-                groups.extend_from_slice(labelled);
-            }
-        }
-        groups.distinct()
+        candidates.sort_unstable();
+        candidates.dedup();
+        candidates.retain(|group| matcher.matches(|key| value(*group, key)));
+        candidates
     }
 }

@@ -1,7 +1,5 @@
 //! The labels that a node has.
 
-use std::collections::BTreeSet;
-
 use crate::calico::common::claims::{ReflectsRoutes, RegistersLabels};
 use crate::model::Host;
 use crate::model::plan::ClusterView;
@@ -33,18 +31,13 @@ impl<'a> Labels<'a> {
 
     /// For each host, in the plan's order.
     pub(crate) fn of_all(cluster: &'a ClusterView) -> Vec<Self> {
-        let (mut kubelets, mut reflectors) = (cluster.per_host(), cluster.per_host());
-        let mut all = Vec::new();
-        for host in cluster.hosts() {
-            all.push(Self::new(host, kubelets.next().flatten(), reflectors.next().flatten()));
-        }
-        all
+        let parts = cluster.per_host().zip(cluster.per_host());
+        cluster.hosts().zip(parts).map(|(host, (kubelet, reflector))| Self::new(host, kubelet, reflector)).collect()
     }
 
     /// A label of the host, or of its role's kubelet.
     pub(crate) fn declared(&self, key: &str) -> Option<&'a str> {
-        let find = |labels: &'a [Label]| labels.iter().find(|label| label.key() == key);
-        find(self.host.labels()).or_else(|| find(self.of_role)).map(Label::value)
+        self.host.labels().iter().chain(self.of_role).find(|label| label.key() == key).map(Label::value)
     }
 
     pub(crate) fn declared_keys(&self) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -60,16 +53,5 @@ impl<'a> Labels<'a> {
             REFLECTOR_LABEL if self.is_reflector => Some("true"),
             _ => None,
         })
-    }
-
-    /// The labels that [`get`](Self::get) finds for those keys.
-    pub(crate) fn among(&self, keys: &BTreeSet<&'a str>) -> Vec<(&'a str, &'a str)> {
-        let mut labels = Vec::new();
-        for &key in keys {
-            if let Some(value) = self.get(key) {
-                labels.push((key, value));
-            }
-        }
-        labels
     }
 }

@@ -39,12 +39,11 @@ pub(crate) struct Membership {
 impl Derived for Members {
     fn derive(cluster: &ClusterView) -> Option<Self> {
         let datastore = cluster.get::<Release>().and(cluster.get::<Datastore>())?;
-        let (mut has_units, mut reach_api) = (false, true);
-        for unit in cluster.in_roles::<RunsNodeUnit>() {
-            has_units = true;
-            reach_api &= datastore.is_kubernetes() || unit.has_kubeconfig;
-        }
-        Some(Self { has_units, reach_api, members: members(cluster) })
+        Some(Self {
+            has_units: cluster.in_roles::<RunsNodeUnit>().next().is_some(),
+            reach_api: datastore.is_kubernetes() || cluster.in_roles::<RunsNodeUnit>().all(|unit| unit.has_kubeconfig),
+            members: members(cluster),
+        })
     }
 }
 
@@ -52,21 +51,6 @@ impl Members {
     /// The hosts that run calico-node, each with its place in the plan.
     pub(crate) fn nodes<'a>(&'a self, cluster: &'a ClusterView) -> impl Iterator<Item = (usize, &'a Host, Membership)> {
         (0..self.members.len()).filter(|at| self.runs_on(*at)).map(|at| (at, cluster.host(at), self.members[at]))
-    }
-
-    /// The hosts that run calico-node, and for whose place and membership the condition holds.
-    pub(crate) fn hosts_where<'a>(
-        &self,
-        cluster: &'a ClusterView,
-        condition: &dyn Fn(usize, Membership) -> bool,
-    ) -> Vec<&'a Host> {
-        let mut hosts = Vec::new();
-        for at in 0..self.members.len() {
-            if self.runs_on(at) && condition(at, self.members[at]) {
-                hosts.push(cluster.host(at));
-            }
-        }
-        hosts
     }
 
     /// Whether the host at that place runs calico-node.
@@ -79,12 +63,10 @@ fn members(cluster: &ClusterView) -> Vec<Membership> {
     let daemon_set = cluster.get::<RunsNodePods>();
     // Where no kubelet is declared, any host may be a Kubernetes node.
     let knows_kubelets = cluster.in_roles::<RegistersLabels>().next().is_some();
-    let (mut units, mut reflectors) = (cluster.per_host::<RunsNodeUnit>(), cluster.per_host::<ReflectsRoutes>());
-    let (mut kubelets, mut plugins) = (cluster.per_host::<RegistersLabels>(), cluster.per_host::<InstallsPlugin>());
+    let parts = cluster.per_host::<RunsNodeUnit>().zip(cluster.per_host::<ReflectsRoutes>());
+    let signs = cluster.per_host::<RegistersLabels>().zip(cluster.per_host::<InstallsPlugin>());
     let mut members = Vec::with_capacity(cluster.hosts().len());
-    for host in cluster.hosts() {
-        let (unit, reflector) = (units.next().flatten(), reflectors.next().flatten());
-        let (kubelet, cni) = (kubelets.next().flatten(), plugins.next().flatten());
+    for (host, ((unit, reflector), (kubelet, cni))) in cluster.hosts().zip(parts.zip(signs)) {
         let labels = Labels::new(host, kubelet, reflector);
         let is_known_node = kubelet.is_some() || cni.is_some();
         let is_lone_reflector = reflector.is_some() && (knows_kubelets || daemon_set.is_some());

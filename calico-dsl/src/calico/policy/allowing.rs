@@ -1,7 +1,7 @@
 //! The objects that follow from the plan: sets for the groups that rules name, the rules and failsafes that protect the
 //! hosts, and the policy that holds the lifelines open while a roll-out changes the others.
 
-use std::net::IpAddr;
+use std::collections::BTreeSet;
 
 use super::declare::declared::{Declared, Header};
 use super::declare::endpoint::HostEndpoint;
@@ -22,8 +22,6 @@ use crate::calico::resource::policy::{Direction, GlobalSpec, PolicySpec};
 use crate::calico::resource::policy_rule::{Action, Entity, Icmp, PortSpec, Protocol, RuleSpec};
 use crate::calico::resource::{Kind, unless_empty};
 use crate::format::kubernetes::Object;
-use crate::lean::{Collection, Gather, Order};
-use crate::model::Host;
 use crate::model::pass::Claim;
 use crate::model::plan::ClusterView;
 use crate::value::{Cidr, Name, Selector};
@@ -42,63 +40,41 @@ pub(crate) struct Failsafes(pub Vec<Setting>);
 pub(super) struct EmptyGroup(pub Group);
 
 fn addresses(cluster: &ClusterView, needs: &Needs, group: Group) -> Ranges {
-    let singles = |addresses: &[IpAddr]| addresses.iter().map(|it| Cidr::single(*it)).gather::<Vec<_>>();
-    let of_hosts = |is_member: &dyn Fn(usize, &Host) -> bool| {
-        let mut ranges = Vec::new();
-        for (at, host) in cluster.hosts().enumerate() {
-            if is_member(at, host) {
-                for address in host.addresses() {
-                    ranges.push(Cidr::single(address));
-                }
-            }
-        }
-        ranges
+    let of_hosts = |is_member: &dyn Fn(usize) -> bool| {
+        let hosts = cluster.hosts().enumerate().filter(|(at, _)| is_member(*at));
+        hosts.flat_map(|(_, host)| host.addresses()).map(Cidr::single).collect()
     };
     // A host that is named by one of its addresses may connect from the other.
-    let with_twins = |listed: &[IpAddr]| {
-        let mut ranges = of_hosts(&|_, host| host.addresses().any(|address| listed.contains(&address)));
-        ranges.add_all(singles(listed));
-        ranges
+    let with_twins = |listed: &[_]| {
+        let hosts = cluster.hosts().filter(|host| host.addresses().any(|address| listed.contains(&address)));
+        hosts.flat_map(|host| host.addresses()).chain(listed.iter().copied()).map(Cidr::single).collect()
     };
-    let ranges = match group {
-        Group::Hosts => of_hosts(&|_, _| true),
-        Group::Role(name) => of_hosts(&|at, _| cluster.has_role(at, name)),
+    match group {
+        Group::Hosts => of_hosts(&|_| true),
+        Group::Role(name) => of_hosts(&|at| cluster.has_role(at, name)),
         Group::ControlPlane => with_twins(&needs.api_servers.0),
         Group::Etcd => with_twins(&needs.etcd),
-        Group::Routers => singles(&needs.routers),
-        Group::Pools => match cluster.get::<Addressing>() {
-            Some(addressing) => addressing.pools().map(|pool| pool.cidr()).gather(),
-            None => Vec::new(),
-        },
-    };
-    Ranges::of(&ranges)
+        Group::Routers => needs.routers.iter().copied().map(Cidr::single).collect(),
+        Group::Pools => cluster.get().into_iter().flat_map(Addressing::pools).map(|pool| pool.cidr()).collect(),
+    }
 }
 
 /// Publishes the objects that protect the hosts, and the sets that any rule names.
 pub(crate) fn derive(cluster: &mut ClusterView) {
-    let mut groups = Vec::new();
-    for declared in cluster.all::<Claim<Declared>>() {
-        for group in &declared.groups {
-            groups.push((*group, declared.field));
-        }
-    }
+    let mut groups: Vec<_> =
+        cluster.all::<Claim<Declared>>().flat_map(|it| it.groups.iter().map(|group| (*group, it.field))).collect();
     let protection = cluster.get::<Claim<HostProtection>>().cloned();
-    if protection.is_none() && groups.is_empty() {
+    let Some(needs) = (protection.is_some() || !groups.is_empty()).then(|| Needs::new(cluster)).flatten() else {
         return;
-    }
-    let Some(needs) = Needs::new(cluster) else { return };
+    };
     if let Some(protection) = protection {
-        let all = protect(cluster, &needs, &protection);
+        let declared = protect(cluster, &needs, &protection);
+        groups.extend(declared.iter().flat_map(|it| &it.groups).map(|group| (*group, protection.field)));
         let mut publisher = cluster.publisher(protection.field);
         publisher.publish(Failsafes(failsafes(&needs, &protection)));
-        for declared in all {
-            for group in &declared.groups {
-                groups.push((*group, protection.field));
-            }
-            publisher.claim(declared);
-        }
+        declared.into_iter().for_each(|declared| publisher.claim(declared));
     }
-    groups.order_by_key(|(group, _)| *group);
+    groups.sort_by_key(|(group, _)| *group);
     groups.dedup_by_key(|(group, _)| *group);
     for (group, field) in groups {
         let spec: SetSpec = SetSpec { nets: unless_empty(addresses(cluster, &needs, group).cidrs().map(Into::into)) };
@@ -150,13 +126,8 @@ impl Writer<'_> {
     }
 
     fn add(&mut self, direction: Direction, rule: RuleSpec) {
-        let mut new = Vec::new();
-        for rule in by_family(rule) {
-            if !self.spec.rules(direction).contains(&rule) {
-                new.push(rule);
-            }
-        }
-        self.spec.add(direction, new);
+        let new = by_family(rule).into_iter().filter(|rule| !self.spec.rules(direction).contains(rule));
+        self.spec.add(direction, Vec::from_iter(new));
     }
 
     /// Allows the need's port between these two.
@@ -173,41 +144,41 @@ impl Writer<'_> {
     }
 
     /// The rules of a policy for hosts. Each names only the far end, so that it also holds for a floating address.
-    fn for_hosts(&mut self, need: &Need, directions: &[Direction]) {
-        self.for_way(need, [&need.from, &need.to], need.port, directions);
-        if let Some(port) = need.back {
-            self.for_way(need, [&need.to, &need.from], port, directions);
-        }
-    }
-
-    /// The hosts' rules for the connections that one end of the need opens.
-    fn for_way(&mut self, need: &Need, [from, to]: [&Who; 2], port: u16, directions: &[Direction]) {
-        let is_by_host = matches!(from, Who::Hosts(..) | Who::Range(_, Some(Group::ControlPlane)));
-        for &direction in directions {
-            if let Who::Loopback(_) = to {
-                let destination = Some(in_ranges(&LOOPBACK));
-                self.add(direction, RuleSpec { destination, ..RuleSpec::new(Action::Allow) });
-            } else if need.protocol == Protocol::ICMPV6 {
-                self.allow(direction, need, port, [Entity::ANY; 2]);
-            } else if direction.choose(need.is_served, is_by_host) {
-                for far in self.entities(direction.choose(from, to)) {
-                    let ends = direction.choose([far.clone(), Entity::ANY], [Entity::ANY, far]);
-                    self.allow(direction, need, port, ends);
+    fn for_hosts<'n>(&mut self, needs: impl Iterator<Item = &'n Need>, directions: &[Direction]) {
+        for need in needs {
+            let is_by_host = |who: &Who| matches!(who, Who::Hosts(..) | Who::Range(_, Some(Group::ControlPlane)));
+            let ways = [(&need.from, &need.to, need.port)]
+                .into_iter()
+                .chain(need.back.map(|port| (&need.to, &need.from, port)));
+            for ((from, to, port), &direction) in ways.flat_map(|way| directions.iter().map(move |it| (way, it))) {
+                if let Who::Loopback(_) = to {
+                    self.add(
+                        direction,
+                        RuleSpec { destination: Some(in_ranges(&LOOPBACK)), ..RuleSpec::new(Action::Allow) },
+                    );
+                } else if need.protocol == Protocol::ICMPV6 {
+                    self.allow(direction, need, port, [Entity::ANY; 2]);
+                } else if direction.choose(need.is_served, is_by_host(from)) {
+                    for far in self.entities(direction.choose(from, to)) {
+                        self.allow(
+                            direction,
+                            need,
+                            port,
+                            direction.choose([far.clone(), Entity::ANY], [Entity::ANY, far]),
+                        );
+                    }
                 }
             }
         }
     }
 
-    fn for_pods(&mut self, need: &Need) {
-        if !matches!(need.from, Who::Pods | Who::Dns | Who::Controller(_)) {
-            return;
-        }
-        let (sources, destinations) = (self.entities(&need.from), self.entities(&need.to));
-        for from in &sources {
-            for to in &destinations {
-                self.allow(Direction::Egress, need, need.port, [from.clone(), to.clone()]);
+    fn for_pods<'n>(&mut self, needs: impl Iterator<Item = &'n Need>) {
+        for need in needs.filter(|need| matches!(need.from, Who::Pods | Who::Dns | Who::Controller(_))) {
+            let (sources, destinations) = (self.entities(&need.from), self.entities(&need.to));
+            for ends in sources.iter().flat_map(|from| destinations.iter().map(move |to| [from.clone(), to.clone()])) {
+                self.allow(Direction::Egress, need, need.port, ends.clone());
                 if matches!(need.to, Who::Dns) {
-                    self.allow(Direction::Ingress, need, need.port, [from.clone(), to.clone()]);
+                    self.allow(Direction::Ingress, need, need.port, ends);
                 }
             }
         }
@@ -216,102 +187,91 @@ impl Writer<'_> {
 
 fn protect(cluster: &ClusterView, needs: &Needs, protection: &HostProtection) -> Vec<Declared> {
     let directions = &Direction::BOTH[..if protection.closes_egress { 2 } else { 1 }];
-    let (allow, mut groups) = (|| RuleSpec::new(Action::Allow), vec![Group::Hosts]);
+    let (allow, mut groups) = (|| RuleSpec::new(Action::Allow), BTreeSet::from([Group::Hosts]));
     let selector = selecting(&format!("{IS_HOST} && !has(calico-dsl/loopback)"));
     let policy = |name: &str, spec: &PolicySpec| {
         Header::new(format_args!("{}-{name}", Group::PREFIX), None).declare(GlobalSpec::NAME, spec)
     };
     let mut of_group = |group: Group| {
-        groups.push(group);
+        groups.insert(group);
         vec![group.entity()]
     };
     let spec = PolicySpec { order: Some(0.into()), selector: selector.clone(), ..PolicySpec::default() };
     let mut writer = Writer { of_group: &mut of_group, spec };
-    for need in &needs.all {
-        if need.protocol != Protocol::ICMPV6 {
-            writer.for_hosts(need, directions);
-        }
-    }
-    let icmp =
-        |version, number| RuleSpec { ip_version: Some(version), protocol: Some(Protocol::new(number)), ..allow() };
-    for &direction in directions {
-        writer.add(direction, icmp(4, Protocol::ICMP));
-        writer.add(direction, icmp(6, Protocol::ICMPV6));
+    writer.for_hosts(needs.all.iter().filter(|need| need.protocol != Protocol::ICMPV6), directions);
+    for (direction, (version, protocol)) in
+        directions.iter().flat_map(|it| [(4, Protocol::ICMP), (6, Protocol::ICMPV6)].map(|icmp| (*it, icmp)))
+    {
+        writer
+            .add(direction, RuleSpec { ip_version: Some(version), protocol: Some(Protocol::new(protocol)), ..allow() });
     }
     if protection.closes_egress {
         // The API server calls webhooks and aggregated APIs, and the pods' own policy still applies.
         writer.add(Direction::Egress, RuleSpec { destination: Some(pods()), ..allow() });
     }
     let lifelines = policy("lifelines", &writer.spec);
-    let mut all = vec![Declared { groups: groups.distinct(), ..lifelines }];
+    let mut all = vec![Declared { groups: groups.into_iter().collect(), ..lifelines }];
     if protection.trusts_hosts {
         // With no order it comes after the user's policies, which can so close a port between hosts.
         let mut spec = PolicySpec { selector, ..PolicySpec::default() };
         for &direction in directions {
             let (source, destination) =
                 direction.choose((Some(Group::Hosts.entity()), None), (None, Some(Group::Hosts.entity())));
-            spec.add(direction, vec![RuleSpec { source, destination, ..allow() }]);
+            spec.add(direction, [RuleSpec { source, destination, ..allow() }]);
         }
         all.push(policy("trusted-hosts", &spec));
-    } else if let Some(members) = cluster.get::<Members>() {
-        for (_, host, _) in members.nodes(cluster) {
-            let endpoint = HostEndpoint::unlabelled(host, InterfaceName::__parsed("lo"));
-            all.push(endpoint.with_label(label!("calico-dsl/loopback=")).declared());
-        }
+    } else {
+        let nodes = cluster.get::<Members>().into_iter().flat_map(|members| members.nodes(cluster));
+        let endpoint = |host| {
+            HostEndpoint::unlabelled(host, InterfaceName::__parsed("lo")).with_label(label!("calico-dsl/loopback="))
+        };
+        all.extend(nodes.map(|(_, host, _)| endpoint(host).declared()));
     }
     all
 }
 
 fn failsafes(needs: &Needs, protection: &HostProtection) -> Vec<Setting> {
     // Felix's defaults have these two for DHCP.
-    let (mut inbound, mut outbound) = (vec![(68, Protocol::UDP, None)], vec![(67, Protocol::UDP, None)]);
-    let of_cluster = &protection.failsafe_ranges;
-    for need in &needs.all {
-        if !need.wants_failsafe || matches!(need.to, Who::Loopback(_)) {
-            continue;
-        }
+    let [mut inbound, mut outbound] = [68, 67].map(|port| BTreeSet::from([(port, Protocol::UDP, None)]));
+    let ranges = protection.failsafe_ranges.iter().copied().map(Some);
+    let of_cluster: Vec<_> = ranges.chain(protection.failsafe_ranges.is_empty().then_some(None)).collect();
+    for need in needs.all.iter().filter(|need| need.wants_failsafe && !matches!(need.to, Who::Loopback(_))) {
         let port = need.back.unwrap_or(need.port);
         match need.from {
-            Who::Range(range, None) if need.purpose == SSH || !of_cluster.is_empty() => {
-                inbound.push((port, need.protocol, Some(range)));
+            Who::Range(range, None) if need.purpose == SSH || of_cluster != [None] => {
+                inbound.insert((port, need.protocol, Some(range)));
             }
-            _ if !need.is_served => {}
-            _ if of_cluster.is_empty() => inbound.push((port, need.protocol, None)),
-            _ => inbound.add_all(of_cluster.iter().map(|range| (port, need.protocol, Some(*range)))),
+            _ if need.is_served => inbound.extend(of_cluster.iter().map(|range| (port, need.protocol, *range))),
+            _ => {}
         }
-        if matches!(need.from, Who::Hosts(..)) {
-            outbound.push((need.port, need.protocol, None));
-        }
+        outbound.extend(matches!(need.from, Who::Hosts(..)).then_some((need.port, need.protocol, None)));
     }
-    let typed = |ports: Vec<(u16, u8, Option<Cidr>)>| {
-        let mut all = Vec::new();
-        for (port, protocol, range) in ports.distinct() {
-            let open = if protocol == Protocol::TCP { FailsafePort::tcp(port) } else { FailsafePort::udp(port) };
-            all.push(range.map_or(open, |range| open.with_net(range)));
-        }
-        all
+    let typed = |(port, protocol, range): (u16, u8, Option<Cidr>)| {
+        let open = if protocol == Protocol::TCP { FailsafePort::tcp(port) } else { FailsafePort::udp(port) };
+        range.map_or(open, |range| open.with_net(range))
     };
-    Felix::failsafes(typed(inbound), typed(outbound))
+    let [inbound, outbound] = [inbound, outbound].map(|ports| ports.into_iter().map(typed).collect());
+    Felix::failsafes(inbound, outbound)
 }
 
 /// A tier that passes on all else, and in it the policies that allow these needs. It uses no set, since a set's
 /// addresses would count for other policies' selectors too.
 pub(super) fn scaffold(cluster: &ClusterView, needs: &Needs, held: &[&Need], order: f64) -> Vec<Object> {
     let mut of_group = |group| {
-        let ranges: Vec<_> = addresses(cluster, needs, group).cidrs().gather();
-        ranges.chunks(MOST_RANGES).map(in_ranges).gather()
+        let ranges: Vec<_> = addresses(cluster, needs, group).cidrs().collect();
+        ranges.chunks(MOST_RANGES).map(in_ranges).collect()
     };
     let mut objects = vec![Tier::new(SCAFFOLD, order).with_pass(true).declared().object];
     for (name, selector) in [("hosts", selecting(IS_HOST)), ("pods", pods().selector)] {
         let spec = PolicySpec { tier: Some(SCAFFOLD.to_string()), selector, ..PolicySpec::default() };
-        let mut writer = Writer { of_group: &mut of_group, spec };
-        for need in held {
-            if name == "hosts" { writer.for_hosts(need, &Direction::BOTH) } else { writer.for_pods(need) }
+        let (mut writer, held) = (Writer { of_group: &mut of_group, spec }, held.iter().copied());
+        if name == "hosts" {
+            writer.for_hosts(held, &Direction::BOTH)
+        } else {
+            writer.for_pods(held)
         }
-        if writer.spec.types.is_some() {
-            let header = Header::new(format_args!("{SCAFFOLD}.{name}"), None);
-            objects.push(header.declare(GlobalSpec::NAME, &writer.spec).object);
-        }
+        let header = Header::new(format_args!("{SCAFFOLD}.{name}"), None);
+        objects.extend(writer.spec.types.is_some().then(|| header.declare(GlobalSpec::NAME, &writer.spec).object));
     }
     objects
 }

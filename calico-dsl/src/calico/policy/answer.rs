@@ -130,11 +130,10 @@ impl FromStr for Port {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let (number, name) = text.trim().split_once('/').unwrap_or((text.trim(), "tcp"));
-        let transport = Transport::ALL.iter().find(|it| it.to_string().eq_ignore_ascii_case(name));
-        match (number.parse(), transport) {
-            (Ok(number @ 1..), Some(&transport)) => Ok(Self { number, transport }),
-            _ => Err(ParseError::new("a port is a number from 1 to 65535, which may end in `/tcp`, `/udp` or `/sctp`")),
-        }
+        let transport = Transport::ALL.into_iter().find(|it| it.to_string().eq_ignore_ascii_case(name));
+        let port = number.parse().ok().filter(|number| *number > 0).zip(transport);
+        port.map(|(number, transport)| Self { number, transport })
+            .ok_or(ParseError::new("a port is a number from 1 to 65535, which may end in `/tcp`, `/udp` or `/sctp`"))
     }
 }
 
@@ -243,9 +242,6 @@ impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { from, to, port: Port { number, transport }, verdict, .. } = self;
         write!(f, "{from} -> {to}, {transport} {number}: {verdict}")?;
-        for decision in &self.decisions {
-            write!(f, "\n  {decision}")?;
-        }
-        Ok(())
+        self.decisions.iter().try_for_each(|decision| write!(f, "\n  {decision}"))
     }
 }

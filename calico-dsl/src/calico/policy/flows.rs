@@ -2,23 +2,22 @@
 //!
 //! Each pair of classes is judged once for each stretch of ports that no rule on its way tells apart.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fmt;
 use std::ops::RangeInclusive;
-use std::{fmt, mem};
 
 use serde::Serialize;
 
 use super::answer::{Transport, Verdict};
 use super::engine::ends::End;
 use super::engine::path::{self, Flow};
-use super::engine::ruleset::Stage;
+use super::engine::ruleset::{Stage, Table};
 use super::engine::scene::Scene;
 use super::engine::stock::{Body, Item};
-use super::engine::table::Table;
+use super::engine::subject::Subject;
 use super::engine::truth::Truth;
 use super::stand_in::{Placements, StandIn, pairs};
 use crate::calico::resource::policy::Direction;
-use crate::lean::{Collection, Gather, Order};
 use crate::value::{Cidr, Family};
 use crate::{cidr, ip};
 
@@ -105,28 +104,21 @@ impl fmt::Display for Flows {
             Some((first, rest)) if !rest.is_empty() => format!("{} and {} more", first.join(", "), rest.len()),
             _ => names.join(", "),
         };
-        write!(f, "{} -> {}: ", some(&self.from), some(&self.to))?;
-        let mut before = None;
-        for &Stretch { protocol, first, last } in &self.outcome.ports {
-            match before.replace(protocol) {
-                None => write!(f, "{protocol} ")?,
-                Some(before) if before == protocol => f.write_str(",")?,
-                Some(_) => write!(f, "; {protocol} ")?,
-            }
-            match (first, last) {
-                (1, u16::MAX) => f.write_str("all")?,
-                _ if first == last => write!(f, "{first}")?,
-                _ => write!(f, "{first}-{last}")?,
-            }
-        }
-        if let Some(family) = self.family() {
-            write!(f, " (over {family})")?;
-        }
-        match self.outcome.same_node {
-            Some(true) => f.write_str(" (on one node)"),
-            Some(false) => f.write_str(" (between nodes)"),
-            None => Ok(()),
-        }
+        let of_protocol = |stretches: &[Stretch]| {
+            let each = stretches.iter().map(|it| match (it.first, it.last) {
+                (1, u16::MAX) => "all".to_owned(),
+                (first, last) if first == last => first.to_string(),
+                (first, last) => format!("{first}-{last}"),
+            });
+            format!("{} {}", stretches[0].protocol, Vec::from_iter(each).join(","))
+        };
+        let ports: Vec<_> = self.outcome.ports.chunk_by(|a, b| a.protocol == b.protocol).map(of_protocol).collect();
+        write!(f, "{} -> {}: {}", some(&self.from), some(&self.to), ports.join("; "))?;
+        self.family().iter().try_for_each(|family| write!(f, " (over {family})"))?;
+        self.outcome
+            .same_node
+            .iter()
+            .try_for_each(|it| f.write_str(if *it { " (on one node)" } else { " (between nodes)" }))
     }
 }
 
@@ -135,162 +127,103 @@ struct Class<'s> {
     names: Vec<String>,
     /// For each scene, where one of them may be: as a host or an outside address sees that, and as a pod does.
     ends: Vec<[Vec<End<'s>>; 2]>,
-    /// The places of the nodes that they are on, as far as those are known: in order, and each once.
-    nodes: Vec<usize>,
+    /// The places of the nodes that they are on, as far as those are known.
+    nodes: BTreeSet<usize>,
     is_pod: bool,
     is_outside: bool,
 }
 
 impl<'s> Class<'s> {
-    /// `None` unless each scene has an end for it. `end_in` is given the scene's place.
-    fn of(scenes: &[&Scene<'_>], end_in: &dyn Fn(usize) -> Option<End<'s>>) -> Option<Self> {
-        let mut ends = Vec::new();
-        for at in 0..scenes.len() {
-            let end = end_in(at)?;
-            ends.push([vec![end.clone()], vec![end]]);
-        }
-        let is_pod = ends[0][0][0].pod.is_some();
-        Some(Self { names: Vec::new(), nodes: Vec::new(), is_pod, is_outside: false, ends })
-    }
-
-    fn shares_node_with(&self, other: &Self) -> bool {
-        let (fewer, more) = if self.nodes.len() <= other.nodes.len() { (self, other) } else { (other, self) };
-        let overlaps = fewer.nodes.first() <= more.nodes.last() && more.nodes.first() <= fewer.nodes.last();
-        overlaps && fewer.nodes.iter().any(|node| more.nodes.binary_search(node).is_ok())
-    }
-
-    fn polices_transit(&self) -> bool {
-        let polices = |end: &End<'_>| end.station.as_ref().is_some_and(|it| it.wiring.polices_transit());
-        self.ends.iter().any(|[_, ends]| ends.iter().any(polices))
+    /// `None` unless each scene has an end for it.
+    fn of(ends: impl Iterator<Item = Option<End<'s>>>, is_outside: bool) -> Option<Self> {
+        let ends: Vec<_> = ends.map(|end| end.map(|end| [vec![end.clone()], vec![end]])).collect::<Option<_>>()?;
+        Some(Self { names: Vec::new(), nodes: BTreeSet::new(), is_pod: ends[0][0][0].pod.is_some(), is_outside, ends })
     }
 }
 
-/// A number from each scene.
-fn likeness(scenes: &[&Scene<'_>], number: &dyn Fn(&Scene<'_>) -> usize) -> Vec<usize> {
-    let mut numbers = Vec::new();
-    for scene in scenes {
-        numbers.push(number(scene));
-    }
-    numbers
-}
-
-/// The classes that each scene has an end for, with their nodes put in order.
-fn complete(classes: Vec<Option<Class<'_>>>) -> Vec<Class<'_>> {
-    let mut all = Vec::new();
-    for class in classes {
-        let Some(class) = class else { continue };
-        all.push(Class { nodes: class.nodes.distinct(), ..class });
-    }
-    all
-}
-
-fn hosts<'s>(scenes: &[&'s Scene<'_>], family: Family) -> Vec<Class<'s>> {
-    let (mut classes, mut likenesses) = (Vec::new(), Table::default());
-    for (node, host) in scenes[0].cluster.hosts().enumerate() {
-        let place = likenesses.place(likeness(scenes, &|scene| scene.classes[node]));
-        if place == classes.len() {
-            classes.push(Class::of(scenes, &|at| scenes[at].host(node, family)));
-        }
-        if let Some(class) = &mut classes[place] {
+fn hosts<'s>(scenes: &[&'s Scene<'_>], family: Family) -> impl Iterator<Item = Class<'s>> {
+    let mut classes = BTreeMap::new();
+    for (at, host) in scenes[0].cluster.hosts().enumerate() {
+        let class = classes.entry(Vec::from_iter(scenes.iter().map(|scene| scene.classes[at])));
+        if let Some(class) = class.or_insert_with(|| Class::of(scenes.iter().map(|it| it.host(at, family)), false)) {
             class.names.push(host.name().to_string());
-            class.nodes.push(node);
+            class.nodes.insert(at);
         }
     }
-    complete(classes)
+    classes.into_values().flatten()
 }
 
 fn running_pods<'s>(scenes: &[&'s Scene<'_>], family: Family) -> Vec<Class<'s>> {
-    let mut pods_by_key = Vec::new();
-    for scene in scenes {
-        let by_key = pods_by_key.push_mut(HashMap::new());
-        for (at, (item, _)) in scene.pods.iter().enumerate() {
-            by_key.insert(&item.key, at);
-        }
-    }
+    let subjects: Vec<HashMap<_, _>> =
+        scenes.iter().map(|it| it.pods.iter().map(|(item, pod)| (&item.key, pod)).collect()).collect();
     let (mut classes, mut places) = (Vec::new(), HashMap::new());
-    'pods: for (item, _) in &scenes[0].pods {
+    for (item, _) in &scenes[0].pods {
         let Body::Pod(pod) = &item.body else { continue };
-        let address = pod.addresses.iter().find(|address| Family::of(**address) == family);
-        let (Some(&address), Some(node)) = (address, scenes[0].node_of(pod)) else { continue };
-        let mut likeness = Vec::new();
-        for (at, scene) in scenes.iter().enumerate() {
-            let Some(&own) = pods_by_key[at].get(&item.key) else { continue 'pods };
-            let (subject, holders) = (&scene.pods[own].1, scene.holders.get(&address));
-            likeness.push((subject, scene.classes[node], scene.partition.number(address), holders));
-        }
-        let place = *places.entry(likeness).or_insert_with_key(|likeness| {
-            classes.push(Class::of(scenes, &|at| scenes[at].pod(likeness[at].0, node, address)));
+        let address = pod.addresses.iter().copied().find(|address| Family::of(*address) == family);
+        let own: Option<Vec<&Subject>> = subjects.iter().map(|subjects| subjects.get(&item.key).copied()).collect();
+        let (Some(address), Some(node), Some(own)) = (address, scenes[0].node_of(pod), own) else { continue };
+        let likeness = Vec::from_iter(
+            scenes.iter().map(|it| (it.classes[node], it.partition.number(address), it.holders.get(&address))),
+        );
+        let place = *places.entry((own.clone(), likeness)).or_insert_with(|| {
+            classes.push(Class::of(scenes.iter().zip(own).map(|(scene, own)| scene.pod(own, node, address)), false));
             classes.len() - 1
         });
         if let Some(class) = &mut classes[place] {
             class.names.push(format!("{}/{}", item.key.namespace, item.name));
-            class.nodes.push(node);
+            class.nodes.insert(node);
         }
     }
-    complete(classes)
+    classes.into_iter().flatten().collect()
 }
 
 fn stand_ins<'s>(scenes: &[&'s Scene<'_>], family: Family) -> Vec<Class<'s>> {
-    let (mut pods, mut placements) = (vec![StandIn::dns()], Vec::new());
-    for scene in scenes {
-        pods.add_all(StandIn::for_selectors(scene, 0..scene.ruleset.selectors.all.len()));
-        placements.push(Placements::new(scene));
-    }
-    let mut classes = Vec::new();
-    for pod in pods.distinct() {
-        let mut ends = Vec::new();
-        for (at, scene) in scenes.iter().enumerate() {
+    let of_scene = |scene: &&Scene<'_>| StandIn::for_selectors(scene, 0..scene.ruleset.selectors.all.len());
+    let pods: BTreeSet<_> = scenes.iter().flat_map(of_scene).chain([StandIn::dns()]).collect();
+    let placements: Vec<_> = scenes.iter().map(|scene| Placements::new(scene)).collect();
+    let class = |pod: StandIn| {
+        let ends = scenes.iter().zip(&placements).map(|(scene, placements)| {
             let subject = pod.subject(scene);
-            let placed = |is_to_pod| placements[at].ends(scene, &subject, family, is_to_pod);
-            ends.push([placed(false), placed(true)]);
+            [false, true].map(|is_to_pod| placements.ends(scene, &subject, family, is_to_pod))
+        });
+        Class {
+            names: vec![pod.to_string()],
+            ends: ends.collect(),
+            nodes: BTreeSet::new(),
+            is_pod: true,
+            is_outside: false,
         }
-        if ends.iter().all(|[ends, _]| !ends.is_empty()) {
-            let names = vec![pod.to_string()];
-            classes.push(Class { names, ends, nodes: Vec::new(), is_pod: true, is_outside: false });
-        }
-    }
-    classes
+    };
+    pods.into_iter().map(class).filter(|class| class.ends.iter().all(|[ends, _]| !ends.is_empty())).collect()
 }
 
-fn outside<'s>(scenes: &[&'s Scene<'_>], family: Family) -> Vec<Class<'s>> {
-    let of_address = |address| likeness(scenes, &|scene| scene.partition.number(address));
-    let is_outside = |range: Cidr| {
+fn outside<'s>(scenes: &[&'s Scene<'_>], family: Family) -> impl Iterator<Item = Class<'s>> {
+    let likeness = |address| Vec::from_iter(scenes.iter().map(|scene| scene.partition.number(address)));
+    let is_outside = |range: &Cidr| {
         let is_taken = |scene: &&Scene<'_>| {
             scene.host_at(range.network()).is_some()
-                || scene.pod_pools(family).any(|pool| !pool.is_vague && pool.range.covers(range))
+                || scene.pod_pools(family).any(|pool| !pool.is_vague && pool.range.covers(*range))
         };
         range.family() == family
             && !scenes.iter().any(is_taken)
-            && !family.choose(cidr!("127.0.0.0/8"), cidr!("::1/128")).covers(range)
+            && ![cidr!("127.0.0.0/8"), cidr!("::1/128")].iter().any(|it| it.covers(*range))
     };
-    let mut ranges = Vec::new();
-    for scene in scenes {
-        for (range, _) in scene.partition.ranges() {
-            if is_outside(range) {
-                ranges.push(range);
-            }
-        }
-    }
-    let (ranges, mut classes, mut likenesses) = (ranges.distinct(), Vec::new(), Table::default());
-    let of_strangers = of_address(family.choose(ip!("240.0.0.1"), ip!("4000::1")));
-    for (at, range) in ranges.iter().enumerate() {
-        // Of ranges that hold each other, the inner ones are those that the other scene tells apart.
-        if ranges.get(at + 1).is_some_and(|next| range.covers(*next)) {
-            continue;
-        }
-        let place = likenesses.place(of_address(range.network()));
-        if place == classes.len() {
-            let class = Class::of(scenes, &|at| Some(scenes[at].outside(Cidr::single(range.network()))));
-            classes.push(class.map(|class| Class { is_outside: true, ..class }));
-        }
-        let Some(class) = &mut classes[place] else { continue };
-        if likenesses.all[place] != of_strangers {
-            class.names.push(range.to_string());
-        } else if class.names.is_empty() {
-            class.names.push("other addresses".to_owned());
-        }
-    }
-    complete(classes)
+    let all: BTreeSet<_> =
+        scenes.iter().flat_map(|scene| scene.partition.ranges()).map(|it| it.0).filter(is_outside).collect();
+    let mut classes = BTreeMap::<_, Vec<_>>::new();
+    // Of ranges that hold each other, the inner ones are those that the other scene tells apart.
+    let innermost = all.iter().filter(|range| all.range(**range..).nth(1).is_none_or(|next| !range.covers(*next)));
+    innermost.for_each(|range| classes.entry(likeness(range.network())).or_default().push(*range));
+    let of_strangers = likeness(family.choose(ip!("240.0.0.1"), ip!("4000::1")));
+    classes.into_iter().filter_map(move |(likeness, ranges)| {
+        let class = Class::of(scenes.iter().map(|scene| Some(scene.outside(Cidr::single(ranges[0].network())))), true)?;
+        let names = if likeness == of_strangers {
+            vec!["other addresses".to_owned()]
+        } else {
+            ranges.iter().map(Cidr::to_string).collect()
+        };
+        Some(Class { names, ..class })
+    })
 }
 
 /// For each pair of verdicts that is of interest, the ports that have it.
@@ -334,125 +267,85 @@ fn sweep(scenes: &[&Scene<'_>], from: &Class<'_>, to: &Class<'_>, is_local: bool
     outcomes
 }
 
-fn outcomes<'s>(scenes: &[&Scene<'_>], from: &Class<'s>, to: &Class<'s>) -> Vec<Outcome> {
-    let is_together = from.shares_node_with(to) && from.ends[0][0][0].station.is_some();
+fn outcomes(scenes: &[&Scene<'_>], from: &Class<'_>, to: &Class<'_>) -> Vec<Outcome> {
+    let is_together = !from.nodes.is_disjoint(&to.nodes) && from.ends[0][0][0].station.is_some();
     let is_apart = from.nodes.len() != 1 || from.nodes != to.nodes;
-    if !is_together || !is_apart || (from.is_pod && to.is_pod && !from.polices_transit()) {
+    let polices = |class: &Class<'_>| {
+        class.ends.iter().flat_map(|it| &it[1]).flat_map(|it| &it.station).any(|it| it.wiring.polices_transit())
+    };
+    if !is_together || !is_apart || (from.is_pod && to.is_pod && !polices(from)) {
         return sweep(scenes, from, to, !is_apart);
     }
-    let (together, mut all) = (sweep(scenes, from, to, true), sweep(scenes, from, to, false));
-    if together != all {
-        for apart in &mut all {
-            apart.same_node = Some(false);
-        }
-        for outcome in together {
-            all.push(Outcome { same_node: Some(true), ..outcome });
-        }
+    let [together, apart] = [true, false].map(|is_local| sweep(scenes, from, to, is_local));
+    if together == apart {
+        return apart;
     }
-    all
+    let marked = |outcomes: Vec<Outcome>, is_local| {
+        outcomes.into_iter().map(move |it| Outcome { same_node: Some(is_local), ..it })
+    };
+    marked(apart, false).chain(marked(together, true)).collect()
 }
 
 /// For each class, whether the scenes may differ on what it sends, and on what it receives.
 fn touched(scenes: &[&Scene<'_>], classes: &[Class<'_>]) -> Vec<[bool; 2]> {
-    let (mut is_all, mut changed) = (scenes.len() == 1, Vec::new());
-    for (at, scene) in scenes.iter().enumerate() {
-        let is_changed = |item: &Item| {
-            scenes.get(1 - at).is_none_or(|other| other.stock.find(&item.key).is_none_or(|it| !it.is_like(item)))
-        };
-        is_all = is_all
-            || scene.wirings.iter().any(|it| it.polices_transit())
-            || scene.stock.items().any(|item| !matches!(item.body, Body::Policy(..)) && is_changed(item));
-        let policies = changed.push_mut(Vec::new());
-        for policy in &scene.ruleset.policies {
-            policies.push(is_changed(&policy.item));
-        }
-    }
+    let is_changed = |at: usize, item: &Item| {
+        scenes.get(1 - at).is_none_or(|other| other.stock.find(&item.key).is_none_or(|it| !it.is_like(item)))
+    };
+    let is_all = scenes.iter().enumerate().any(|(at, scene)| {
+        scene.wirings.iter().any(|it| it.polices_transit())
+            || scene.stock.items().any(|item| !matches!(item.body, Body::Policy(..)) && is_changed(at, item))
+    });
+    let changed = |(at, scene): (usize, &&Scene<'_>)| {
+        Vec::from_iter(scene.ruleset.policies.iter().map(|it| is_changed(at, &it.item)))
+    };
+    let changed: Vec<_> = scenes.iter().enumerate().map(changed).collect();
     let is_touched = |class: &Class<'_>, direction| {
-        let has_changed = |at: usize| match &class.ends[at][0][0].pod {
-            Some(pod) => pod.chain(Stage::Normal, direction).iter().any(|(policy, _)| changed[at][*policy]),
+        let has_changed = |([ends, _], changed): (&[Vec<End<'_>>; 2], &Vec<bool>)| match &ends[0].pod {
+            Some(pod) => pod.chain(Stage::Normal, direction).iter().any(|(policy, _)| changed[*policy]),
             None => !class.is_outside,
         };
-        is_all || (0..scenes.len()).any(has_changed)
+        is_all || scenes.len() == 1 || class.ends.iter().zip(&changed).any(has_changed)
     };
-    let mut touched = Vec::new();
-    for class in classes {
-        touched.push([is_touched(class, Direction::Egress), is_touched(class, Direction::Ingress)]);
-    }
-    touched
-}
-
-/// Flows in one family. The fields are in the order by which the lines are sorted.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Line {
-    verdict: Verdict,
-    to: Vec<String>,
-    from: Vec<String>,
-    outcome: Outcome,
-}
-
-fn names(classes: &[Class<'_>], places: &[usize]) -> Vec<String> {
-    let mut names = Vec::new();
-    for at in places {
-        names.extend_from_slice(&classes[*at].names);
-    }
-    names.order();
-    names
-}
-
-/// Senders are joined where they have a receiver and an outcome in common, and then receivers likewise.
-fn lines(scenes: &[&Scene<'_>], classes: &[Class<'_>]) -> Vec<Line> {
-    let touched = touched(scenes, classes);
-    let (mut table, mut lists_of_senders, mut receivers) = (Table::default(), Table::default(), Vec::new());
-    // For each outcome in the table, the senders that have it with the present receiver.
-    let mut senders: Vec<Vec<usize>> = Vec::new();
-    for (to, receiver) in classes.iter().enumerate() {
-        let mut found = Vec::new();
-        for (from, sender) in classes.iter().enumerate() {
-            if !(touched[from][0] || touched[to][1]) || (sender.is_outside && receiver.is_outside) {
-                continue;
-            }
-            for outcome in outcomes(scenes, sender, receiver) {
-                let place = table.place(outcome);
-                if place == senders.len() {
-                    senders.push(Vec::new());
-                }
-                if senders[place].is_empty() {
-                    found.push(place);
-                }
-                senders[place].push(from);
-            }
-        }
-        for place in found {
-            receivers.push(((place, lists_of_senders.place(mem::take(&mut senders[place]))), to));
-        }
-    }
-    let mut lines = Vec::new();
-    for ((outcome, from), to) in receivers.grouped() {
-        let (outcome, from) = (table.all[outcome].clone(), names(classes, &lists_of_senders.all[from]));
-        lines.push(Line { verdict: outcome.verdict, to: names(classes, &to), from, outcome });
-    }
-    lines
+    classes.iter().map(|class| [Direction::Egress, Direction::Ingress].map(|it| is_touched(class, it))).collect()
 }
 
 /// With one scene, all that it may let through. With a second, which is the earlier, all on which they differ.
 pub(super) fn between(scenes: &[&Scene<'_>]) -> Vec<Flows> {
-    let (mut families, mut all) = (Vec::new(), Vec::new());
-    for family in Family::BOTH {
-        if !scenes[0].cluster.hosts().any(|host| host.address_of(family).is_some()) {
-            continue;
-        }
-        families.push(family);
-        let mut classes = hosts(scenes, family);
+    let mut lines = BTreeMap::<_, Vec<Family>>::new();
+    let is_used = |family: &Family| scenes[0].cluster.hosts().any(|host| host.address_of(*family).is_some());
+    let families: Vec<_> = Family::BOTH.into_iter().filter(is_used).collect();
+    for &family in &families {
         let pods = if scenes[0].pods.is_empty() { stand_ins(scenes, family) } else { running_pods(scenes, family) };
-        classes.add_all(pods);
-        classes.add_all(outside(scenes, family));
-        for line in lines(scenes, &classes) {
-            all.push((line, family));
+        let classes: Vec<_> = hosts(scenes, family).chain(pods).chain(outside(scenes, family)).collect();
+        let (touched, mut table) = (touched(scenes, &classes), Table::default());
+        // Senders are joined where they have a receiver and an outcome in common, and then receivers likewise.
+        let mut by_senders = BTreeMap::<_, Vec<usize>>::new();
+        for (to, receiver) in classes.iter().enumerate() {
+            let mut by_outcome = BTreeMap::<_, Vec<usize>>::new();
+            for (from, sender) in classes.iter().enumerate() {
+                if (touched[from][0] || touched[to][1]) && !(sender.is_outside && receiver.is_outside) {
+                    outcomes(scenes, sender, receiver)
+                        .into_iter()
+                        .for_each(|it| by_outcome.entry(table.place(it)).or_default().push(from));
+                }
+            }
+            by_outcome.into_iter().for_each(|key| by_senders.entry(key).or_default().push(to));
+        }
+        let names = |places: &[usize]| {
+            let mut names: Vec<_> = places.iter().flat_map(|at| classes[*at].names.iter().cloned()).collect();
+            names.sort_unstable();
+            names
+        };
+        for ((outcome, from), to) in by_senders {
+            let outcome = &table.all[outcome];
+            lines.entry((outcome.verdict, names(&to), names(&from), outcome.clone())).or_default().push(family);
         }
     }
-    let mut flows = Vec::new();
-    for (Line { from, to, outcome, .. }, own) in all.grouped() {
-        flows.push(Flows { from, to, outcome, ip_version: (own != families).then(|| own[0].choose(4, 6)) });
-    }
-    flows
+    let flows = |((_, to, from, outcome), own): ((_, _, _, Outcome), Vec<Family>)| Flows {
+        from,
+        to,
+        outcome,
+        ip_version: (own != families).then(|| own[0].choose(4, 6)),
+    };
+    lines.into_iter().map(flows).collect()
 }

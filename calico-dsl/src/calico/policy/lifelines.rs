@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::engine::ends::{End, Example};
@@ -12,14 +12,12 @@ use super::engine::scene::Scene;
 use super::engine::settings::Failsafe;
 use super::engine::stock::{Author, Key};
 use super::engine::subject::Subject;
-use super::engine::table::{Memo, Table};
 use super::engine::trace::{Reason, Role, Step};
 use super::engine::truth::Truth;
 use super::needs::{Need, Needs, SSH, Who};
 use super::stand_in::{Placements, StandIn, pairs};
 use crate::calico::resource::policy::Direction;
 use crate::calico::resource::policy_rule::{Action, Protocol};
-use crate::lean::Gather;
 use crate::rule::{Diagnostic, Rule, rules};
 use crate::value::Cidr;
 
@@ -81,32 +79,14 @@ struct Case {
     judgement: Judgement,
 }
 
-impl Case {
-    /// The steps that may have dropped it.
-    fn drops(&self) -> Vec<&Step> {
-        let mut drops = Vec::new();
-        for step in &self.judgement.steps {
-            if step.may_drop() {
-                drops.push(step);
-            }
-        }
-        drops
-    }
-}
-
-/// What holds for one sender and one receiver, wherever they are.
-fn verdict(group: &[Case]) -> Truth {
-    Truth::one_of(group.iter().map(|case| case.judgement.passes))
-}
-
 struct Check<'s> {
     scene: &'s Scene<'s>,
     placements: Placements,
     /// For each list of hosts by where it lies in memory, the first two of each class. Most needs share a few lists.
-    classes: RefCell<Memo<*const [usize], Vec<Example>>>,
+    classes: RefCell<HashMap<*const [usize], Vec<Example>>>,
     report: Report,
     /// The purposes, ports and rules that have been reported.
-    reported: Table<(&'static str, u8, u16, &'static str)>,
+    reported: HashSet<(&'static str, u8, u16, &'static str)>,
 }
 
 pub(super) fn check(scene: &Scene<'_>, needs: &Needs) -> Report {
@@ -115,7 +95,7 @@ pub(super) fn check(scene: &Scene<'_>, needs: &Needs) -> Report {
         placements: Placements::new(scene),
         classes: RefCell::default(),
         report: Report::default(),
-        reported: Table::default(),
+        reported: HashSet::new(),
     };
     for need in &needs.all {
         let holds = check.need(need, needs);
@@ -143,69 +123,57 @@ impl<'s> Check<'s> {
         match who {
             Who::Hosts(_, places) | Who::OneOf(places) => places[..].into(),
             Who::Range(range, _) if *range == Cidr::single(range.network()) => {
-                self.scene.host_at(range.network()).as_slice().to_vec().into()
+                self.scene.host_at(range.network()).into_iter().collect()
             }
             _ => Vec::new().into(),
         }
     }
 
     fn one_of_each(&self, who: &Who) -> Vec<Example> {
-        let compute = || self.scene.one_of_each(&self.hosts(who));
+        let compute = || self.scene.one_of_each(self.hosts(who).iter().copied());
         match who {
             Who::Hosts(_, places) | Who::OneOf(places) => {
-                self.classes.borrow_mut().get_or_make(Arc::as_ptr(places), |_| compute()).clone()
+                self.classes.borrow_mut().entry(Arc::as_ptr(places)).or_insert_with(compute).clone()
             }
             _ => compute(),
         }
     }
 
-    /// One of each class of a dump's DNS pods, or of its other pods.
-    fn running(&self, is_dns: bool) -> Vec<(String, Subject)> {
-        let (mut seen, mut pods) = (Table::default(), Vec::new());
-        for (item, subject) in &self.scene.pods {
-            if StandIn::is_dns(&item.key.namespace, &item.labels) == is_dns && seen.insert(subject) {
-                pods.push((format!("{}/{}", item.key.namespace, item.name), subject.clone()));
-            }
-        }
-        pods
-    }
-
     /// The pods at this end, each with its name.
     fn pods(&self, who: &Who) -> Vec<(String, Subject)> {
         let scene = self.scene;
-        let of = |pod: &StandIn| (pod.to_string(), pod.subject(scene));
+        let of = |pod: StandIn| (pod.to_string(), pod.subject(scene));
+        let running = |is_dns: bool| {
+            let (mut seen, mut all) = (HashSet::new(), Vec::new());
+            for (item, subject) in
+                scene.pods.iter().filter(|(it, _)| StandIn::is_dns(&it.key.namespace, &it.labels) == is_dns)
+            {
+                all.extend(
+                    seen.insert(subject).then(|| (format!("{}/{}", item.key.namespace, item.name), subject.clone())),
+                );
+            }
+            all
+        };
         match who {
             Who::Controller(namespace) => {
                 vec![("kube-controllers".to_owned(), StandIn::controller(namespace.as_str()).subject(scene))]
             }
-            Who::Dns => {
-                let pods = self.running(true);
-                if pods.is_empty() { vec![of(&StandIn::dns())] } else { pods }
-            }
+            Who::Dns => Some(running(true)).filter(|pods| !pods.is_empty()).unwrap_or_else(|| vec![of(StandIn::dns())]),
             _ => {
-                let mut with_egress = Vec::new();
-                for policy in &scene.ruleset.policies {
-                    if policy.rules[Direction::Egress as usize].is_some() {
-                        with_egress.push(policy.selector);
-                    }
-                }
-                let (mut pods, dns) = (self.running(false), StandIn::dns());
-                for example in &StandIn::for_selectors(scene, with_egress) {
-                    if *example != dns {
-                        pods.push(of(example));
-                    }
-                }
-                pods
+                let with_egress =
+                    scene.ruleset.policies.iter().filter(|it| it.rules[Direction::Egress as usize].is_some());
+                let mut examples = StandIn::for_selectors(scene, with_egress.map(|policy| policy.selector));
+                examples.remove(&StandIn::dns());
+                running(false).into_iter().chain(examples.into_iter().map(of)).collect()
             }
         }
     }
 
-    fn placed(&self, pods: &[(String, Subject)], need: &Need) -> Vec<Party<'s>> {
+    fn placed(&self, pods: Vec<(String, Subject)>, need: &Need) -> Vec<Party<'s>> {
         let mut parties = Vec::new();
-        for (number, (name, pod)) in pods.iter().enumerate() {
-            for end in self.placements.ends(self.scene, pod, need.family, matches!(need.to, Who::Dns)) {
-                parties.push(Party { number, name: name.clone(), twin: None, end });
-            }
+        for (number, (name, pod)) in pods.into_iter().enumerate() {
+            let ends = self.placements.ends(self.scene, &pod, need.family, matches!(need.to, Who::Dns));
+            parties.extend(ends.into_iter().map(|end| Party { number, name: name.clone(), twin: None, end }));
         }
         parties
     }
@@ -213,7 +181,7 @@ impl<'s> Check<'s> {
     fn parties(&self, who: &Who, need: &Need) -> Vec<Party<'s>> {
         let (scene, hosts) = (self.scene, self.hosts(who));
         match who {
-            Who::Pods | Who::Dns | Who::Controller(_) => self.placed(&self.pods(who), need),
+            Who::Pods | Who::Dns | Who::Controller(_) => self.placed(self.pods(who), need),
             Who::Range(range, _) if hosts.is_empty() => {
                 let name = match range.prefix_length() {
                     0 => "any address".to_owned(),
@@ -223,13 +191,11 @@ impl<'s> Check<'s> {
                 vec![Party { number: 0, name, twin: None, end: scene.outside(*range) }]
             }
             _ => {
-                let mut parties = Vec::new();
-                for &(at, twin) in &self.one_of_each(who) {
-                    let Some(end) = scene.host(at, need.family) else { continue };
+                let party = |(at, twin)| {
                     let number = if matches!(who, Who::OneOf(_)) { 0 } else { at };
-                    parties.push(Party { number, name: self.name(at), twin, end });
-                }
-                parties
+                    Some(Party { number, name: self.name(at), twin, end: scene.host(at, need.family)? })
+                };
+                self.one_of_each(who).into_iter().filter_map(party).collect()
             }
         }
     }
@@ -245,37 +211,26 @@ impl<'s> Check<'s> {
             _ => {
                 let [few, many] =
                     if senders.len() < receivers.len() { [senders, receivers] } else { [receivers, senders] };
-                let mut common = Vec::new();
-                for at in &*few {
-                    if many.binary_search(at).is_ok() {
-                        common.push(*at);
-                    }
-                }
-                scene.one_of_each(&common)
+                scene.one_of_each(few.iter().copied().filter(|at| many.binary_search(at).is_ok()))
             }
         };
-        let mut groups = Vec::new();
-        for &(at, _) in &nodes {
+        let case = |(at, _)| {
             let (end, target) = match need.to {
-                _ if scene.nodes[at].is_none() => continue,
-                Who::Loopback(address) => (scene.loopback(at, address), address.to_string()),
-                _ => (scene.host(at, need.family), "its own address".to_owned()),
+                Who::Loopback(address) => (scene.loopback(at, address)?, address.to_string()),
+                _ => (scene.host(at, need.family)?, "its own address".to_owned()),
             };
-            let Some(end) = &end else { continue };
-            let flow = Flow { from: end, to: end, is_local: true, protocol: need.protocol, port: need.port };
-            groups.push(vec![Case { names: [self.name(at), target], judgement: path::explain(scene, flow) }]);
-        }
-        groups
+            let flow = Flow { from: &end, to: &end, is_local: true, protocol: need.protocol, port: need.port };
+            Some(vec![Case { names: [self.name(at), target], judgement: path::explain(scene, flow) }])
+        };
+        nodes.into_iter().filter(|(at, _)| scene.nodes[*at].is_some()).filter_map(case).collect()
     }
 
     fn between(&self, need: &Need, from: &Party<'_>, to: &Party<'_>) -> Option<Case> {
         let (scene, mut names) = (self.scene, [from.name.clone(), to.name.clone()]);
         let is_host = |party: &Party<'_>| party.end.pod.is_none();
         if is_host(from) && is_host(to) && from.name == to.name {
-            match to.twin {
-                Some(twin) => names[1] = self.name(twin),
-                None => names[0] = self.name(from.twin?),
-            }
+            let (end, twin) = to.twin.map(|at| (1, at)).or(from.twin.map(|at| (0, at)))?;
+            names[end] = self.name(twin);
         }
         let flow = Flow { from: &from.end, to: &to.end, is_local: false, protocol: need.protocol, port: need.port };
         let mut judgement = match need.device {
@@ -283,12 +238,10 @@ impl<'s> Check<'s> {
             None if need.protocol == Protocol::ICMPV6 => path::explain_discovery(scene, from.end.station.as_ref()?),
             None => path::explain(scene, flow),
         };
-        if let Some(port) = need.back
-            && judgement.passes != Truth::Yes
-        {
+        if let Some(port) = need.back.filter(|_| judgement.passes != Truth::Yes) {
             let back = path::explain(scene, Flow { from: &to.end, to: &from.end, port, ..flow });
             if back.passes > judgement.passes {
-                names.swap(0, 1);
+                names.reverse();
                 judgement = back;
             }
         }
@@ -297,24 +250,19 @@ impl<'s> Check<'s> {
 
     /// The connections between two nodes, in groups of which each concerns one sender and one receiver.
     fn remote_cases(&self, need: &Need, senders: &[Party<'_>]) -> Vec<Vec<Case>> {
-        let (receivers, mut cases) = (self.parties(&need.to, need), Vec::new());
+        let (receivers, mut groups) = (self.parties(&need.to, need), BTreeMap::<_, Vec<_>>::new());
         let (pairs, is_complete) = pairs(senders.len(), receivers.len());
-        for (from, to) in pairs {
-            let (from, to) = (&senders[from], &receivers[to]);
+        for (from, to) in pairs.map(|(from, to)| (&senders[from], &receivers[to])) {
             let is_placed = from.end.pod.is_some() || to.end.pod.is_some() || matches!(need.to, Who::OneOf(_));
             if let Some(mut case) = self.between(need, from, to) {
                 // A placement that has not been tried may work.
                 if is_placed && !is_complete {
                     case.judgement.passes = case.judgement.passes.max(Truth::Maybe);
                 }
-                cases.push(((from.number, to.number), case));
+                groups.entry((from.number, to.number)).or_default().push(case);
             }
         }
-        let mut groups = Vec::new();
-        for (_, group) in cases.grouped() {
-            groups.push(group);
-        }
-        groups
+        groups.into_values().collect()
     }
 
     /// Whether it is known that the cluster cannot do with this need cut for some.
@@ -325,20 +273,18 @@ impl<'s> Check<'s> {
                 let is_allowed_out = |step: &Step| step.site.is_sender && matches!(step.reason, Reason::Rule { .. });
                 let is_spared =
                     |case: &Case| case.judgement.passes != Truth::No && case.judgement.steps.iter().any(is_allowed_out);
-                let whichever = self.placed(&[(String::new(), StandIn::whichever(self.scene))], need);
-                !groups.iter().any(|group| group.iter().any(is_spared))
-                    && self.remote_cases(need, &whichever).iter().all(|group| verdict(group) == Truth::No)
+                let whichever = self.placed(vec![(String::new(), StandIn::whichever(self.scene))], need);
+                !groups.iter().flatten().any(is_spared)
+                    && self.remote_cases(need, &whichever).iter().flatten().all(|it| it.judgement.passes == Truth::No)
             }
             // Nobody has said which port SSH is on, and any failsafe that we cannot account for may be that port.
             Who::Range(range, None) if need.purpose == SSH && range.prefix_length() == 0 && need.port == 22 => {
                 let defaults = Failsafe::defaults(Direction::Ingress);
                 let is_known =
                     |port| defaults.iter().any(|it| it.port == port) || needs.all.iter().any(|it| it.port == port);
-                let is_accounted_for = |it: &Failsafe| it.protocol != Protocol::TCP || is_known(it.port);
-                self.scene
-                    .settings
-                    .iter()
-                    .all(|it| it.failsafes[Direction::Ingress as usize].iter().all(is_accounted_for))
+                let mut failsafes =
+                    self.scene.settings.iter().flat_map(|it| &it.failsafes[Direction::Ingress as usize]);
+                failsafes.all(|it| it.protocol != Protocol::TCP || is_known(it.port))
             }
             _ => need.is_vital,
         }
@@ -347,21 +293,31 @@ impl<'s> Check<'s> {
     fn need(&mut self, need: &Need, needs: &Needs) -> Truth {
         let mut groups = self.remote_cases(need, &self.parties(&need.from, need));
         let remote = groups.len();
-        groups.append(&mut self.local_cases(need));
-        let mut holds = Truth::Yes;
-        for group in &groups {
-            holds = holds.min(verdict(group));
-        }
-        for (at, group) in groups.iter().enumerate() {
-            for case in group {
-                if case.judgement.passes != Truth::No {
-                    self.note_keepers(need, case, need.wants_failsafe && at < remote && holds == Truth::Yes);
+        groups.extend(self.local_cases(need));
+        let verdict = |group: &Vec<Case>| Truth::one_of(group.iter().map(|case| case.judgement.passes));
+        let holds = groups.iter().map(verdict).min().unwrap_or(Truth::Yes);
+
+        for (at, case) in groups.iter().enumerate().flat_map(|(at, group)| group.iter().map(move |case| (at, case))) {
+            for step in case.judgement.steps.iter().filter(|_| case.judgement.passes != Truth::No) {
+                let Reason::Rule { policy, action: action @ (Action::Allow | Action::Pass), .. } = step.reason else {
+                    continue;
+                };
+                self.report.keepers.insert(self.scene.ruleset.policies[policy].item.key.clone());
+                let is_only_guard = action == Action::Allow
+                    && step.is_certain
+                    && (step.site.stage, step.site.role) == (Stage::Normal, Role::Request);
+                if need.wants_failsafe && at < remote && is_only_guard && holds == Truth::Yes {
+                    self.add(&NO_FAILSAFE, need, case, &[step]);
                 }
             }
         }
-        if let Some(case) = self.blocked(&groups, holds) {
-            let steps = case.drops();
-            let rule = match self.author(&steps) {
+        let cases = groups.iter().filter(|group| verdict(group) == holds).flatten();
+        let blocked = cases.filter(|case| case.judgement.passes != Truth::Yes).map(|case| {
+            let steps: Vec<_> = case.judgement.steps.iter().filter(|step| step.may_drop()).collect();
+            (steps.iter().map(|step| step.author(self.scene)).min().unwrap_or(Author::Cluster), case, steps)
+        });
+        if let Some((author, case, steps)) = blocked.min_by_key(|(author, ..)| !matches!(author, Author::Typed(_))) {
+            let rule = match author {
                 _ if holds == Truth::Maybe || !self.is_vital(need, needs, &groups) => &IN_DOUBT,
                 Author::Typed(_) => &CUT,
                 _ => &CUT_BY_OTHERS,
@@ -371,52 +327,6 @@ impl<'s> Check<'s> {
         holds
     }
 
-    /// Notes the policies that let a connection through, and reports a rule that does the work of a wanted failsafe.
-    fn note_keepers(&mut self, need: &Need, case: &Case, wants_failsafe: bool) {
-        for step in &case.judgement.steps {
-            let Reason::Rule { policy, action: action @ (Action::Allow | Action::Pass), .. } = step.reason else {
-                continue;
-            };
-            self.report.keepers.insert(self.scene.ruleset.policies[policy].item.key.clone());
-            let is_only_guard = action == Action::Allow
-                && step.is_certain
-                && (step.site.stage, step.site.role) == (Stage::Normal, Role::Request);
-            if wants_failsafe && is_only_guard {
-                self.add(&NO_FAILSAFE, need, case, &[step]);
-            }
-        }
-    }
-
-    /// Of the connections that may fail in the groups with that verdict, the first in whose failure a typed part has a
-    /// share, or else the first of all.
-    fn blocked<'c>(&self, groups: &'c [Vec<Case>], holds: Truth) -> Option<&'c Case> {
-        let mut first = None;
-        for group in groups {
-            if verdict(group) != holds {
-                continue;
-            }
-            for case in group {
-                if case.judgement.passes == Truth::Yes {
-                    continue;
-                }
-                if matches!(self.author(&case.drops()), Author::Typed(_)) {
-                    return Some(case);
-                }
-                first = first.or(Some(case));
-            }
-        }
-        first
-    }
-
-    /// Of those who have a share in these steps, a typed part before a raw object before the cluster.
-    fn author(&self, steps: &[&Step]) -> Author {
-        let mut first = Author::Cluster;
-        for step in steps {
-            first = first.min(step.author(self.scene));
-        }
-        first
-    }
-
     /// One example stands for all with that purpose and port.
     fn add(&mut self, rule: &'static Rule, need: &Need, case: &Case, steps: &[&Step]) {
         let port = if need.protocol == Protocol::ICMPV6 { 0 } else { need.port };
@@ -424,12 +334,10 @@ impl<'s> Check<'s> {
             return;
         }
         let [from, to] = &case.names;
-        let mut reasons = Vec::new();
-        for step in steps {
-            reasons.push(step.describe(self.scene, if step.site.is_sender { from } else { to }));
-        }
+        let reasons: Vec<_> =
+            steps.iter().map(|it| it.describe(self.scene, if it.site.is_sender { from } else { to })).collect();
         let detail = format!("{}, {} from {from} to {to}; {}", need.purpose, traffic(need), reasons.join("; "));
-        let field = self.author(steps).field();
+        let field = steps.iter().map(|step| step.author(self.scene)).min().map_or("", Author::field);
         self.report.findings.push(Diagnostic::new(rule, detail).in_field(field));
     }
 }

@@ -1,6 +1,7 @@
 //! Finds the rules of a plan that do not do what they say.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::declare::group::Group;
 use super::engine::labels::Labels;
@@ -8,14 +9,13 @@ use super::engine::population::in_namespace;
 use super::engine::ranges::Ranges;
 use super::engine::ruleset::{self, Platform, Policy, Side, Stage};
 use super::engine::scene::Scene;
-use super::engine::settings::Failsafe;
 use super::engine::stock::{Author, Body, Item, KUBERNETES_POLICY, Pod};
 use super::engine::subject::Subject;
 use super::engine::truth::Truth;
 use super::engine::wiring::Wiring;
 use crate::calico::resource::endpoint::HostEndpointSpec;
 use crate::calico::resource::policy::{Direction, PolicySpec, TierSpec, stated};
-use crate::calico::resource::policy_rule::{Action, Entity, PortSpec, Protocol, RuleSpec, list};
+use crate::calico::resource::policy_rule::{Action, PortSpec, Protocol, RuleSpec};
 use crate::rule::{Diagnostic, Rule, rules};
 use crate::value::Family;
 
@@ -54,8 +54,7 @@ pub(super) fn check(scene: &Scene<'_>, platform: &Platform) -> Vec<Diagnostic> {
         let Body::Policy(spec, None) = &policy.item.body else { continue };
         for direction in Direction::BOTH {
             let earlier = earlier.entry((policy.tier, policy.selector, policy.stages, direction)).or_default();
-            let Some(rules) = &policy.rules[direction as usize] else { continue };
-            for (rule, original) in rules.iter().zip(spec.rules(direction)) {
+            for (rule, original) in policy.rules[direction as usize].iter().flatten().zip(spec.rules(direction)) {
                 let hiding = earlier.iter().find(|(_, other)| lint.covers(other, rule));
                 let hidden = hiding.map(|(item, other)| {
                     format!("rule {} of the {} decides all that it would match", other.place + 1, item.key)
@@ -64,21 +63,18 @@ pub(super) fn check(scene: &Scene<'_>, platform: &Platform) -> Vec<Diagnostic> {
                     lint.add(&DEAD, &policy.item, format!("{} rule {}", direction.as_str(), rule.place + 1), &cause);
                 }
                 lint.failsafes(policy, direction, rule);
-                if rule.action != Action::Log && !rule.is_vague && original.http.is_none() {
-                    earlier.push((&policy.item, rule));
-                }
+                earlier.extend(
+                    (rule.action != Action::Log && !rule.is_vague && original.http.is_none())
+                        .then_some((&*policy.item, rule)),
+                );
             }
         }
         lint.whole(policy, spec, platform);
     }
-    if !platform.has_kubernetes_policy {
-        for item in scene.stock.of_kind(KUBERNETES_POLICY) {
-            lint.add(&DEAD, item, "every rule".to_owned(), "on etcd, only a `PolicyController` brings it to Calico");
-        }
+    for item in scene.stock.of_kind(KUBERNETES_POLICY).filter(|_| !platform.has_kubernetes_policy) {
+        lint.add(&DEAD, item, "every rule".to_owned(), "on etcd, only a `PolicyController` brings it to Calico");
     }
-    for item in scene.stock.of_kind("HostEndpoint") {
-        lint.endpoint(item);
-    }
+    scene.stock.of_kind("HostEndpoint").for_each(|item| lint.endpoint(item));
     lint.findings
 }
 
@@ -95,25 +91,15 @@ impl Lint<'_> {
         &self.scene.ruleset.ranges.all[at]
     }
 
-    /// Whether the ranges at that place hold some range of `ranges` in a way that passes the test.
-    fn holds_any(&self, at: usize, ranges: &Ranges, test: fn(Truth) -> bool) -> bool {
-        for range in ranges.cidrs() {
-            if test(self.ranges(at).holds(range)) {
-                return true;
-            }
-        }
-        false
-    }
-
     fn is_within(&self, inner: usize, outer: usize) -> bool {
-        !self.holds_any(outer, self.ranges(inner), |holds| holds != Truth::Yes)
+        self.ranges(inner).cidrs().all(|range| self.ranges(outer).holds(range) == Truth::Yes)
     }
 
     fn covers(&self, outer: &ruleset::Rule, inner: &ruleset::Rule) -> bool {
         fn is_implied<T: PartialEq>(outer: &Option<T>, inner: &Option<T>) -> bool {
             outer.is_none() || outer == inner
         }
-        let covers_side = |outer: &Side, inner: &Side| {
+        let covers_side = |(outer, inner): (&Side, &Side)| {
             is_implied(&outer.selector, &inner.selector)
                 && is_implied(&outer.not_selector, &inner.not_selector)
                 && is_implied(&outer.not_ranges, &inner.not_ranges)
@@ -122,15 +108,11 @@ impl Lint<'_> {
                 && (outer.ports.is_empty() || are_among(&inner.ports, &outer.ports))
                 && (outer.not_ports.is_empty() || outer.not_ports == inner.not_ports)
         };
-        let covers_traffic = |at: usize| {
+        (0..2).all(|at| {
             outer.families[at] >= inner.families[at]
                 && is_implied(&outer.protocols[at], &inner.protocols[at])
                 && is_implied(&outer.icmp[at], &inner.icmp[at])
-        };
-        covers_traffic(0)
-            && covers_traffic(1)
-            && covers_side(&outer.sides[0], &inner.sides[0])
-            && covers_side(&outer.sides[1], &inner.sides[1])
+        }) && outer.sides.iter().zip(&inner.sides).all(covers_side)
     }
 
     /// Why the rule's own conditions cannot be met.
@@ -153,98 +135,86 @@ impl Lint<'_> {
         } else {
             rule.sides.iter().find_map(of_side)
         };
-        let [source, destination] = original.entities();
-        own.map(str::to_owned)
-            .or_else(|| self.misdirected(policy, &rule.sides[0], source))
-            .or_else(|| self.misdirected(policy, &rule.sides[1], destination))
+        own.map(str::to_owned).or_else(|| self.misdirected(policy, rule, original))
     }
 
     /// A selector that picks nothing, and that would pick something if Calico saw it as its author does.
-    fn misdirected(&self, policy: &Policy, side: &Side, entity: &Entity) -> Option<String> {
+    fn misdirected(&self, policy: &Policy, rule: &ruleset::Rule, original: &RuleSpec) -> Option<String> {
         let (scene, stock) = (self.scene, &self.scene.stock);
-        let (at, written) = (side.selector?, stated(&entity.selector)?.expression(""));
-        let is_picked = |subject: &Subject| subject.selected[at] != Truth::No;
-        if written.examples().iter().any(Vec::is_empty)
-            || scene.pods.iter().any(|(_, pod)| is_picked(pod))
-            || scene.sets.iter().any(|(_, set)| is_picked(set))
-            || scene.wirings.iter().any(|wiring| wiring.has_endpoint(&is_picked))
-        {
-            return None;
-        }
-        if !policy.item.key.namespace.is_empty() && stated(&entity.namespace_selector).is_none() {
-            for kind in ["GlobalNetworkSet", "HostEndpoint"] {
-                for item in stock.of_kind(kind) {
-                    if Labels::of(item.labels.clone()).meet(&written) == Truth::Yes {
-                        let key = &item.key;
-                        return Some(format!(
-                            "in a namespaced policy, a selector reaches the {key} only with `Peer::global`"
-                        ));
-                    }
+        rule.sides.iter().zip(original.entities()).find_map(|(side, entity)| {
+            let (at, written) = (side.selector?, stated(&entity.selector)?.expression(""));
+            let mut known = scene.pods.iter().map(|it| &it.1).chain(scene.sets.iter().map(|it| &it.1));
+            if written.examples().iter().any(Vec::is_empty) || known.any(|it| it.selected[at] != Truth::No) {
+                return None;
+            }
+            if scene.wirings.iter().flat_map(Wiring::endpoints).any(|it| it.selected[at] != Truth::No) {
+                return None;
+            }
+            let is_confined = !policy.item.key.namespace.is_empty() && stated(&entity.namespace_selector).is_none();
+            let mut global =
+                stock.of_kind("GlobalNetworkSet").chain(stock.of_kind("HostEndpoint")).take_while(|_| is_confined);
+            if let Some(item) = global.find(|item| Labels::of(item.labels.clone()).meet(&written) == Truth::Yes) {
+                return Some(format!(
+                    "in a namespaced policy, a selector reaches the {} only with `Peer::global`",
+                    item.key
+                ));
+            }
+            let is_meant = |item: &&Arc<Item>| match &item.body {
+                Body::Pod(Pod { is_on_host: true, account, .. }) => {
+                    in_namespace(stock, &item.labels, &item.key.namespace, Some(account))
+                        .meet(&scene.ruleset.selectors.all[at])
+                        == Truth::Yes
                 }
-            }
-        }
-        for item in stock.of_kind("Pod") {
-            let Body::Pod(Pod { is_on_host: true, account, .. }) = &item.body else { continue };
-            let labels = in_namespace(stock, &item.labels, &item.key.namespace, Some(account));
-            if labels.meet(&scene.ruleset.selectors.all[at]) == Truth::Yes {
-                return Some(format!("the {} is on its host's network, and so has no labels for Calico", item.key));
-            }
-        }
-        None
-    }
-
-    fn overrides(&self, failsafe: &Failsafe, direction: Direction, rule: &ruleset::Rule) -> bool {
-        let (port, far) = ([PortSpec::Range(failsafe.port, failsafe.port)], &rule.sides[direction.choose(0, 1)]);
-        let shares_peers = |open| far.ranges.is_some_and(|at| self.holds_any(at, open, |holds| holds != Truth::No));
-        rule.protocols[0] == Some(failsafe.protocol)
-            && are_among(&port, &rule.sides[1].ports)
-            && !are_among(&port, &rule.sides[1].not_ports)
-            // A failsafe for some addresses beside a rule for all others is how a port is narrowed.
-            && failsafe.peers.as_ref().is_none_or(shares_peers)
+                _ => false,
+            };
+            stock
+                .of_kind("Pod")
+                .find(is_meant)
+                .map(|pod| format!("the {} is on its host's network, and so has no labels for Calico", pod.key))
+        })
     }
 
     fn failsafes(&mut self, policy: &Policy, direction: Direction, rule: &ruleset::Rule) {
-        if rule.action != Action::Deny {
-            return;
+        let selects =
+            |wiring: &&Wiring| wiring.endpoints().any(|endpoint| endpoint.selected[policy.selector] == Truth::Yes);
+        let wirings = self.scene.wirings.iter().take_while(|_| rule.action == Action::Deny).filter(selects);
+        let mut failsafes =
+            wirings.flat_map(|wiring| &self.scene.settings[wiring.settings].failsafes[direction as usize]);
+        let overriding = failsafes.find(|failsafe| {
+            let (port, far) = ([PortSpec::Range(failsafe.port, failsafe.port)], &rule.sides[direction.choose(0, 1)]);
+            let shares_peers =
+                |(open, at): (&Ranges, usize)| open.cidrs().any(|range| self.ranges(at).holds(range) != Truth::No);
+            rule.protocols[0] == Some(failsafe.protocol)
+                && are_among(&port, &rule.sides[1].ports)
+                && !are_among(&port, &rule.sides[1].not_ports)
+                // A failsafe for some addresses beside a rule for all others is how a port is narrowed.
+                && failsafe.peers.as_ref().is_none_or(|open| far.ranges.is_some_and(|at| shares_peers((open, at))))
+        });
+        if let Some(failsafe) = overriding {
+            let port = format!("{} {}", Protocol::name_of(failsafe.protocol).unwrap_or_default(), failsafe.port);
+            self.add(&OVERRIDDEN, &policy.item, format!("{} rule {}", direction.as_str(), rule.place + 1), &port);
         }
-        let scene = self.scene;
-        for wiring in &scene.wirings {
-            if !wiring.has_endpoint(&|endpoint| endpoint.selected[policy.selector] == Truth::Yes) {
-                continue;
-            }
-            let failsafes = &scene.settings[wiring.settings].failsafes[direction as usize];
-            if let Some(failsafe) = failsafes.iter().find(|it| self.overrides(it, direction, rule)) {
-                let port = format!("{} {}", Protocol::name_of(failsafe.protocol).unwrap_or_default(), failsafe.port);
-                self.add(&OVERRIDDEN, &policy.item, format!("{} rule {}", direction.as_str(), rule.place + 1), &port);
-                return;
-            }
-        }
-    }
-
-    /// Whether the policy selects host endpoints, and only such as are for all interfaces.
-    fn is_only_on_all_interfaces(&self, policy: &Policy) -> bool {
-        let is_selected = |endpoint: &Subject| endpoint.selected[policy.selector] != Truth::No;
-        let mut selects_any = false;
-        for wiring in &self.scene.wirings {
-            let is_for_all = wiring.all.as_ref().is_some_and(is_selected);
-            if count_endpoints(wiring, &is_selected) != usize::from(is_for_all) {
-                return false;
-            }
-            selects_any |= is_for_all;
-        }
-        selects_any
     }
 
     fn whole(&mut self, policy: &Policy, spec: &PolicySpec, platform: &Platform) {
         let (scene, item) = (self.scene, &policy.item);
-        for direction in Direction::BOTH {
-            if !spec.governs(direction) && !spec.rules(direction).is_empty() {
-                self.add(&DEAD, item, format!("every {} rule", direction.as_str()), "`types` lacks that direction");
-            }
+        for direction in Direction::BOTH.into_iter().filter(|it| !spec.governs(*it) && !spec.rules(*it).is_empty()) {
+            self.add(&DEAD, item, format!("every {} rule", direction.as_str()), "`types` lacks that direction");
         }
-        if policy.stages == [Stage::Untracked] && self.is_only_on_all_interfaces(policy) {
-            let cause = "a host endpoint for all interfaces ignores untracked policy";
-            self.add(&DEAD, item, "every rule".to_owned(), cause);
+        let is_selected = |endpoint: &&Subject| endpoint.selected[policy.selector] != Truth::No;
+        let counts = |wiring: &Wiring| {
+            [wiring.endpoints().filter(is_selected).count(), wiring.all.iter().filter(is_selected).count()]
+        };
+        if policy.stages == [Stage::Untracked] {
+            let counts: Vec<_> = scene.wirings.iter().map(counts).filter(|[selected, _]| *selected > 0).collect();
+            if !counts.is_empty() && counts.iter().all(|[selected, for_all]| selected == for_all) {
+                self.add(
+                    &DEAD,
+                    item,
+                    "every rule".to_owned(),
+                    "a host endpoint for all interfaces ignores untracked policy",
+                );
+            }
         }
         let is_built_in = TierSpec::BUILT_IN
             .iter()
@@ -261,7 +231,7 @@ impl Lint<'_> {
             self.add(&UNKNOWN_NAME, item, "the node".to_owned(), &format!("no host `{node}` runs calico-node"));
         }
         let is_missing = |name: &&String| *name != HostEndpointSpec::ALLOW && scene.ruleset.profile(name).is_none();
-        if let Some(profile) = list(&spec.profiles).iter().find(is_missing) {
+        if let Some(profile) = spec.profiles.iter().flatten().find(is_missing) {
             self.add(
                 &UNKNOWN_NAME,
                 item,
@@ -270,14 +240,6 @@ impl Lint<'_> {
             );
         }
     }
-}
-
-fn count_endpoints(wiring: &Wiring, is_counted: &dyn Fn(&Subject) -> bool) -> usize {
-    let mut count = 0;
-    for endpoint in wiring.endpoints() {
-        count += usize::from(is_counted(endpoint));
-    }
-    count
 }
 
 /// Whether there are ports, and each lies within one of the others.

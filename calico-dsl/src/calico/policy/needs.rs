@@ -21,7 +21,6 @@ use crate::calico::members::{Groups, Labels, Members};
 use crate::calico::pool::{Addressing, Tunnel};
 use crate::calico::resource::policy_rule::Protocol;
 use crate::ip;
-use crate::lean::{Gather, Order};
 use crate::model::Addons;
 use crate::model::pass::Claim;
 use crate::model::plan::ClusterView;
@@ -86,15 +85,8 @@ fn locate(cluster: &ClusterView, server: &str) -> Option<IpAddr> {
 }
 
 fn places(cluster: &ClusterView, addresses: &[IpAddr]) -> Arc<[usize]> {
-    let mut places = Vec::new();
-    if !addresses.is_empty() {
-        for (at, host) in cluster.hosts().enumerate() {
-            if host.addresses().any(|address| addresses.contains(&address)) {
-                places.push(at);
-            }
-        }
-    }
-    places.into()
+    let is_listed = |at: &usize| cluster.host(*at).addresses().any(|address| addresses.contains(&address));
+    if addresses.is_empty() { Arc::default() } else { (0..cluster.hosts().len()).filter(is_listed).collect() }
 }
 
 fn api_servers(cluster: &ClusterView, protection: Option<&HostProtection>) -> (Vec<IpAddr>, u16) {
@@ -103,17 +95,14 @@ fn api_servers(cluster: &ClusterView, protection: Option<&HostProtection>) -> (V
     let direct = stated.filter(|(address, _)| !places(cluster, &[*address]).is_empty());
     let mut addresses = protection.map(|it| it.control_plane.clone()).unwrap_or_default();
     if addresses.is_empty() {
-        let labels = Labels::of_all(cluster);
-        for (at, addons) in cluster.per_host::<Addons>().enumerate() {
-            if addons.is_some() || labels[at].declared(CONTROL_PLANE_LABEL).is_some() {
-                addresses.push(cluster.host(at).address());
-            }
-        }
-        if let Some((address, _)) = direct {
-            addresses.push(address);
-        }
+        let signs = cluster.per_host::<Addons>().zip(Labels::of_all(cluster));
+        let marked = cluster
+            .hosts()
+            .zip(signs)
+            .filter(|(_, (addons, labels))| addons.is_some() || labels.declared(CONTROL_PLANE_LABEL).is_some());
+        addresses.extend(marked.map(|(host, _)| host.address()).chain(direct.map(|(address, _)| address)));
     }
-    addresses.order();
+    addresses.sort();
     addresses.dedup();
     let is_server = |(address, _): &(IpAddr, u16)| addresses.contains(address);
     let port = direct.or(stated.filter(is_server)).map_or(API_PORT, |(_, port)| port);
@@ -130,16 +119,16 @@ struct List<'a> {
 
 impl List<'_> {
     fn add(&mut self, purpose: &'static str, from: &Who, to: &Who, port: u16) -> &mut Need {
-        let family = |who: &Who| match who {
+        let family = [to, from].into_iter().find_map(|who| match who {
             Who::Range(range, _) => Some(range.family()),
             Who::Loopback(address) => Some(Family::of(*address)),
             _ => None,
-        };
+        });
         self.all.push_mut(Need {
             purpose,
             from: from.clone(),
             to: to.clone(),
-            family: family(to).or(family(from)).unwrap_or(self.family),
+            family: family.unwrap_or(self.family),
             protocol: Protocol::TCP,
             port,
             device: None,
@@ -156,18 +145,11 @@ impl List<'_> {
 
     /// Each of these machines, or one that may be anywhere.
     fn each(&self, addresses: &[IpAddr], group: Option<Group>) -> Vec<Who> {
-        let mut each = Vec::new();
-        for &address in addresses {
-            each.push(if address.is_loopback() {
-                Who::Loopback(address)
-            } else {
-                Who::Range(Cidr::single(address), group)
-            });
-        }
-        if addresses.is_empty() {
-            each.push(self.anywhere());
-        }
-        each
+        let each = addresses.iter().map(|address| match address.is_loopback() {
+            true => Who::Loopback(*address),
+            false => Who::Range(Cidr::single(*address), group),
+        });
+        each.chain(addresses.is_empty().then(|| self.anywhere())).collect()
     }
 
     fn add_etcd(&mut self) -> Vec<IpAddr> {
@@ -175,13 +157,9 @@ impl List<'_> {
         let mut addresses = Vec::new();
         for ServesDatastore(server, port) in cluster.all() {
             let address = locate(cluster, server);
-            if let Some(address) = address
-                && !address.is_loopback()
-            {
-                addresses.push(address);
-            }
-            for member in &self.each(address.as_slice(), Some(Group::Etcd)) {
-                self.add("etcd", &nodes, member, *port).wants_failsafe = true;
+            addresses.extend(address.filter(|address| !address.is_loopback()));
+            for member in self.each(address.as_slice(), Some(Group::Etcd)) {
+                self.add("etcd", &nodes, &member, *port).wants_failsafe = true;
             }
         }
         let members = Who::Hosts(Group::Etcd, places(cluster, &addresses));
@@ -196,36 +174,26 @@ impl List<'_> {
     fn add_bgp(&mut self, members: &Members, addressing: &Addressing) -> Vec<IpAddr> {
         let cluster = self.cluster;
         let (groups, mut routers) = (LazyCell::new(|| Groups::new(cluster, members)), Vec::new());
-        let reflectors: Vec<_> = cluster.per_host::<ReflectsRoutes>().gather();
-        let (mut all, mut mesh) = (Vec::new(), Vec::new());
-        for (at, ..) in members.nodes(cluster) {
-            all.push(at);
-            // A reflector is not in the mesh.
-            if reflectors[at].is_none() {
-                mesh.push(at);
-            }
-        }
+        let (all, is_reflector): (Vec<_>, Vec<_>) = (
+            members.nodes(cluster).map(|(at, ..)| at).collect(),
+            cluster.per_host::<ReflectsRoutes>().map(|it| it.is_some()).collect(),
+        );
         let selected = |selector: &Option<Selector>| {
             let Some(selector) = selector else { return Who::Hosts(Group::Hosts, all.as_slice().into()) };
-            let mut places = Vec::new();
-            for group in groups.select_as_declared(Some(selector)) {
-                for host in groups.hosts(group) {
-                    if let Some(at) = cluster.position(host.name().as_str()) {
-                        places.push(at);
-                    }
-                }
-            }
-            places.order();
+            let hosts = groups.select_as_declared(Some(selector)).into_iter().flat_map(|group| groups.hosts(group));
+            let mut places: Vec<_> = hosts.filter_map(|host| cluster.position(host.name().as_str())).collect();
+            places.sort_unstable();
             Who::Hosts(Group::Hosts, places.into())
         };
         for OpensSessions { nodes, node, far_end, listen_port } in cluster.all() {
             let mut near = match node {
-                Some(name) => Who::Hosts(Group::Hosts, cluster.position(name.as_str()).as_slice().into()),
+                Some(name) => Who::Hosts(Group::Hosts, cluster.position(name.as_str()).into_iter().collect()),
                 None => selected(nodes),
             };
             let (far, port) = match far_end {
                 FarEnd::Nodes(None) => {
-                    near = Who::Hosts(Group::Hosts, mesh.as_slice().into());
+                    // A reflector is not in the mesh.
+                    near = Who::Hosts(Group::Hosts, all.iter().copied().filter(|at| !is_reflector[*at]).collect());
                     (near.clone(), *listen_port)
                 }
                 FarEnd::Nodes(selector) => (selected(selector), *listen_port),
@@ -234,15 +202,13 @@ impl List<'_> {
                     (Who::Range(Cidr::single(*address), Some(Group::Routers)), *port)
                 }
             };
-            for family in Family::BOTH {
-                let is_used = match &far {
-                    Who::Range(range, _) => range.family() == family,
-                    _ => addressing.gives_pods(family),
-                };
-                if is_used {
-                    let need = self.add("BGP", &near, &far, port);
-                    (need.family, need.back, need.wants_failsafe) = (family, Some(*listen_port), true);
-                }
+            let families = Family::BOTH.into_iter().filter(|family| match &far {
+                Who::Range(range, _) => range.family() == *family,
+                _ => addressing.gives_pods(*family),
+            });
+            for family in families {
+                let need = self.add("BGP", &near, &far, port);
+                (need.family, need.back, need.wants_failsafe) = (family, Some(*listen_port), true);
             }
         }
         routers
@@ -253,36 +219,31 @@ impl List<'_> {
         let port = |parameter: Parameter, default| {
             parameter.stated_number(cluster).and_then(|port| port.try_into().ok()).unwrap_or(default)
         };
-        for family in Family::BOTH {
-            if !addressing.gives_pods(family) {
-                continue;
-            }
+        for family in Family::BOTH.into_iter().filter(|family| addressing.gives_pods(*family)) {
             let is_encrypted = WireGuard::is_on(cluster, family);
             let listening = family.choose(Parameter::WireguardListeningPort, Parameter::WireguardListeningPortV6);
+            let tunnels = [
+                (addressing.uses(Tunnel::Ipip, family), Device::Ipip, Protocol::IPIP, 0),
+                (
+                    addressing.uses(Tunnel::Vxlan, family),
+                    Device::Vxlan(family),
+                    Protocol::UDP,
+                    port(Parameter::VXLANPort, 4789),
+                ),
+                (is_encrypted, Device::WireGuard(family), Protocol::UDP, port(listening, family.choose(51820, 51821))),
+            ];
             let is_always_used =
                 addressing.pools_of(family).any(|it| it.tunnel() != Tunnel::None && !it.is_cross_subnet());
-            let mut add = |device, protocol, port| {
+            for (_, device, protocol, port) in tunnels.into_iter().filter(|(is_used, ..)| *is_used) {
                 let need = self.add("the tunnel between pods", &nodes, &nodes, port);
                 (need.family, need.protocol, need.device) = (family, protocol, Some(device));
                 need.is_vital = if is_encrypted { device == Device::WireGuard(family) } else { is_always_used };
-            };
-            if addressing.uses(Tunnel::Ipip, family) {
-                add(Device::Ipip, Protocol::IPIP, 0);
-            }
-            if addressing.uses(Tunnel::Vxlan, family) {
-                add(Device::Vxlan(family), Protocol::UDP, port(Parameter::VXLANPort, 4789));
-            }
-            if is_encrypted {
-                add(Device::WireGuard(family), Protocol::UDP, port(listening, family.choose(51820, 51821)));
             }
         }
         let is_ipv6_needed = addressing.gives_pods(Family::V6) || self.family == Family::V6;
-        if addressing.has_ipv6_hosts {
-            for &kind in &DISCOVERY {
-                let need =
-                    self.add("IPv6 neighbour discovery", &nodes, &Who::Range(Cidr::whole(Family::V6), None), kind);
-                (need.protocol, need.is_vital) = (Protocol::ICMPV6, is_ipv6_needed);
-            }
+        for kind in DISCOVERY.into_iter().filter(|_| addressing.has_ipv6_hosts) {
+            let need = self.add("IPv6 neighbour discovery", &nodes, &Who::Range(Cidr::whole(Family::V6), None), kind);
+            (need.protocol, need.is_vital) = (Protocol::ICMPV6, is_ipv6_needed);
         }
     }
 
@@ -292,22 +253,22 @@ impl List<'_> {
         let (servers, hosts) =
             (self.each(addresses, Some(Group::ControlPlane)), Who::Hosts(Group::Hosts, kubelets.clone()));
         let is_behind_proxy = cluster.get().is_some_and(ApiServer::is_loopback);
-        let controller = if is_on_kubernetes && !is_behind_proxy { cluster.get() } else { None };
+        let controller = cluster.get().filter(|_| is_on_kubernetes && !is_behind_proxy);
         for server in &servers {
             self.add(API_SERVER, if is_on_kubernetes { &nodes } else { &hosts }, server, *port).wants_failsafe = true;
             self.add(API_SERVER, &Who::Dns, server, *port);
-            if let Some(RunsController(namespace)) = controller {
-                self.add(API_SERVER, &Who::Controller(namespace.clone()), server, *port);
-            }
+            controller
+                .into_iter()
+                .for_each(|RunsController(it)| _ = self.add(API_SERVER, &Who::Controller(it.clone()), server, *port));
             self.add("the kubelets", server, &hosts, 10250);
         }
         if let Some(front) = cluster.get::<ApiServer>() {
             let address =
                 if front.host() == "localhost" { Some(ip!("127.0.0.1")) } else { locate(cluster, front.host()) };
-            if address.is_none_or(|it| !addresses.contains(&it)) {
-                for server in &self.each(address.as_slice(), None) {
-                    self.add(API_SERVER, &hosts, server, front.port()).wants_failsafe = true;
-                }
+            for server in
+                self.each(address.as_slice(), None).iter().filter(|_| address.is_none_or(|it| !addresses.contains(&it)))
+            {
+                self.add(API_SERVER, &hosts, server, front.port()).wants_failsafe = true;
             }
         }
         // kubeadm puts Kubernetes' own etcd on the control plane, and other installers may put it on other hosts.
@@ -321,18 +282,16 @@ impl List<'_> {
         }
         self.add("the kubelet's health check", &hosts, &Who::Loopback(ip!("127.0.0.1")), 10248).is_vital = false;
         self.add("probes of pods on the host's network", &hosts, &Who::Itself, 10256);
-        let assigns = |family: &&Family| cluster.get::<Addressing>().is_some_and(|it| it.assigns(**family));
-        let pod_family = *[self.family, Family::V4, Family::V6].iter().find(assigns).unwrap_or(&self.family);
+        let assigns = |family: &Family| cluster.get::<Addressing>().is_some_and(|it| it.assigns(*family));
+        let pod_family = [self.family, Family::V4, Family::V6].into_iter().find(assigns).unwrap_or(self.family);
         for protocol in [Protocol::UDP, Protocol::TCP] {
             let need = self.add("DNS", &Who::Pods, &Who::Dns, 53);
             (need.family, need.protocol, need.is_vital, need.is_served) =
                 (pod_family, protocol, protocol == Protocol::UDP, false);
         }
-        for resolver in resolvers {
-            if !matches!(resolver, Who::Loopback(_)) {
-                let need = self.add("the name servers", &Who::Dns, resolver, 53);
-                (need.protocol, need.is_served) = (Protocol::UDP, false);
-            }
+        for resolver in resolvers.iter().filter(|it| !matches!(it, Who::Loopback(_))) {
+            let need = self.add("the name servers", &Who::Dns, resolver, 53);
+            (need.protocol, need.is_served) = (Protocol::UDP, false);
         }
     }
 }
@@ -346,14 +305,7 @@ impl Needs {
     pub(super) fn new(cluster: &ClusterView) -> Option<Self> {
         let (members, addressing) = (cluster.get::<Members>()?, cluster.get::<Addressing>()?);
         let protection = cluster.get::<Claim<HostProtection>>().map(|claim| &**claim);
-        let (mut nodes, mut kubelets) = (Vec::new(), Vec::new());
-        for (at, _, membership) in members.nodes(cluster) {
-            nodes.push(at);
-            if membership.is_kubernetes_node {
-                kubelets.push(at);
-            }
-        }
-        let nodes = Who::Hosts(Group::Hosts, nodes.into());
+        let nodes = Who::Hosts(Group::Hosts, members.nodes(cluster).map(|(at, ..)| at).collect());
         let family = cluster.hosts().next().map_or(Family::V4, |host| Family::of(host.address()));
         let mut list = List { cluster, family, nodes: nodes.clone(), all: Vec::new() };
         let api_servers = api_servers(cluster, protection);
@@ -379,8 +331,9 @@ impl Needs {
         let speaks_bgp = cluster.get().copied().is_some_and(Backend::speaks_bgp);
         let routers = if speaks_bgp { list.add_bgp(members, addressing) } else { Vec::new() };
         list.add_tunnels(addressing);
+        let kubelets: Arc<[_]> = members.nodes(cluster).filter(|it| it.2.is_kubernetes_node).map(|it| it.0).collect();
         if !kubelets.is_empty() {
-            list.add_kubernetes(kubelets.into(), &api_servers, &resolvers);
+            list.add_kubernetes(kubelets, &api_servers, &resolvers);
         }
         Some(Self { all: list.all, api_servers, etcd, routers })
     }

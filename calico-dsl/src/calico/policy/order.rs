@@ -2,7 +2,9 @@
 //!
 //! What is named comes before what names it, and what allows before what closes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use serde::Deserialize;
 
 use super::declare::declared::Declared;
 use super::engine::ruleset::Ruleset;
@@ -11,9 +13,8 @@ use crate::calico::common::order::Step;
 use crate::calico::release::{Feature, Release};
 use crate::calico::resource::API_VERSION;
 use crate::calico::resource::policy::{Direction, PolicySpec};
-use crate::calico::resource::policy_rule::{Action, RuleSpec};
+use crate::calico::resource::policy_rule::Action;
 use crate::format::kubernetes::Object;
-use crate::lean::{Collection, Gather, Order};
 use crate::model::ClusterContext;
 use crate::model::pass::Claim;
 
@@ -22,9 +23,17 @@ pub(super) const STEPS: [Step; 5] =
 
 /// Whether a policy can only take away.
 fn only_closes(object: &Object) -> bool {
-    let opens = |rules: &[RuleSpec]| rules.iter().any(|rule| matches!(rule.action, Action::Allow | Action::Pass));
-    let Some(spec) = object.data().spec::<PolicySpec>() else { return false };
-    !opens(spec.rules(Direction::Ingress)) && !opens(spec.rules(Direction::Egress))
+    #[derive(Deserialize)]
+    struct Whole {
+        spec: PolicySpec,
+    }
+    let opens = |spec: &PolicySpec| {
+        Direction::BOTH
+            .iter()
+            .flat_map(|it| spec.rules(*it))
+            .any(|rule| matches!(rule.action, Action::Allow | Action::Pass))
+    };
+    object.data().typed().is_ok_and(|Whole { spec }| !opens(&spec))
 }
 
 fn step(object: &Object) -> Option<Step> {
@@ -40,20 +49,13 @@ fn step(object: &Object) -> Option<Step> {
 }
 
 /// Takes the objects that `is_taken` picks out of the users' manifests.
-fn take(context: &mut ClusterContext<'_>, is_taken: &dyn Fn(&Object) -> bool) -> Vec<Object> {
-    let (mut taken, mut remainders) = (Vec::new(), Vec::new());
-    for manifest in context.manifests() {
-        if manifest.is_calicos() || !manifest.objects().iter().any(is_taken) {
-            continue;
-        }
-        let mut kept = Vec::new();
-        for object in manifest.objects() {
-            if is_taken(object) { taken.push(object.clone()) } else { kept.push(object.clone()) }
-        }
-        remainders.push(manifest.with_objects(kept));
-    }
-    for manifest in remainders {
-        context.replace_manifest(manifest);
+fn take(context: &mut ClusterContext<'_>, is_taken: impl Fn(&Object) -> bool) -> Vec<Object> {
+    let own = context.manifests().iter().filter(|it| !it.is_calicos() && it.objects().iter().any(&is_taken));
+    let mut taken = Vec::new();
+    for manifest in Vec::from_iter(own.cloned()) {
+        let (moved, kept) = manifest.objects().iter().cloned().partition::<Vec<_>, _>(&is_taken);
+        context.replace_manifest(manifest.with_objects(kept));
+        taken.extend(moved);
     }
     taken
 }
@@ -62,52 +64,42 @@ pub(crate) fn place(context: &mut ClusterContext<'_>) {
     if !context.get::<Release>().is_some_and(|release| release.has(Feature::CHECKED_CRDS)) {
         return;
     }
-    let (mut objects, mut tiers) = (Vec::new(), HashSet::new());
-    for declared in context.all::<Claim<Declared>>() {
-        // Each policy brings its tier.
-        if declared.object.kind() != "Tier" || tiers.insert(declared.object.data()) {
-            objects.push(declared.object.clone());
-        }
-    }
-    objects.add_all(take(context, &|object| object.api_version() == API_VERSION && step(object).is_some()));
+    // Each policy brings its tier.
+    let mut tiers = HashSet::new();
+    let typed = context
+        .all::<Claim<Declared>>()
+        .map(|it| &it.object)
+        .filter(|it| it.kind() != "Tier" || tiers.insert(it.data()));
+    let mut objects: Vec<_> = typed.cloned().collect();
+    objects.extend(take(context, |object| object.api_version() == API_VERSION && step(object).is_some()));
     if objects.is_empty() {
         return;
     }
-    objects.add_all(take(context, &|object| step(object).is_some()));
+    objects.extend(take(context, |object| step(object).is_some()));
 
-    let mut used = HashSet::new();
-    for object in &objects {
-        used.add_all(object.namespace());
-    }
+    let used: HashSet<_> = objects.iter().filter_map(Object::namespace).collect();
     let namespaces =
-        take(context, &|it| (it.api_version(), it.kind()) == ("v1", "Namespace") && used.contains(it.name()));
-    let mut known = context.objects_of(&Step::Namespace.manifest([])).to_vec();
-    known.add_all(namespaces);
-    context.replace_manifest(Step::Namespace.manifest(known));
+        take(context, |it| (it.api_version(), it.kind()) == ("v1", "Namespace") && used.contains(it.name()));
+    let known = context.objects_of(&Step::Namespace.manifest([])).to_vec();
+    context.replace_manifest(Step::Namespace.manifest(known.into_iter().chain(namespaces)));
 
-    let mut placed = Vec::new();
-    for object in objects {
-        if let Some(step) = step(&object) {
-            placed.push((step, object));
-        }
-    }
-    for (step, objects) in placed.grouped() {
-        context.replace_manifest(step.manifest(objects));
-    }
+    let mut steps = BTreeMap::<_, Vec<_>>::new();
+    objects.into_iter().for_each(|object| steps.entry(step(&object)).or_default().push(object));
+    steps.into_iter().for_each(|(step, objects)| {
+        step.into_iter().for_each(|it| context.replace_manifest(it.manifest(objects.clone())))
+    });
 }
 
 /// Puts the policies that let a lifeline through before the others, and each of the two groups in the order in which
 /// Felix reads them. Once the first group is in place, no later policy can come between a lifeline and its rule.
 pub(super) fn sort(context: &mut ClusterContext<'_>, ruleset: &Ruleset, keepers: &HashSet<Key>) {
-    let mut places = HashMap::new();
-    for (at, policy) in ruleset.policies.iter().enumerate() {
-        places.insert(&policy.item.key, at);
-    }
+    let places: HashMap<_, _> =
+        ruleset.policies.iter().enumerate().map(|(at, policy)| (&policy.item.key, at)).collect();
     for step in [Step::AllowingPolicy, Step::KubernetesPolicy, Step::DenyingPolicy] {
         let mut objects = context.objects_of(&step.manifest([])).to_vec();
-        objects.order_by_key(|object| match Key::of(object) {
-            Some(key) => (!keepers.contains(&key), places.get(&key).copied()),
-            None => (true, None),
+        objects.sort_by_cached_key(|object| {
+            let key = Key::of(object);
+            (!key.as_ref().is_some_and(|key| keepers.contains(key)), key.and_then(|key| places.get(&key).copied()))
         });
         context.replace_manifest(step.manifest(objects));
     }

@@ -19,7 +19,6 @@ use super::needs::Needs;
 use super::stand_in::{Placements, StandIn, pairs};
 use crate::calico::pool::ClusterNetwork;
 use crate::format::kubernetes::Object;
-use crate::lean::{Collection, Gather, Order};
 use crate::model::{Manifest, Plan};
 use crate::rule::{Error, nearest, rules};
 use crate::value::{Cidr, Family, Label, Name};
@@ -114,15 +113,12 @@ impl<'a> Reachability<'a> {
         let cluster = plan.cluster();
         let platform = Needs::of(cluster).and_then(|needs| inputs::platform(cluster, &needs));
         let platform = platform.ok_or_else(|| Error::new(&UNSUPPORTED, ""))?;
-        let stock = inputs::planned(cluster, plan.manifests(), &live.gather::<Vec<_>>());
-        let (scene, mut pods_by_address) = (Scene::new(cluster, &platform, stock), HashMap::new());
-        for (at, (item, _)) in scene.pods.iter().enumerate() {
-            let Some(pod) = pod_of(item) else { continue };
-            for address in &pod.addresses {
-                pods_by_address.insert(*address, at);
-            }
-        }
-        Ok(Self { plan, placements: Placements::new(&scene), pods_by_address, scene })
+        let scene = Scene::new(cluster, &platform, inputs::planned(cluster, plan.manifests(), live));
+        let addresses =
+            scene.pods.iter().enumerate().flat_map(|(at, (item, _))| {
+                pod_of(item).into_iter().flat_map(|it| &it.addresses).map(move |it| (*it, at))
+            });
+        Ok(Self { plan, placements: Placements::new(&scene), pods_by_address: addresses.collect(), scene })
     }
 
     /// Whether policy lets a new connection through, and why. It does not ask whether there is a route, or a listener.
@@ -163,7 +159,7 @@ impl<'a> Reachability<'a> {
         let families =
             Family::BOTH.into_iter().filter(|family| addresses.iter().flatten().all(|it| Family::of(*it) == *family));
         let mut ends = families.map(|family| match (&places[0], loopback) {
-            (Place::Host(at), Some(address)) => [(); 2].map(|()| self.scene.loopback(*at, address).gather::<Vec<_>>()),
+            (Place::Host(at), Some(address)) => [(); 2].map(|()| Vec::from_iter(self.scene.loopback(*at, address))),
             _ => places.each_ref().map(|place| self.ends(place, family, is_between_pods)),
         });
         let [senders, receivers] = ends.find(|ends| ends.iter().all(|it| !it.is_empty())).ok_or_else(|| {
@@ -174,7 +170,7 @@ impl<'a> Reachability<'a> {
         })?;
         let is_local = loopback.is_some() || places[0].node().is_some_and(|node| places[1].node() == Some(node));
         let (pairs, is_complete) = pairs(senders.len(), receivers.len());
-        let (mut verdicts, mut decisions) = ((!is_complete).then_some(Truth::Maybe).gather::<Vec<_>>(), Vec::new());
+        let (mut verdicts, mut decisions) = (Vec::from_iter((!is_complete).then_some(Truth::Maybe)), Vec::new());
         for (from, to) in pairs.map(|(from, to)| (&senders[from], &receivers[to])) {
             let flow = Flow { from, to, is_local, protocol: port.transport().number(), port: port.number() };
             let judgement = path::explain(&self.scene, flow);
@@ -182,11 +178,11 @@ impl<'a> Reachability<'a> {
             if !verdicts.contains(&judgement.passes) {
                 verdicts.push(judgement.passes);
                 for decision in judgement.steps.iter().map(|step| self.decision(step, names)) {
-                    decisions.add_all((!decisions.contains(&decision)).then_some(decision));
+                    decisions.extend((!decisions.contains(&decision)).then_some(decision));
                 }
             }
         }
-        decisions.order_by_key(|decision| !decision.is_at_sender());
+        decisions.sort_by_key(|decision| !decision.is_at_sender());
         if verdicts.contains(&Truth::Yes) && verdicts.contains(&Truth::No) {
             let text =
                 "the verdict depends on the node that a pod runs on, and on its address; ask for a pod of a dump";
@@ -213,7 +209,7 @@ impl<'a> Reachability<'a> {
         Decision {
             end: if step.site.is_sender { "from" } else { "to" },
             verdict: Verdict::of(step.passes()),
-            policies: step.items(&self.scene).into_iter().map(name).gather(),
+            policies: step.items(&self.scene).into_iter().map(name).collect(),
             rule: if let Reason::Rule { place, .. } = step.reason { Some(place + 1) } else { None },
             text: step.describe(&self.scene, if step.site.is_sender { from } else { to }),
         }
@@ -222,20 +218,17 @@ impl<'a> Reachability<'a> {
     fn ends(&self, place: &Place, family: Family, is_between_pods: bool) -> Vec<End<'_>> {
         let scene = &self.scene;
         match place {
-            Place::Host(at) => scene.host(*at, family).gather::<Vec<_>>(),
+            Place::Host(at) => Vec::from_iter(scene.host(*at, family)),
             Place::Outside(address) => vec![scene.outside(Cidr::single(*address))],
             Place::Pod(pod, _, node, addresses) => match (node, addresses.iter().find(|it| Family::of(**it) == family))
             {
                 (_, None) if !addresses.is_empty() => Vec::new(),
-                (Some(node), Some(address)) => scene.pod(pod, *node, *address).gather::<Vec<_>>(),
+                (Some(node), Some(address)) => Vec::from_iter(scene.pod(pod, *node, *address)),
                 (Some(node), None) => scene.unplaced(pod, &[*node], family),
                 (None, None) => self.placements.ends(scene, pod, family, is_between_pods),
                 (None, Some(address)) => {
-                    let mut ends = Vec::new();
-                    for end in &self.placements.ends(scene, pod, family, is_between_pods) {
-                        ends.add_all(end.node().and_then(|node| scene.pod(pod, node, *address)));
-                    }
-                    ends
+                    let nodes = self.placements.ends(scene, pod, family, is_between_pods);
+                    nodes.iter().filter_map(|end| scene.pod(pod, end.node()?, *address)).collect()
                 }
             },
         }
@@ -249,7 +242,8 @@ impl<'a> Reachability<'a> {
 
     fn find(&self, text: &str) -> Result<Place, Error> {
         let (scene, cluster) = (&self.scene, self.plan.cluster());
-        let missing = |known: Vec<String>| {
+        let missing = |known: &mut dyn Iterator<Item = String>| {
+            let known: Vec<_> = known.collect();
             let hint = nearest(text, known.iter().map(String::as_str)).map(|it| format!("; the nearest is `{it}`"));
             Error::new(&UNKNOWN_END, format_args!("`{text}`{}", hint.unwrap_or_default()))
         };
@@ -267,30 +261,26 @@ impl<'a> Reachability<'a> {
             let at = cluster
                 .position(&text.to_ascii_lowercase())
                 .or_else(|| cluster.hosts().position(|it| it.inventory_name() == text));
-            return match at {
-                Some(at) => Ok(Place::Host(at)),
-                None => Err(missing(cluster.hosts().map(|host| host.name().to_string()).gather())),
-            };
+            return at
+                .map(Place::Host)
+                .ok_or_else(|| missing(&mut cluster.hosts().map(|host| host.name().to_string())));
         };
         if let Ok(at) =
             scene.pods.binary_search_by(|(it, _)| (&*it.key.namespace, &*it.key.name).cmp(&(namespace, name)))
         {
             return Ok(self.running(at));
         }
-        if let Some(item) = scene.stock.get("Pod", namespace, name)
-            && let Some(pod) = pod_of(item)
-        {
-            if let Some(at) = pod.node.as_ref().and_then(|node| cluster.position(node)) {
-                return Ok(Place::Host(at));
-            }
-            if let Some(address) = pod.addresses.first() {
-                return Ok(Place::Outside(*address));
-            }
-        }
-        match described(namespace, name).or_else(|| of_workload(self.plan.manifests(), namespace, name)) {
-            Some(pod) => Ok(Place::Pod(pod.subject(scene), None, None, Vec::new())),
-            None => Err(missing(scene.pods.iter().map(|(it, _)| format!("{}/{}", it.key.namespace, it.name)).gather())),
-        }
+        let on_host = scene.stock.get("Pod", namespace, name).and_then(|item| pod_of(item)).and_then(|pod| {
+            let planned = pod.node.as_ref().and_then(|node| cluster.position(node)).map(Place::Host);
+            planned.or(pod.addresses.first().copied().map(Place::Outside))
+        });
+        let described = || {
+            let pod = described(namespace, name).or_else(|| of_workload(self.plan.manifests(), namespace, name))?;
+            Some(Place::Pod(pod.subject(scene), None, None, Vec::new()))
+        };
+        on_host
+            .or_else(described)
+            .ok_or_else(|| missing(&mut scene.pods.iter().map(|(it, _)| format!("{}/{}", it.key.namespace, it.name))))
     }
 }
 
@@ -309,37 +299,33 @@ fn pod_of(item: &Item) -> Option<&Pod> {
 }
 
 /// The pod that `KEY=VALUE+KEY=VALUE` or `*` describes.
-fn described(namespace: &str, description: &str) -> Option<StandIn> {
-    let mut labels = Map::new();
-    if description != "*" {
-        for text in description.split('+') {
-            let label: Label = text.parse().ok()?;
-            labels.insert(label.key().to_owned(), label.value().to_owned());
-        }
-    }
-    let (namespace, dns) = (Some(namespace.parse::<Name>().ok()?.to_string()), StandIn::dns());
-    let is_dns = namespace == dns.namespace && labels == dns.labels;
-    Some(if is_dns { dns } else { StandIn { namespace, account: Some("default".to_owned()), labels } })
+fn described(namespace: &str, labels: &str) -> Option<StandIn> {
+    let label = |text: &str| text.parse::<Label>().ok().map(|label| (label.key().to_owned(), label.value().to_owned()));
+    let labels: Map = labels.split('+').filter(|_| labels != "*").map(label).collect::<Option<_>>()?;
+    let namespace = Some(namespace.parse::<Name>().ok()?.to_string());
+    let pod = StandIn { namespace, account: Some("default".to_owned()), labels };
+    Some(if (&pod.namespace, &pod.labels) == (&StandIn::dns().namespace, &StandIn::dns().labels) {
+        StandIn::dns()
+    } else {
+        pod
+    })
 }
 
 /// A pod of one of the plan's workloads, unless those are on their hosts' network.
 fn of_workload(manifests: &[Manifest], namespace: &str, name: &str) -> Option<StandIn> {
-    for manifest in manifests {
-        for workload in manifest.objects() {
-            if (workload.namespace().unwrap_or("default"), workload.name()) == (namespace, name)
-                && let Some(spec) = workload.pod_spec()
-                && spec["hostNetwork"] != true
-            {
-                let labels = ["/spec/template/metadata/labels", "/spec/jobTemplate/spec/template/metadata/labels"];
-                return Some(StandIn {
-                    namespace: Some(namespace.to_owned()),
-                    account: Some(spec["serviceAccountName"].as_str().unwrap_or("default").to_owned()),
-                    labels: labels.iter().find_map(|pointer| workload.data().get(pointer)).unwrap_or_default(),
-                });
-            }
-        }
-    }
-    None
+    let named = manifests
+        .iter()
+        .flat_map(Manifest::objects)
+        .filter(|it| (it.namespace().unwrap_or("default"), it.name()) == (namespace, name));
+    named.into_iter().find_map(|workload| {
+        let spec = workload.pod_spec().filter(|spec| spec["hostNetwork"] != true)?;
+        let labels = ["/spec/template/metadata/labels", "/spec/jobTemplate/spec/template/metadata/labels"];
+        Some(StandIn {
+            namespace: Some(namespace.to_owned()),
+            account: Some(spec["serviceAccountName"].as_str().unwrap_or("default").to_owned()),
+            labels: labels.iter().find_map(|pointer| workload.data().get(pointer)).unwrap_or_default(),
+        })
+    })
 }
 
 impl fmt::Debug for Reachability<'_> {

@@ -13,10 +13,8 @@ use crate::calico::release::Release;
 use crate::calico::resource::policy::Direction;
 use crate::calico::resource::policy_rule::Protocol;
 use crate::format::kubernetes::Object;
-use crate::lean::Collection;
-use crate::model::ClusterContext;
 use crate::model::pass::Claim;
-use crate::model::plan::ClusterView;
+use crate::model::{ClusterContext, Manifest, Plan};
 use crate::rule::{Diagnostic, Error, rules};
 use crate::value::{Cidr, Family};
 
@@ -52,36 +50,26 @@ fn report(context: &mut ClusterContext<'_>, findings: Vec<Diagnostic>) {
     context.accept(Err::<(), _>(Error::of_all(findings)));
 }
 
-/// For an object that has no key, the field that declares it.
-fn typed_author(cluster: &ClusterView, object: &Object) -> Option<Author> {
-    for declared in cluster.all::<Claim<Declared>>() {
-        if declared.object == *object {
-            return Some(Author::Typed(declared.field));
-        }
-    }
-    None
-}
-
 pub(crate) fn check(context: &mut ClusterContext<'_>) {
     let cluster = context.cluster();
-    let is_policy = |it: &Object| it.kind().ends_with("Policy") || inputs::is_of_policy(it);
-    if !context.manifests().iter().any(|manifest| manifest.objects().iter().any(is_policy)) {
+    if !context
+        .manifests()
+        .iter()
+        .flat_map(Manifest::objects)
+        .any(|it| it.kind().ends_with("Policy") || inputs::is_of_policy(it))
+    {
         return;
     }
-    let (Some(release), Some(needs)) = (cluster.get::<Release>(), Needs::of(cluster)) else { return };
+    let Some((release, needs)) = cluster.get::<Release>().zip(Needs::of(cluster)) else { return };
     let Some(platform) = inputs::platform(cluster, &needs) else { return };
     let (authors, mut findings) = (inputs::authors(cluster), Vec::new());
-    for step in &order::STEPS {
-        for object in context.objects_of(&step.manifest([])) {
-            let author = match Key::of(object) {
-                Some(key) => authors.get(&key).copied(),
-                None => typed_author(cluster, object),
-            };
-            let author = author.unwrap_or(Author::Raw(""));
-            for fault in validate::faults(object, release.version(), matches!(author, Author::Typed(_))) {
-                let detail = format_args!("the {} `{}`: {fault}", object.kind(), object.name());
-                findings.push(Diagnostic::new(&validate::INVALID, detail).in_field(author.field()));
-            }
+    for object in order::STEPS.iter().flat_map(|step| context.objects_of(&step.manifest([]))) {
+        let typed =
+            || cluster.all::<Claim<Declared>>().find(|it| it.object == *object).map(|it| Author::Typed(it.field));
+        let author = Key::of(object).map_or_else(typed, |key| authors.get(&key).copied()).unwrap_or(Author::Raw(""));
+        for fault in validate::faults(object, release.version(), matches!(author, Author::Typed(_))) {
+            let detail = format_args!("the {} `{}`: {fault}", object.kind(), object.name());
+            findings.push(Diagnostic::new(&validate::INVALID, detail).in_field(author.field()));
         }
     }
     for group in cluster.all::<Claim<EmptyGroup>>() {
@@ -90,20 +78,17 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
         );
     }
     if let Some(protection) = cluster.get::<Claim<HostProtection>>() {
-        if needs.api_servers.0.is_empty() && cluster.hosts().len() > 0 {
-            findings.push(Diagnostic::new(&NO_CONTROL_PLANE, "").in_field(protection.field));
-        }
-        if protection.administrators.is_empty() {
-            findings.push(Diagnostic::new(&NO_SSH, "").in_field(protection.field));
-        }
+        let lacks_servers = needs.api_servers.0.is_empty() && cluster.hosts().len() > 0;
+        let broken = [(lacks_servers, &NO_CONTROL_PLANE), (protection.administrators.is_empty(), &NO_SSH)];
+        let broken = broken.into_iter().filter(|(is_broken, _)| *is_broken);
+        findings.extend(broken.map(|(_, rule)| Diagnostic::new(rule, "").in_field(protection.field)));
     }
     // What an invalid policy would do is no news.
     if !findings.iter().any(Diagnostic::is_error) {
-        let scene = Scene::new(cluster, &platform, inputs::planned(cluster, context.manifests(), &[]));
+        let scene = Scene::new(cluster, &platform, inputs::planned(cluster, context.manifests(), []));
         let lifelines = lifelines::check(&scene, &needs);
-        findings.add_all(lifelines.findings);
-        findings.add_all(lint::check(&scene, &platform));
-        findings.add_all(cluster.get().and_then(|protection| open_ssh(&scene, protection)));
+        findings.extend(lifelines.findings.into_iter().chain(lint::check(&scene, &platform)));
+        findings.extend(cluster.get().and_then(|protection| open_ssh(&scene, protection)));
         order::sort(context, &scene.ruleset, &lifelines.keepers);
     }
     report(context, findings);
@@ -111,34 +96,26 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
 
 /// A failsafe list that the user states replaces that of the protection, and may let others use SSH.
 fn open_ssh(scene: &Scene<'_>, protection: &Claim<HostProtection>) -> Option<Diagnostic> {
-    let administrators = Ranges::of(&protection.administrators);
-    let anyone = Ranges::of(&[Cidr::whole(Family::V4), Cidr::whole(Family::V6)]);
-    for settings in &scene.settings {
-        for failsafe in &settings.failsafes[Direction::Ingress as usize] {
-            if (failsafe.protocol, failsafe.port) != (Protocol::TCP, protection.ssh_port) {
-                continue;
-            }
-            for range in failsafe.peers.as_ref().unwrap_or(&anyone).cidrs() {
-                if administrators.holds(range) != Truth::Yes {
-                    let detail = format_args!("TCP {} from {range}", protection.ssh_port);
-                    return Some(Diagnostic::new(&OPEN_SSH, detail).in_field(protection.field));
-                }
-            }
-        }
-    }
-    None
+    let administrators: Ranges = protection.administrators.iter().copied().collect();
+    let inbound = scene.settings.iter().flat_map(|settings| &settings.failsafes[Direction::Ingress as usize]);
+    let anyone: Ranges = Family::BOTH.map(Cidr::whole).into_iter().collect();
+    let range = inbound
+        .filter(|failsafe| (failsafe.protocol, failsafe.port) == (Protocol::TCP, protection.ssh_port))
+        .flat_map(|failsafe| failsafe.peers.as_ref().unwrap_or(&anyone).cidrs())
+        .find(|range| administrators.holds(*range) != Truth::Yes)?;
+    let detail = format_args!("TCP {} from {range}", protection.ssh_port);
+    Some(Diagnostic::new(&OPEN_SSH, detail).in_field(protection.field))
 }
 
 /// The findings that the plan has only beside the objects of a dump.
-#[cfg(feature = "live")]
-pub(crate) fn beside<'a>(plan: &crate::model::Plan, live: impl IntoIterator<Item = &'a Object>) -> Vec<Diagnostic> {
-    let (cluster, stock) = (plan.cluster(), inputs::planned(plan.cluster(), plan.manifests(), &Vec::from_iter(live)));
+pub(crate) fn beside<'a>(plan: &Plan, live: impl IntoIterator<Item = &'a Object>) -> Vec<Diagnostic> {
+    let (cluster, stock) = (plan.cluster(), inputs::planned(plan.cluster(), plan.manifests(), live));
     let Some(needs) = Needs::of(cluster).filter(|_| stock.has_policy()) else { return Vec::new() };
     let Some(platform) = inputs::platform(cluster, &needs) else { return Vec::new() };
     let scene = Scene::new(cluster, &platform, stock);
     let mut findings = lifelines::check(&scene, &needs).findings;
-    findings.add_all(lint::check(&scene, &platform));
-    findings.add_all(cluster.get().and_then(|protection| open_ssh(&scene, protection)));
+    findings.extend(lint::check(&scene, &platform));
+    findings.extend(cluster.get().and_then(|protection| open_ssh(&scene, protection)));
     findings.retain(|finding| !plan.warnings().contains(finding));
     findings
 }

@@ -1,8 +1,9 @@
 //! Pods that stand for those of which no dump tells: the cluster's own, and one for each kind that a selector picks.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
-use super::engine::ends::{End, Example};
+use super::engine::ends::End;
 use super::engine::labels::{
     ACCOUNT, ACCOUNT_NAME, Labels, Map, NAMESPACE, NAMESPACE_NAMES, OF_ACCOUNT, OF_NAMESPACE, ORCHESTRATOR,
 };
@@ -12,7 +13,6 @@ use super::engine::scene::Scene;
 use super::engine::subject::{Subject, Traits};
 use super::engine::truth::Truth;
 use super::engine::wiring::Wiring;
-use crate::lean::Gather;
 use crate::value::Family;
 
 /// Stands for the name of a namespace that no policy mentions.
@@ -28,9 +28,11 @@ pub(super) struct StandIn {
 
 impl StandIn {
     fn of_system(namespace: &str, account: &str, (key, value): (&str, &str)) -> Self {
-        let mut labels = Map::new();
-        labels.insert(key.into(), value.into());
-        Self { namespace: Some(namespace.into()), account: Some(account.into()), labels }
+        Self {
+            namespace: Some(namespace.into()),
+            account: Some(account.into()),
+            labels: [(key.into(), value.into())].into(),
+        }
     }
 
     pub fn dns() -> Self {
@@ -48,12 +50,12 @@ impl StandIn {
     fn with(labels: &[(&str, &str)]) -> Self {
         let mut pod = Self::default();
         for &(key, value) in labels {
-            let named = if value.is_empty() { None } else { Some(value.to_owned()) };
+            let named = Some(value.to_owned()).filter(|name| !name.is_empty());
             match key {
                 _ if key == NAMESPACE || NAMESPACE_NAMES.contains(&key) => pod.namespace = named.or(pod.namespace),
                 ACCOUNT | ACCOUNT_NAME => pod.account = named.or(pod.account),
                 ORCHESTRATOR => {}
-                _ if value.is_empty() && pod.labels.contains_key(key) => {}
+                _ if value.is_empty() => _ = pod.labels.entry(key.to_owned()).or_default(),
                 _ => _ = pod.labels.insert(key.to_owned(), value.to_owned()),
             }
         }
@@ -61,26 +63,13 @@ impl StandIn {
     }
 
     /// A pod with no labels, and examples of what the selectors at these places pick, unless they are meant for hosts
-    /// or sets. They are in order, each once.
-    pub fn for_selectors(scene: &Scene<'_>, selectors: impl IntoIterator<Item = usize>) -> Vec<Self> {
-        let mut others = Vec::new();
-        for wiring in &scene.wirings {
-            for endpoint in wiring.endpoints() {
-                others.push(endpoint);
-            }
-        }
-        for (_, set) in &scene.sets {
-            others.push(set);
-        }
-        let mut pods = vec![Self::default()];
-        for at in selectors {
-            if others.iter().all(|other| other.selected[at] != Truth::Yes) {
-                for labels in &scene.ruleset.selectors.all[at].examples() {
-                    pods.push(Self::with(labels));
-                }
-            }
-        }
-        pods.distinct()
+    /// or sets.
+    pub fn for_selectors(scene: &Scene<'_>, selectors: impl IntoIterator<Item = usize>) -> BTreeSet<Self> {
+        let others: Vec<_> =
+            scene.wirings.iter().flat_map(Wiring::endpoints).chain(scene.sets.iter().map(|it| &it.1)).collect();
+        let for_pods = selectors.into_iter().filter(|at| others.iter().all(|other| other.selected[*at] != Truth::Yes));
+        let examples = for_pods.flat_map(|at| scene.ruleset.selectors.all[at].examples());
+        examples.map(|labels| Self::with(&labels)).chain([Self::default()]).collect()
     }
 
     fn all_labels(&self, scene: &Scene<'_>) -> Labels {
@@ -94,23 +83,22 @@ impl StandIn {
 
     pub fn subject(&self, scene: &Scene<'_>) -> Subject {
         let ports = (*self == Self::dns())
-            .then(|| DNS_PORTS.iter().map(|&(name, protocol, port)| (name.to_owned(), protocol, port)).gather());
+            .then(|| DNS_PORTS.map(|(name, protocol, port)| (name.to_owned(), protocol, port)).into());
         Subject::new(&scene.ruleset, &self.all_labels(scene), Traits { ports, profiles: None })
     }
 
     /// A pod with any labels, in a namespace that no policy names.
     pub fn whichever(scene: &Scene<'_>) -> Subject {
-        let unread = [ACCOUNT, ACCOUNT_NAME];
-        let mut labels = Labels { open: vec![""], unread: unread.to_vec(), ..Self::default().all_labels(scene) };
-        labels.retain(&|key| !unread.contains(&key));
+        let mut labels =
+            Labels { open: vec![""], unread: vec![ACCOUNT, ACCOUNT_NAME], ..Self::default().all_labels(scene) };
+        labels.known.retain(|key, _| !labels.unread.contains(&key.as_str()));
         Subject::new(&scene.ruleset, &labels, Traits::default())
     }
 
     /// A pod of which nothing is known.
     pub fn unknown(scene: &Scene<'_>) -> Subject {
         let unread = [&[NAMESPACE, ACCOUNT, ACCOUNT_NAME][..], &NAMESPACE_NAMES].concat();
-        let mut labels = Labels { known: Map::new(), open: vec![""], unread };
-        labels.set(ORCHESTRATOR, "k8s");
+        let labels = Labels { known: [(ORCHESTRATOR.into(), "k8s".into())].into(), open: vec![""], unread };
         Subject::new(&scene.ruleset, &labels, Traits::default())
     }
 }
@@ -120,22 +108,18 @@ impl fmt::Display for StandIn {
         if *self == Self::dns() {
             return f.write_str("the DNS pods");
         }
-        let mut traits = Vec::new();
-        for (key, value) in &self.labels {
+        let label = |(key, value): (&String, &String)| {
             let (owner, key) = match (key.strip_prefix(OF_NAMESPACE), key.strip_prefix(OF_ACCOUNT)) {
                 (Some(key), _) => ("the namespace's ", key),
                 (_, Some(key)) => ("the account's ", key),
                 _ => ("", key.as_str()),
             };
-            traits.push(format!("{owner}{key}{}{value}", if value.is_empty() { "" } else { "=" }));
-        }
-        if let Some(account) = &self.account {
-            traits.push(format!("the account {account}"));
-        }
+            format!("{owner}{key}{}{value}", if value.is_empty() { "" } else { "=" })
+        };
+        let mut traits: Vec<_> = self.labels.iter().map(label).collect();
+        traits.extend(self.account.iter().map(|account| format!("the account {account}")));
         f.write_str(if traits.is_empty() { "other pods" } else { "pods" })?;
-        if let Some(namespace) = &self.namespace {
-            write!(f, " in {namespace}")?;
-        }
+        self.namespace.iter().try_for_each(|namespace| write!(f, " in {namespace}"))?;
         if traits.is_empty() { Ok(()) } else { write!(f, " with {}", traits.join(" and ")) }
     }
 }
@@ -143,35 +127,23 @@ impl fmt::Display for StandIn {
 /// The nodes that a pod may be on.
 pub(super) struct Placements {
     /// One of each class.
-    all: Vec<Example>,
+    all: Vec<usize>,
     /// Whether the node can make a difference to a connection between pods.
     matters: bool,
 }
 
 impl Placements {
     pub fn new(scene: &Scene<'_>) -> Self {
-        let mut nodes = Vec::with_capacity(scene.nodes.len());
-        for at in 0..scene.nodes.len() {
-            if scene.nodes[at].is_some() {
-                nodes.push(at);
-            }
-        }
+        let nodes = (0..scene.nodes.len()).filter(|at| scene.nodes[*at].is_some());
         let matters = scene.wirings.iter().any(Wiring::polices_transit) || scene.settings.len() > 1;
-        Self { all: scene.one_of_each(&nodes), matters }
+        Self { all: scene.one_of_each(nodes).into_iter().map(|(at, _)| at).collect(), matters }
     }
 
     /// Wherever the pod may be, as far as that can matter to the other end.
     pub fn ends<'s>(&self, scene: &'s Scene<'_>, pod: &Subject, family: Family, is_to_pod: bool) -> Vec<End<'s>> {
-        let mut nodes = Vec::new();
-        for &(at, _) in &self.all {
-            if scene.cluster.host(at).address_of(family).is_some() {
-                nodes.push(at);
-                if is_to_pod && !self.matters {
-                    break;
-                }
-            }
-        }
-        scene.unplaced(pod, &nodes, family)
+        let has_family = |at: &&usize| scene.cluster.host(**at).address_of(family).is_some();
+        let nodes = self.all.iter().filter(has_family).take(if is_to_pod && !self.matters { 1 } else { usize::MAX });
+        scene.unplaced(pod, &Vec::from_iter(nodes.copied()), family)
     }
 }
 

@@ -1,16 +1,17 @@
 //! What Calico's validator refuses in a policy, and that types cannot rule out or that a raw object can hold.
 
+use serde::Deserialize;
+
 use super::declare::grammar::{InterfaceName, PortName};
 use crate::calico::release::Feature;
 use crate::calico::resource::endpoint::{EndpointPort, HostEndpointSpec};
-use crate::calico::resource::kubernetes_policy::{KubernetesPolicySpec, PeerSpec, PortEntry};
+use crate::calico::resource::kubernetes_policy::KubernetesPolicySpec;
 use crate::calico::resource::policy::{Direction, PolicySpec, StagedAction, TierSpec, stated};
-use crate::calico::resource::policy_rule::{Action, Entity, Icmp, PortSpec, Protocol, RuleSpec, list};
+use crate::calico::resource::policy_rule::{Action, Entity, PortSpec, Protocol, RuleSpec, list};
 use crate::calico::resource::{API_VERSION, Kind};
 use crate::format::kubernetes::Object;
-use crate::lean::Collection;
 use crate::rule::rules;
-use crate::value::{Cidr, Family, Name, Selector, Version};
+use crate::value::{Family, Name, Selector, Version};
 
 rules! {
     INVALID = error(
@@ -21,15 +22,14 @@ rules! {
     );
 }
 
+#[derive(Deserialize)]
+struct Whole<S> {
+    spec: S,
+}
+
 /// Each is a fault if its condition holds.
-fn failing(checks: &[(bool, &str)]) -> Vec<String> {
-    let mut faults = Vec::new();
-    for &(is_wrong, fault) in checks {
-        if is_wrong {
-            faults.push(fault.to_owned());
-        }
-    }
-    faults
+fn failing<const N: usize>(checks: [(bool, &'static str); N]) -> impl Iterator<Item = String> {
+    checks.into_iter().filter(|(is_wrong, _)| *is_wrong).map(|(_, fault)| fault.to_owned())
 }
 
 fn has_global(selector: &Option<Selector>) -> bool {
@@ -45,49 +45,49 @@ fn is_bad_port(port: &PortSpec) -> bool {
 
 /// What is wrong with the object. An empty list matches everything, so in a typed one it is a mistake.
 pub(super) fn faults(object: &Object, release: Version, is_typed: bool) -> Vec<String> {
+    fn spec<S: serde::de::DeserializeOwned>(object: &Object) -> Option<S> {
+        object.data().typed::<Whole<S>>().ok().map(|whole| whole.spec)
+    }
     let is_calicos = object.api_version() == API_VERSION;
     let faults = match object.kind() {
         kind if kind == KubernetesPolicySpec::NAME
             || (kind, object.group()) == ("NetworkPolicy", KubernetesPolicySpec::GROUP) =>
         {
-            object.data().spec().map(|spec| of_kubernetes(&spec, is_typed))
+            spec(object).map(|spec| of_kubernetes(&spec, is_typed))
         }
         _ if !is_calicos => None,
-        "Tier" => object.data().spec().map(|spec| of_tier(object.name(), &spec, release)),
-        "HostEndpoint" => object.data().spec().map(|spec| of_endpoint(&spec)),
+        "Tier" => spec(object).map(|spec| of_tier(object.name(), &spec, release)),
+        "HostEndpoint" => spec(object).map(|spec| of_endpoint(&spec)),
         "NetworkSet" => {
             let is_labelled = object.data().get::<String>("/metadata/labels/projectcalico.org~1namespace").is_some();
-            Some(failing(&[(is_labelled, "Calico sets the label `projectcalico.org/namespace` itself")]))
+            Some(failing([(is_labelled, "Calico sets the label `projectcalico.org/namespace` itself")]).collect())
         }
-        kind if kind.ends_with("NetworkPolicy") => {
-            object.data().spec().map(|spec| of_policy(object, &spec, release, is_typed))
-        }
+        kind if kind.ends_with("NetworkPolicy") => spec(object).map(|spec| of_policy(object, &spec, release, is_typed)),
         _ => None,
     };
-    let mut faults = faults.unwrap_or_default();
-    if object.namespace().is_some_and(|it| !it.parse().is_ok_and(|name: Name| name.is_label())) {
-        faults.push("a namespace's name has at most 63 characters, and no dot".to_owned());
-    }
-    faults
+    let is_bad_namespace = object.namespace().is_some_and(|it| !it.parse().is_ok_and(|name: Name| name.is_label()));
+    let of_names = failing([(is_bad_namespace, "a namespace's name has at most 63 characters, and no dot")]);
+    faults.into_iter().flatten().chain(of_names).collect()
 }
 
 fn of_tier(name: &str, spec: &TierSpec, release: Version) -> Vec<String> {
     let order = spec.order.as_ref().and_then(|order| order.as_f64()).unwrap_or(TierSpec::DEFAULT_ORDER);
     let built_in = TierSpec::BUILT_IN.iter().find(|(own, .., releases)| *own == name && releases.is_in(release));
     let is_fixed = Feature::CLUSTER_POLICIES.is_in(release);
-    failing(&[
+    let faults = failing([
         (name.contains('.') || name.len() > 63, "a tier's name has at most 63 characters, and no dot"),
         (built_in.is_some_and(|(_, own, ..)| *own != order), "a tier that Calico makes keeps its order"),
         (
             built_in.zip(spec.default_action).is_some_and(|((_, _, own, _), action)| is_fixed && *own != action),
             "a tier that Calico makes keeps its default action",
         ),
-    ])
+    ]);
+    faults.collect()
 }
 
 fn of_endpoint(spec: &HostEndpointSpec) -> Vec<String> {
     let is_bad = |it: &EndpointPort| it.port == 0 || !it.protocol.has_ports() || it.name.parse::<PortName>().is_err();
-    failing(&[
+    let faults = failing([
         (spec.node.as_ref().is_none_or(String::is_empty), "it needs a `node`"),
         (
             spec.interface().is_none() && list(&spec.expected_ips).is_empty(),
@@ -98,35 +98,30 @@ fn of_endpoint(spec: &HostEndpointSpec) -> Vec<String> {
             "an interface is `*`, or 1 to 15 letters, digits and `_.-`",
         ),
         (list(&spec.ports).iter().any(is_bad), "a port needs a port's name, TCP, UDP or SCTP, and a number above 0"),
-    ])
+    ]);
+    faults.collect()
 }
 
 fn of_kubernetes(spec: &KubernetesPolicySpec, is_typed: bool) -> Vec<String> {
+    let ingress = list(&spec.ingress).iter().map(|rule| (&rule.from, &rule.ports));
     let mut faults = Vec::new();
-    for rule in list(&spec.ingress) {
-        faults.add_all(of_kubernetes_rule(list(&rule.from), &rule.ports, is_typed));
-    }
-    for rule in list(&spec.egress) {
-        faults.add_all(of_kubernetes_rule(list(&rule.to), &rule.ports, is_typed));
+    for (peers, ports) in ingress.chain(list(&spec.egress).iter().map(|rule| (&rule.to, &rule.ports))) {
+        let mut blocks = list(peers).iter().filter_map(|peer| peer.ip_block.as_ref());
+        let is_outside = blocks.any(|block| {
+            let whole = block.cidr.range();
+            list(&block.except).iter().any(|part| part.range() == whole || !whole.covers(part.range()))
+        });
+        let is_bad = list(ports).iter().any(|entry| match (&entry.port, entry.end_port) {
+            (Some(PortSpec::Range(low, _)), Some(high)) => is_bad_port(&PortSpec::Range(*low, high)),
+            (port, end) => end.is_some() || port.as_ref().is_some_and(is_bad_port),
+        });
+        faults.extend(failing([
+            (is_outside, "an exception must be a part of its range, and not all of it"),
+            (is_bad, "a port is 1 to 65535, and a range rises"),
+            (is_typed && ports.as_ref().is_some_and(Vec::is_empty), "a list of ports is empty, which would match all"),
+        ]));
     }
     faults
-}
-
-fn of_kubernetes_rule(peers: &[PeerSpec], ports: &Option<Vec<PortEntry>>, is_typed: bool) -> Vec<String> {
-    let is_outside = peers.iter().any(|peer| {
-        let Some(block) = &peer.ip_block else { return false };
-        let whole = block.cidr.range();
-        list(&block.except).iter().any(|part| part.range() == whole || !whole.covers(part.range()))
-    });
-    let is_bad = list(ports).iter().any(|entry| match (&entry.port, entry.end_port) {
-        (Some(PortSpec::Range(low, _)), Some(high)) => is_bad_port(&PortSpec::Range(*low, high)),
-        (port, end) => end.is_some() || port.as_ref().is_some_and(is_bad_port),
-    });
-    failing(&[
-        (is_outside, "an exception must be a part of its range, and not all of it"),
-        (is_bad, "a port is 1 to 65535, and a range rises"),
-        (is_typed && ports.as_ref().is_some_and(Vec::is_empty), "a list of ports is empty, which would match all"),
-    ])
 }
 
 fn of_policy(object: &Object, spec: &PolicySpec, release: Version, is_typed: bool) -> Vec<String> {
@@ -143,12 +138,10 @@ fn of_policy(object: &Object, spec: &PolicySpec, release: Version, is_typed: boo
         Some((prefix, _)) => prefix == spec.tier(),
         None => spec.tier() == TierSpec::DEFAULT,
     };
-    let mut faults = failing(&[
+    let mut faults = Vec::from_iter(failing([
         (!is_named_for_tier && is_typed, "a policy's name has no dot but the one after its tier's name"),
         (
-            has_global(&spec.selector)
-                || has_global(&spec.namespace_selector)
-                || has_global(&spec.service_account_selector),
+            [&spec.selector, &spec.namespace_selector, &spec.service_account_selector].into_iter().any(has_global),
             "`global()` can only be the `namespaceSelector` of a rule",
         ),
         (types.len() > 2 || matches!(types, [a, b] if a == b), "`types` has a direction twice"),
@@ -158,12 +151,11 @@ fn of_policy(object: &Object, spec: &PolicySpec, release: Version, is_typed: boo
             "`preDNAT` and `doNotTrack` need `applyOnForward`",
         ),
         (is_early && has_egress, "a policy with `preDNAT` has no egress"),
-    ]);
+    ]));
     for direction in Direction::BOTH {
-        for (at, rule) in spec.rules(direction).iter().enumerate() {
-            for fault in of_rule(rule, direction, object.kind().contains("Global"), release, is_typed) {
-                faults.push(format!("{} rule {}: {fault}", direction.as_str(), at + 1));
-            }
+        for (number, rule) in (1..).zip(spec.rules(direction)) {
+            let own = of_rule(rule, direction, object.kind().contains("Global"), release, is_typed);
+            faults.extend(own.into_iter().map(|fault| format!("{} rule {number}: {fault}", direction.as_str())));
         }
     }
     faults
@@ -172,27 +164,15 @@ fn of_policy(object: &Object, spec: &PolicySpec, release: Version, is_typed: boo
 fn of_rule(rule: &RuleSpec, direction: Direction, is_global: bool, release: Version, is_typed: bool) -> Vec<String> {
     let [source, destination] = rule.entities();
     let any = |test: &dyn Fn(&Entity) -> bool| test(source) || test(destination);
-    let any_port = |test: &dyn Fn(&PortSpec) -> bool| {
-        any(&|it| list(&it.ports).iter().any(test) || list(&it.not_ports).iter().any(test))
-    };
-    let has_ports = |it: &Entity| it.all_ports().next().is_some();
+    let ports = || source.all_ports().chain(destination.all_ports());
     let needs_protocol =
         |port: &PortSpec| matches!(port, PortSpec::Range(..)) || !Feature::BARE_PORT_NAMES.is_in(release);
     let names = |number| [rule.protocol, rule.not_protocol].contains(&Some(Protocol::new(number)));
-    let has_family = |family: Family| {
-        let has_range = |ranges: &[Cidr]| ranges.iter().any(|range| range.family() == family);
-        any(&|it| has_range(list(&it.nets)) || has_range(list(&it.not_nets)))
-            || rule.ip_version == Some(family.choose(4, 6))
-    };
-    let is_icmp = [Some(Protocol::new(Protocol::ICMP)), Some(Protocol::new(Protocol::ICMPV6))].contains(&rule.protocol);
-    let is_zero = |it: Protocol| it.number == 0;
-    let is_bad_icmp = |it: Icmp| it.kind == Some(255) || (it.kind.is_none() && it.code.is_some());
-    let is_bad_path =
-        |path: &Option<String>| path.as_ref().is_some_and(|it| !it.starts_with('/') || it.contains(['?', '#', ' ']));
-    let paths = rule.http.as_ref().map_or(&[][..], |http| list(&http.paths));
+    let has_family = |family| rule.range_lists().flatten().any(|range| range.family() == family);
+    let is_icmp = [Protocol::ICMP, Protocol::ICMPV6].map(|it| Some(Protocol::new(it))).contains(&rule.protocol);
     let is_beside_service = |it: &Entity| {
         let has_selector =
-            stated(&it.selector).or(stated(&it.not_selector)).or(stated(&it.namespace_selector)).is_some();
+            [&it.selector, &it.not_selector, &it.namespace_selector].into_iter().any(|it| stated(it).is_some());
         let has_ranges = !list(&it.nets).is_empty() || !list(&it.not_nets).is_empty();
         it.services.is_some() && (has_selector || has_ranges || it.service_accounts.is_some())
     };
@@ -201,21 +181,24 @@ fn of_rule(rule: &RuleSpec, direction: Direction, is_global: bool, release: Vers
     };
     let has_empty_list =
         |it: &Entity| it.nets.as_ref().is_some_and(Vec::is_empty) || it.ports.as_ref().is_some_and(Vec::is_empty);
-    failing(&[
+    let faults = failing([
         (
-            rule.protocol.map_or_else(|| any_port(&needs_protocol), |it| !it.has_ports() && any(&has_ports)),
+            rule.protocol.map_or_else(|| ports().any(needs_protocol), |it| !it.has_ports() && ports().next().is_some()),
             "ports need the protocol TCP, UDP or SCTP",
         ),
-        (any_port(&is_bad_port), "a port is 1 to 65535, and a range rises"),
+        (ports().any(is_bad_port), "a port is 1 to 65535, and a range rises"),
         (is_typed && any(&has_empty_list), "a list of ports or ranges is empty, which would match all"),
         (
-            rule.protocol.is_some_and(is_zero) || rule.not_protocol.is_some_and(is_zero),
+            [rule.protocol, rule.not_protocol].iter().flatten().any(|it| it.number == 0),
             "a protocol's number is 1 to 255",
         ),
         (rule.ip_version.is_some_and(|version| ![4, 6].contains(&version)), "`ipVersion` is 4 or 6"),
         (rule.icmp.is_some() && !is_icmp, "`icmp` needs the protocol ICMP or ICMPv6"),
         (
-            rule.icmp.is_some_and(is_bad_icmp) || rule.not_icmp.is_some_and(is_bad_icmp),
+            [rule.icmp, rule.not_icmp]
+                .iter()
+                .flatten()
+                .any(|it| it.kind == Some(255) || (it.kind.is_none() && it.code.is_some())),
             "an ICMP type is 0 to 254, and a code needs one",
         ),
         (
@@ -223,7 +206,11 @@ fn of_rule(rule: &RuleSpec, direction: Direction, is_global: bool, release: Vers
                 || (names(Protocol::ICMPV6) && rule.ip_version == Some(4)),
             "ICMP is for IPv4, and ICMPv6 for IPv6",
         ),
-        (has_family(Family::V4) && has_family(Family::V6), "its ranges and its protocol must all be of one family"),
+        (
+            Family::BOTH.into_iter().filter(|it| has_family(*it) || rule.ip_version == Some(it.choose(4, 6))).count()
+                > 1,
+            "its ranges and its protocol must all be of one family",
+        ),
         (
             is_typed && any(&|it| list(&it.not_nets).iter().any(|range| range.prefix_length() == 0)),
             "it leaves out every address",
@@ -233,7 +220,7 @@ fn of_rule(rule: &RuleSpec, direction: Direction, is_global: bool, release: Vers
             "`global()` must be the whole `namespaceSelector`",
         ),
         (any(&is_beside_service), "`services` excludes selectors, accounts and ranges"),
-        (destination.services.is_some() && has_ports(destination), "a Service brings its own ports"),
+        (destination.services.is_some() && destination.all_ports().next().is_some(), "a Service brings its own ports"),
         (
             direction.choose(destination, source).services.is_some(),
             "a Service can only be an ingress rule's source, or an egress rule's destination",
@@ -252,8 +239,13 @@ fn of_rule(rule: &RuleSpec, direction: Direction, is_global: bool, release: Vers
             "`http` is only for ingress rules that allow TCP",
         ),
         (
-            paths.iter().any(|path| is_bad_path(&path.exact) || is_bad_path(&path.prefix)),
+            rule.http
+                .iter()
+                .flat_map(|it| list(&it.paths))
+                .flat_map(|it| it.exact.iter().chain(&it.prefix))
+                .any(|path| !path.starts_with('/') || path.contains(['?', '#', ' '])),
             "a path starts with `/`, and has no `?`, `#` or space",
         ),
-    ])
+    ]);
+    faults.collect()
 }

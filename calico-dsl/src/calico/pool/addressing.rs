@@ -1,9 +1,11 @@
 //! What follows from all pools together: the families that pods get, the tunnels in use and who routes them.
 
+use std::collections::HashSet;
+
 use super::entry::{Intent, Pool, Tunnel};
 use super::networks::HostNetworks;
 use super::ranges::NoDefaultPools;
-use crate::calico::common::claims::SelectsNodes;
+use crate::calico::common::claims::{NamesHost, SelectsNodes};
 use crate::calico::datastore::Datastore;
 use crate::calico::fabric::Backend;
 use crate::calico::felix::{ClusterRoutes, Felix};
@@ -36,9 +38,9 @@ pub struct Addressing {
     /// Pools that hand out nothing and take in hosts. Traffic to a pool's addresses is exempt from NAT.
     pub(super) exemptions: Vec<Claim<Pool>>,
     /// Each family and tunnel that a pool has, here or elsewhere, once. Every host asks, so no answer scans the pools.
-    kinds: Vec<(Family, Tunnel)>,
-    /// The families in which some pool serves a pod that names none, each once.
-    serving: Vec<Family>,
+    kinds: HashSet<(Family, Tunnel)>,
+    /// The families in which some pool serves a pod that names none.
+    serving: HashSet<Family>,
     /// Whether the plan has only raw pools, and says of others only that they are managed elsewhere. Hosts with IPv4
     /// are then taken to have an IPv4 pool, whose tunnel is not known.
     pub(crate) has_unknown_pools: bool,
@@ -55,18 +57,16 @@ pub struct Addressing {
 impl Derived for Addressing {
     fn derive(cluster: &ClusterView) -> Option<Self> {
         let release = cluster.get::<Datastore>().and(cluster.get::<Release>())?;
-        let (mut pools, mut load_balancers, mut exemptions) = (Vec::new(), Vec::new(), Vec::new());
-        let mut networks = None;
-        for pool in declared(cluster, release) {
-            let is_idle = !pool.is_automatic() && pool.tunnel() == Tunnel::None;
-            if pool.allows(AllowedUse::LoadBalancer) {
-                load_balancers.push(pool);
-            } else if is_idle && networks.get_or_insert_with(|| HostNetworks::of(cluster)).overlap(pool.cidr()) {
-                exemptions.push(pool);
-            } else {
-                pools.push(pool);
-            }
-        }
+        let (load_balancers, pools): (Vec<_>, Vec<_>) =
+            declared(cluster, release).into_iter().partition(|pool| pool.allows(AllowedUse::LoadBalancer));
+        let is_idle = |pool: &Claim<Pool>| !pool.is_automatic() && pool.tunnel() == Tunnel::None;
+        let networks = pools
+            .iter()
+            .any(is_idle)
+            .then(|| HostNetworks::new(cluster.hosts().chain(NamesHost::outside_roles(cluster))));
+        let holds_hosts = |range| networks.as_ref().is_some_and(|it| it.overlapping(range).next().is_some());
+        let (exemptions, pools): (Vec<_>, Vec<_>) =
+            pools.into_iter().partition(|pool| is_idle(pool) && holds_hosts(pool.cidr()));
         let (ipip, plain) = match Felix::cluster_routes_in(cluster) {
             None => (release.has(Feature::FELIX_ROUTES_IPIP_BY_DEFAULT), false),
             Some(ClusterRoutes::Disabled) => (false, false),
@@ -74,34 +74,20 @@ impl Derived for Addressing {
             Some(ClusterRoutes::EnabledNoEncapOnly) => (false, true),
             Some(ClusterRoutes::Enabled) => (true, true),
         };
-        let (mut kinds, mut serving) = (Vec::new(), Vec::new());
-        let mut note = |family: Family, tunnel: Tunnel, serves_pods: bool| {
-            if !kinds.contains(&(family, tunnel)) {
-                kinds.push((family, tunnel));
-            }
-            if serves_pods && !serving.contains(&family) {
-                serving.push(family);
-            }
-        };
-        for pool in &pools {
-            note(pool.family(), pool.tunnel(), pool.serves_pods());
-        }
-        for &(family, tunnel) in cluster.get::<NoDefaultPools>().map_or(&[][..], |it| &it.pools) {
-            note(family, tunnel, true);
-        }
-        let has_hosts_of = |family| cluster.hosts().any(|host| host.address_of(family).is_some());
+        let elsewhere = cluster.get::<NoDefaultPools>().map_or(&[][..], |it| &it.pools).iter().copied();
+        let serving = pools.iter().filter(|pool| pool.serves_pods()).map(|pool| pool.family());
         let has_unknown_pools = cluster.get::<NoDefaultPools>().is_some_and(|it| it.pools.is_empty())
             && pools.first().is_some_and(|pool| !pool.intent.is_typed)
-            && has_hosts_of(Family::V4);
+            && cluster.hosts().any(|host| host.address_of(Family::V4).is_some());
         Some(Self {
             has_unknown_pools,
             backend: cluster.get().copied(),
             felix_routes_ipip: ipip && release.has(Feature::FELIX_ROUTES_IPIP),
             felix_routes_plain: plain && release.has(Feature::FELIX_ROUTES_ALL),
             makes_default_pool: pools.is_empty() && cluster.get::<NoDefaultPools>().is_none(),
-            has_ipv6_hosts: has_hosts_of(Family::V6),
-            kinds,
-            serving,
+            has_ipv6_hosts: cluster.hosts().any(|host| host.address_of(Family::V6).is_some()),
+            kinds: pools.iter().map(|pool| (pool.family(), pool.tunnel())).chain(elsewhere.clone()).collect(),
+            serving: serving.chain(elsewhere.map(|(family, _)| family)).collect(),
             pools,
             load_balancers,
             exemptions,
@@ -111,37 +97,24 @@ impl Derived for Addressing {
 
 /// The typed pools as raw objects amend them, and then the raw ones.
 fn declared(cluster: &ClusterView, release: &Release) -> Vec<Claim<Pool>> {
-    let mut pools = Vec::new();
-    for pool in cluster.all::<Claim<Pool>>() {
-        pools.push(pool.clone());
-    }
+    let typed = || cluster.all::<Claim<Pool>>();
     if !release.has(Feature::V3_API) {
-        return pools;
+        return typed().cloned().collect();
     }
-    let mut resources = Vec::new();
-    for pool in &pools {
-        resources.push(Claim::new(pool.field, Resource::new(&pool.name, pool.spec.clone())));
-    }
-    let mut all = Vec::new();
-    for (at, it) in with_raw(cluster, resources).iter().enumerate() {
-        let intent = pools.get(at).map_or(Intent::default(), |typed| typed.intent);
-        all.push(Claim::new(it.field, Pool { name: it.metadata.name.clone(), spec: it.spec.clone(), intent }));
-    }
-    all
+    let resources = typed().map(|pool| Claim::new(pool.field, Resource::new(&pool.name, pool.spec.clone())));
+    let intents = typed().map(|pool| pool.intent).chain(std::iter::repeat(Intent::default()));
+    let all = with_raw(cluster, resources).into_iter().zip(intents);
+    all.map(|(it, intent)| Claim::new(it.field, Pool { name: it.metadata.name.clone(), spec: it.spec.clone(), intent }))
+        .collect()
 }
 
 /// Tells the parts that label Nodes which labels the pools read.
 pub(crate) fn claim_selectors(cluster: &mut ClusterView) {
-    let Some(addressing) = cluster.get::<Addressing>() else { return };
-    let mut claims = Vec::new();
-    for pool in addressing.all() {
-        if let Some(selector) = pool.node_selector() {
-            claims.push((pool.field, pool.title().to_string(), selector.clone()));
-        }
-    }
-    for (field, owner, selector) in claims {
-        cluster.publisher(field).claim(SelectsNodes { selector, owner });
-    }
+    let claim = |pool: &Claim<Pool>| {
+        Some((pool.field, SelectsNodes { selector: pool.node_selector()?.clone(), owner: pool.title().to_string() }))
+    };
+    let claims: Vec<_> = cluster.get().into_iter().flat_map(Addressing::all).filter_map(claim).collect();
+    claims.into_iter().for_each(|(field, claim)| cluster.publisher(field).claim(claim));
 }
 
 impl Addressing {
@@ -160,14 +133,8 @@ impl Addressing {
     }
 
     /// The ranges of load balancers that BIRD is to advertise.
-    pub(crate) fn advertised(&self) -> Vec<Cidr> {
-        let mut ranges = Vec::new();
-        for pool in &self.load_balancers {
-            if pool.intent.is_advertised {
-                ranges.push(pool.cidr());
-            }
-        }
-        ranges
+    pub(crate) fn advertised(&self) -> impl Iterator<Item = Cidr> {
+        self.load_balancers.iter().filter(|pool| pool.intent.is_advertised).map(|pool| pool.cidr())
     }
 
     /// Whether any pool is declared, or described as being managed elsewhere.

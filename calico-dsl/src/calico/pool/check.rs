@@ -143,10 +143,7 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
             }
         });
     }
-    let mut counts = [0_usize; 2];
-    for pool in &addressing.pools {
-        counts[pool.family() as usize] += 1;
-    }
+    let counts = Family::BOTH.map(|family| addressing.pools_of(family).count());
     if addressing.has_typed_pools() && !matches!(counts, [0, 0] | [1, 0 | 1]) {
         context.accept(release.require(Feature::V3_API, "anything but one IPv4 pool and at most one IPv6 pool"));
     }
@@ -175,10 +172,8 @@ fn check_accepted(context: &mut ClusterContext<'_>, pool: &Pool) {
         (for_tunnels && namespaces.is_some(), "serves tunnels and selects namespaces"),
         (namespaces.is_some_and(|selector| selector.matcher().uses_global()), "selects namespaces by `global()`"),
     ];
-    for (holds, fault) in &contradictions {
-        if *holds {
-            context.report(&CONTRADICTS, format_args!("{} {fault}", pool.title()));
-        }
+    for (_, fault) in contradictions.iter().filter(|(holds, _)| *holds) {
+        context.report(&CONTRADICTS, format_args!("{} {fault}", pool.title()));
     }
 }
 
@@ -195,23 +190,21 @@ fn check_release(context: &mut ClusterContext<'_>, release: &Release, pool: &Poo
         (!pool.is_exported(), Feature::POOL_USES, "`with_bgp_export`"),
         (spec.assignment_mode.is_some(), Feature::MANUAL_POOLS, "`with_manual_assignment`"),
     ];
-    for (is_stated, feature, setting) in &settings {
-        if *is_stated {
-            context.accept(release.require(*feature, format_args!("{setting} of {}", pool.title())));
-        }
+    for (_, feature, setting) in settings.iter().filter(|(is_stated, ..)| *is_stated) {
+        context.accept(release.require(*feature, format_args!("{setting} of {}", pool.title())));
     }
 }
 
 /// WireGuard has routes of its own to the pods of its peers, whatever their pool's encapsulation.
 fn has_wireguard(context: &ClusterContext<'_>, family: Family) -> bool {
-    context.cluster().all::<Overhead>().any(|overhead| *overhead == Overhead::wireguard(family))
+    context.all::<Overhead>().any(|overhead| *overhead == Overhead::wireguard(family))
 }
 
 /// Whether other nodes get routes to its pods.
 fn check_routed(context: &mut ClusterContext<'_>, release: &Release, addressing: &Addressing, pool: &Pool) {
     let (family, tunnel) = (pool.family(), pool.tunnel());
     if !addressing.needs_bgp(pool) {
-        let has_tunnel = addressing.uses(Tunnel::Ipip, family) || addressing.uses(Tunnel::Vxlan, family);
+        let has_tunnel = [Tunnel::Ipip, Tunnel::Vxlan].iter().any(|it| addressing.uses(*it, family));
         let is_left_to_felix = tunnel == Tunnel::None && !pool.intent.is_routed_outside;
         if is_left_to_felix
             && has_tunnel
@@ -229,8 +222,8 @@ fn check_routed(context: &mut ClusterContext<'_>, release: &Release, addressing:
     } else {
         context.report(&RAW_POOL, format_args!("nothing in the plan routes {}", pool.title()));
     }
-    let stands_in = |other: &Pool| other.family() == family && other.tunnel() == tunnel && !other.is_disabled();
-    if pool.is_disabled() && tunnel != Tunnel::None && !addressing.pools.iter().any(|other| stands_in(other)) {
+    let mut alike = addressing.pools_of(family).filter(|other| other.tunnel() == tunnel);
+    if pool.is_disabled() && tunnel != Tunnel::None && alike.all(Pool::is_disabled) {
         context.report(&NO_TUNNEL_ADDRESS, pool.title());
     }
 }

@@ -15,19 +15,13 @@ use crate::var;
 pub(crate) fn add_resources(context: &mut ClusterContext<'_>) {
     let Some(release) = context.get::<Addressing>().and(context.get::<Release>()) else { return };
     if release.has(Feature::V3_API) {
-        let (cluster, mut objects) = (context.cluster(), Vec::new());
-        // A reservation holds only for what is handed out after it.
-        for reservation in cluster.all::<Claim<Resource<IpReservationSpec>>>() {
-            objects.push(reservation.object());
-        }
         // A pool is disabled only once its successor is there.
-        let mut disabled = Vec::new();
-        for pool in cluster.all::<Claim<Pool>>() {
-            let list = if pool.is_disabled() { &mut disabled } else { &mut objects };
-            list.push(resource(pool, release).object());
-        }
-        objects.append(&mut disabled);
-        context.add_manifest(Step::Pools.manifest(objects));
+        let mut pools: Vec<_> = context.all::<Claim<Pool>>().collect();
+        pools.sort_by_key(|pool| pool.is_disabled());
+        let pools = pools.into_iter().map(|pool| resource(pool, release).object());
+        // A reservation holds only for what is handed out after it.
+        let reservations = context.all::<Claim<Resource<IpReservationSpec>>>().map(|reservation| reservation.object());
+        context.add_manifest(Step::Pools.manifest(reservations.chain(pools)));
     }
 }
 
@@ -44,10 +38,7 @@ fn resource(pool: &Pool, release: &Release) -> Resource<IpPoolSpec> {
 pub(crate) fn variables(release: &Release, addressing: &Addressing) -> Vec<(Variable, String)> {
     let by_variables = !release.has(Feature::V3_API) && addressing.has_typed_pools();
     let mut variables = vec![(var!("NO_DEFAULT_POOLS"), (!addressing.makes_default_pool && !by_variables).to_string())];
-    if !by_variables {
-        return variables;
-    }
-    for pool in &addressing.pools {
+    for pool in addressing.pools().take_while(|_| by_variables) {
         let (cidr, nat) = if pool.family() == Family::V4 {
             let mode = match (pool.tunnel(), pool.is_cross_subnet()) {
                 (Tunnel::Ipip, true) => "cross-subnet",
@@ -60,9 +51,7 @@ pub(crate) fn variables(release: &Release, addressing: &Addressing) -> Vec<(Vari
             (var!("CALICO_IPV6POOL_CIDR"), var!("CALICO_IPV6POOL_NAT_OUTGOING"))
         };
         variables.push((cidr, pool.cidr().to_string()));
-        if release.has(Feature::POOL_NAT_VARIABLE) {
-            variables.push((nat, pool.has_nat().to_string()));
-        }
+        variables.extend(release.has(Feature::POOL_NAT_VARIABLE).then(|| (nat, pool.has_nat().to_string())));
     }
     variables
 }

@@ -1,16 +1,14 @@
 //! Checks the pools against each other, and against the services' ranges, the hosts and the reservations.
 
-use std::fmt::Arguments;
-
 use super::addressing::Addressing;
 use super::check::VALIDATOR;
 use super::networks::HostNetworks;
 use super::ranges::{ClusterNetwork, HostLocalIpam, NoDefaultPools};
+use crate::calico::common::claims::NamesHost;
 use crate::calico::raw::with_raw;
 use crate::calico::resource::Resource;
 use crate::calico::resource::ipam::IpReservationSpec;
 use crate::cidr;
-use crate::lean::Order;
 use crate::model::ClusterContext;
 use crate::model::pass::Claim;
 use crate::rule::rules;
@@ -62,72 +60,53 @@ const SPECIAL: [(Cidr, &str); 5] = [
 pub(crate) fn check(context: &mut ClusterContext<'_>) {
     let Some(addressing) = context.get::<Addressing>() else { return };
     let stated = context.get::<ClusterNetwork>().cloned().unwrap_or_default();
-    check_overlaps(context, addressing);
-    check_services(context, addressing, &stated);
+    check_overlaps(context, addressing, &stated);
     check_hosts(context, addressing, &stated);
     // Pools that are managed elsewhere may be anywhere.
     let knows_all = addressing.has_pools() && context.get::<NoDefaultPools>().is_none();
     if knows_all && context.get::<HostLocalIpam>().is_none() {
-        for range in &stated.pods {
-            if !addressing.gives_pods(range.family()) {
-                context.report(&NO_POOL, range);
-            }
+        for range in stated.pods.iter().filter(|range| !addressing.gives_pods(range.family())) {
+            context.report(&NO_POOL, range);
         }
     }
     check_reservations(context, addressing, knows_all);
 }
 
-fn check_overlaps(context: &mut ClusterContext<'_>, addressing: &Addressing) {
+fn check_overlaps(context: &mut ClusterContext<'_>, addressing: &Addressing, stated: &ClusterNetwork) {
     // A pool that only exempts addresses from NAT may cover anything but another pool or a special range.
-    let mut ranges = Vec::new();
-    for pool in addressing.all() {
-        ranges.push((pool.cidr(), pool.title().to_string(), pool.field));
-    }
-    for (range, what) in &SPECIAL {
-        ranges.push((*range, format!("{what} {range}"), ""));
-    }
+    let pools = addressing.all().map(|pool| (pool.cidr(), pool.title().to_string(), pool.field));
+    let special = SPECIAL.map(|(range, what)| (range, format!("{what} {range}"), ""));
+    let mut ranges: Vec<_> = pools.chain(special).collect();
 
     // Ranges nest or are apart, so in sorted order each can only lie in the last one that stood alone.
-    ranges.order_by(|one, other| one.0.cmp(&other.0));
-    let mut alone = 0;
-    for at in 1..ranges.len() {
-        let ((inner, what, field), (outer, other, other_field)) = (&ranges[at], &ranges[alone]);
-        if outer.overlaps(*inner) {
+    ranges.sort_by_key(|(range, ..)| *range);
+    ranges.dedup_by(|(inner, what, field), (outer, other, other_field)| {
+        let overlaps = outer.overlaps(*inner);
+        if overlaps {
             let is_apart = !field.is_empty() && !other_field.is_empty() && field != other_field;
             let place = if is_apart { format!(" of `{other_field}`") } else { String::new() };
             let field = if field.is_empty() { *other_field } else { *field };
             context.in_field(field, |context| context.report(&OVERLAP, format_args!("{what} and {other}{place}")));
-        } else {
-            alone = at;
         }
-    }
-}
-
-fn check_services(context: &mut ClusterContext<'_>, addressing: &Addressing, stated: &ClusterNetwork) {
+        overlaps
+    });
     for (at, services) in stated.services.iter().enumerate() {
-        let mut compare = |field, range: Cidr, what: Arguments<'_>| {
-            if range.overlaps(*services) {
-                let detail = format!("{what} and the service range {services}");
-                context.in_field(field, |context| context.report(&OVERLAP, detail));
-            }
-        };
-        for pool in addressing.pools.iter().chain(&addressing.load_balancers) {
-            compare(pool.field, pool.cidr(), format_args!("{}", pool.title()));
-        }
-        for (range, what) in &SPECIAL {
-            compare("", *range, format_args!("{what} {range}"));
-        }
-        for range in &stated.pods {
-            compare("", *range, format_args!("the pod range {range}"));
-        }
-        for range in &stated.services[..at] {
-            compare("", *range, format_args!("the service range {range}"));
+        let pools = addressing.pools.iter().chain(&addressing.load_balancers);
+        let pools = pools.filter(|pool| pool.cidr().overlaps(*services));
+        let others = SPECIAL.into_iter().chain(stated.pods.iter().map(|range| (*range, "the pod range")));
+        let others = others.chain(stated.services[..at].iter().map(|range| (*range, "the service range")));
+        let others = others.filter(|(range, _)| range.overlaps(*services));
+        let all = pools.map(|pool| (pool.field, pool.title().to_string()));
+        for (field, what) in all.chain(others.map(|(range, what)| ("", format!("{what} {range}")))) {
+            let detail = format!("{what} and the service range {services}");
+            context.in_field(field, |context| context.report(&OVERLAP, detail));
         }
     }
 }
 
 fn check_hosts(context: &mut ClusterContext<'_>, addressing: &Addressing, stated: &ClusterNetwork) {
-    let networks = HostNetworks::of(context.cluster());
+    let networks = HostNetworks::new(context.hosts().chain(NamesHost::outside_roles(context.cluster())));
+    let inside = |range| networks.overlapping(range).filter(move |host| host.addresses().any(|it| range.contains(it)));
     for pool in &addressing.pools {
         let hosts = networks.overlapping(pool.cidr());
         context.in_field(pool.field, |context| context.report_hosts(hosts, &HOLDS_HOSTS, pool.title()));
@@ -137,45 +116,32 @@ fn check_hosts(context: &mut ClusterContext<'_>, addressing: &Addressing, stated
     }
     // A part of the hosts' own subnet is a common choice for load balancers.
     for pool in &addressing.load_balancers {
-        let hosts = networks.inside(pool.cidr());
-        context.in_field(pool.field, |context| context.report_hosts(hosts, &HOLDS_ADDRESS, pool.title()));
+        context.in_field(pool.field, |context| context.report_hosts(inside(pool.cidr()), &HOLDS_ADDRESS, pool.title()));
     }
     for range in &stated.pods {
-        context.report_hosts(networks.inside(*range), &HOLDS_ADDRESS, format_args!("the pod range {range}"));
+        context.report_hosts(inside(*range), &HOLDS_ADDRESS, format_args!("the pod range {range}"));
     }
     if addressing.makes_default_pool {
         let range = Addressing::DEFAULT_RANGE;
-        context.report_hosts(networks.inside(range), &HOLDS_ADDRESS, format_args!("calico-node's own pool {range}"));
+        context.report_hosts(inside(range), &HOLDS_ADDRESS, format_args!("calico-node's own pool {range}"));
     }
 }
 
 fn check_reservations(context: &mut ClusterContext<'_>, addressing: &Addressing, knows_all: bool) {
-    let cluster = context.cluster();
-    for reservation in &with_raw(cluster, cluster.all::<Claim<Resource<IpReservationSpec>>>().cloned()) {
-        for reserved in reservation.spec.reserved.as_deref().unwrap_or_default() {
-            let Ok(range) = Cidr::containing(reserved.address, reserved.prefix_length) else { continue };
+    let typed = context.all::<Claim<Resource<IpReservationSpec>>>().cloned();
+    for reservation in with_raw(context.cluster(), typed) {
+        let reserved = reservation.spec.reserved.iter().flatten();
+        for range in reserved.filter_map(|it| Cidr::containing(it.address, it.prefix_length).ok()) {
             let subject = format!("{range} in the reservation `{}`", reservation.metadata.name);
-            context
-                .in_field(reservation.field, |context| check_reserved(context, addressing, range, &subject, knows_all));
+            let pools: Vec<_> = addressing.all().filter(|pool| pool.cidr().overlaps(range)).collect();
+            context.in_field(reservation.field, |context| {
+                if pools.is_empty() && knows_all {
+                    context.report(&IDLE_RESERVATION, &subject);
+                }
+                for pool in pools.iter().filter(|pool| range.covers(pool.cidr()) && pool.is_automatic()) {
+                    context.report(&ALL_RESERVED, format_args!("{subject}, and {}", pool.title()));
+                }
+            });
         }
-    }
-}
-
-fn check_reserved(
-    context: &mut ClusterContext<'_>,
-    addressing: &Addressing,
-    range: Cidr,
-    subject: &str,
-    knows_all: bool,
-) {
-    let mut is_in_pool = false;
-    for pool in addressing.all() {
-        is_in_pool |= pool.cidr().overlaps(range);
-        if range.covers(pool.cidr()) && pool.is_automatic() {
-            context.report(&ALL_RESERVED, format_args!("{subject}, and {}", pool.title()));
-        }
-    }
-    if !is_in_pool && knows_all {
-        context.report(&IDLE_RESERVATION, subject);
     }
 }

@@ -107,10 +107,8 @@ impl Calicoctl {
     }
 
     fn config(&self, context: &mut HostContext<'_>, release: &Release, datastore: &DatastoreAccess) -> Data {
-        let mut spec = Map::new();
-        for (key, value) in &datastore.settings {
-            spec.insert(key.calicoctl.to_owned(), value.as_str().into());
-        }
+        let mut spec: Map<_, _> =
+            datastore.settings.iter().map(|(key, value)| (key.calicoctl.to_owned(), value.as_str().into())).collect();
         let own = self.kubeconfig.as_ref().and_then(|path| context.resolve_spliced(path));
         // The kubeconfig that the roll-out provides is calico-node's, which may not write Calico's settings.
         let of_root =
@@ -130,17 +128,11 @@ impl Calicoctl {
 }
 
 fn network_environment(context: &HostContext<'_>, datastore: &DatastoreAccess) -> EnvironmentFile {
-    let mut file = EnvironmentFile::new();
-    if let Some(address) = context.spliced_host().address_of(Family::V4) {
-        file = file.with_env(var!("DEFAULT_IPV4"), address.to_string());
-    }
-    if let Some(server) = context.get::<ApiServer>() {
-        file = file.with_env(var!("KUBERNETES_MASTER"), server.host());
-    }
-    for (variable, value) in datastore.env() {
-        file = file.with_env(variable, value);
-    }
-    file
+    let address =
+        context.spliced_host().address_of(Family::V4).map(|address| (var!("DEFAULT_IPV4"), address.to_string()));
+    let master = context.get::<ApiServer>().map(|server| (var!("KUBERNETES_MASTER"), server.host().to_owned()));
+    let variables = address.into_iter().chain(master).chain(datastore.env());
+    variables.fold(EnvironmentFile::new(), |file, (variable, value)| file.with_env(variable, value))
 }
 
 omittable!(Calicoctl);

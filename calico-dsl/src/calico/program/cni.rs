@@ -8,7 +8,6 @@ use crate::calico::datastore::{Datastore, covering};
 use crate::calico::pool::HostLocalIpam;
 use crate::calico::release::{CalicoImage, Feature, Release};
 use crate::format::container::{Launcher, Mount};
-use crate::lean::Collection;
 use crate::model::{
     Binary, BinarySource, ClusterContext, Component, Document, File, HostContext, HostPath, Need, Published, Publisher,
     omittable,
@@ -103,13 +102,12 @@ impl Cni {
         let image = release.image_or(self.cni.image.as_ref(), CalicoImage::Cni);
         let image = if self.sources.contains(&BinarySource::default()) { context.accept(image) } else { None };
         let is_one_program = release.has(Feature::ONE_IMAGE);
-        let [calico, ipam] = &self.sources;
-        for &(program, source) in &[("calico", calico), ("calico-ipam", ipam)] {
+        for (program, source) in ["calico", "calico-ipam"].into_iter().zip(self.sources.clone()) {
             let Some(path) = context.accept(self.cni.binary_directory().join(program)) else { continue };
             let inside = BINARY_DIRECTORY.join(program).ok().filter(|_| !is_one_program).unwrap_or(Release::PROGRAM);
             let url = release.download(CalicoImage::Cni, program, context.architecture());
             let published = Published { image: image.clone().map(|image| (image, inside)), url };
-            context.add_binary(Binary::new(path, source.clone()).published(published));
+            context.add_binary(Binary::new(path, source).published(published));
         }
         if self.sources[0] == BinarySource::default() && context.get::<Launcher>().is_some() {
             self.add_standard_plugins(context, release);
@@ -126,10 +124,8 @@ impl Cni {
             ("portmap", self.cni.chains_portmap(release) && release.has(Feature::PORTMAP_IN_IMAGE)),
             ("bandwidth", self.cni.chains_bandwidth(release) && release.has(Feature::BANDWIDTH_IN_IMAGE)),
         ];
-        for &(program, is_used) in &standard {
-            if is_used
-                && let (Ok(path), Ok(inside)) = (self.cni.binary_directory().join(program), directory.join(program))
-            {
+        for (program, _) in standard.into_iter().filter(|(_, is_used)| *is_used) {
+            if let (Ok(path), Ok(inside)) = (self.cni.binary_directory().join(program), directory.join(program)) {
                 let published = Published { image: Some((image.clone(), inside)), url: None };
                 context.add_binary(Binary::new(path, BinarySource::default()).published(published));
             }
@@ -192,7 +188,5 @@ pub(crate) fn plugin_mounts(context: &mut HostContext<'_>) -> Option<Vec<Mount>>
     let (cni, release) = (context.get::<Cni>()?, context.get::<Release>()?);
     let datastore = context.get::<Datastore>()?.spliced_access(context)?;
     let kubeconfig = covering(cni.kubeconfig(context, release)?);
-    let mut mounts = vec![Mount::read_write(path!("/var/lib/calico")), kubeconfig];
-    mounts.add_all(datastore.mounts());
-    Some(mounts)
+    Some([Mount::read_write(path!("/var/lib/calico")), kubeconfig].into_iter().chain(datastore.mounts()).collect())
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::cni_log::CniLogFile;
 use crate::calico::common::LogLevel;
@@ -198,7 +198,7 @@ impl CniSettings {
     }
 
     pub(crate) fn check(&self, context: &mut ClusterContext<'_>, release: &Release) {
-        for &(is_used, feature, setter) in &[
+        for (is_used, feature, setter) in [
             (self.has_ip_forwarding, Feature::CNI_IP_FORWARDING, "`with_ip_forwarding`"),
             (!self.policy_wait.is_zero(), Feature::CNI_POLICY_WAIT, "`with_policy_wait`"),
             (matches!(self.log_file, Some(Some(_))), Feature::CNI_LOG_FILE, "`with_cni_log_file`"),
@@ -251,9 +251,7 @@ impl CniSettings {
             "endpoint_status_dir": status,
         }));
         let usual = || release.has(Feature::CNI_LOG_FILE).then(CniLogFile::default);
-        if let Some(file) = self.log_file.clone().unwrap_or_else(usual) {
-            merge(&mut keys, file.keys());
-        }
+        self.log_file.clone().unwrap_or_else(usual).into_iter().for_each(|file| merge(&mut keys, file.keys()));
         keys
     }
 
@@ -284,22 +282,14 @@ impl CniSettings {
             })),
         }));
         merge(&mut calico, self.own_keys(cluster, release));
-        for (key, value) in &datastore.settings {
-            if let Some(key) = key.cni {
-                calico[key] = value.as_str().into();
-            }
-        }
+        let keys =
+            datastore.settings.iter().filter_map(|(key, value)| Some((key.cni?.to_owned(), value.as_str().into())));
+        merge(&mut calico, keys.collect::<Map<_, _>>().into());
 
-        let mut chain = Vec::new();
-        if self.chains_portmap(release) {
-            chain.push(Plugin::portmap());
-        }
-        if self.chains_bandwidth(release) {
-            chain.push(Plugin::bandwidth());
-        }
-        for plugin in &self.plugins {
-            chain.push(plugin.clone());
-        }
+        let mut chain: Vec<_> = self.chains_portmap(release).then(Plugin::portmap).into_iter().collect();
+        chain.extend(
+            self.chains_bandwidth(release).then(Plugin::bandwidth).into_iter().chain(self.plugins.iter().cloned()),
+        );
         if !chain.is_empty() {
             release.require(Feature::CNI_CHAINS, "a chain of CNI plugins")?;
         }
@@ -307,19 +297,15 @@ impl CniSettings {
         let usual = if release.has(Feature::CNI_1_0) { CniVersion::V1_0_0 } else { line.cni_version };
         let name = self.network_name.as_ref().unwrap_or(&line.defaults.network_name).clone();
         let calico = Plugin::new(name!("calico"), calico)?.with_newest_version(line.newest_cni_version);
-        let mut config = NetworkConfig::new(name, self.version.unwrap_or(usual.max(least)), calico);
-        if line.defaults.chains_plugins {
-            config = config.into_list();
-        }
-        for plugin in chain {
-            config = config.with_plugin(plugin);
-        }
-        Ok(config)
+        let config = NetworkConfig::new(name, self.version.unwrap_or(usual.max(least)), calico);
+        Ok(chain
+            .into_iter()
+            .fold(if line.defaults.chains_plugins { config.into_list() } else { config }, NetworkConfig::with_plugin))
     }
 }
 
 fn ipam(addressing: &Addressing, is_host_local: bool) -> Value {
-    match (is_host_local, [addressing.assigns(Family::V4), addressing.assigns(Family::V6)]) {
+    match (is_host_local, Family::BOTH.map(|family| addressing.assigns(family))) {
         (true, [_, false]) => json!({ "type": "host-local", "subnet": "usePodCidr" }),
         (true, [false, true]) => json!({ "type": "host-local", "subnet": "usePodCidrIPv6" }),
         (true, [true, true]) => {

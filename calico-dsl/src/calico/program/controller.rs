@@ -121,24 +121,20 @@ impl PolicyController {
         context: &ClusterContext<'_>,
         release: &Release,
         datastore: &Datastore,
-        mut container: Container,
+        container: Container,
     ) -> Workload {
         let mut controllers = if datastore.is_kubernetes() { vec!["node"] } else { release.line.controllers.to_vec() };
-        if release.has(Feature::LOAD_BALANCER_CONTROLLER) {
-            controllers.push("loadbalancer");
-        }
-        if !controllers.is_empty() {
-            container = container.with_env(var!("ENABLED_CONTROLLERS"), controllers.join(","));
-        }
+        controllers.extend(release.has(Feature::LOAD_BALANCER_CONTROLLER).then_some("loadbalancer"));
+        let controllers = (!controllers.is_empty()).then(|| controllers.join(","));
         let has_secret = container.mounts().iter().any(|mount| mount.host_path().is_none());
+        let container = container.with_envs(controllers.map(|list| (var!("ENABLED_CONTROLLERS"), list)));
         // The group is that of the image's user, who must read the Secret.
-        let (container, group, ready, live) = if release.has(Feature::ONE_IMAGE) {
+        let (container, group, [ready, live]) = if release.has(Feature::ONE_IMAGE) {
             let health = |kind| Probe::exec(&Release::PROGRAM, &["health", "--port=9440", kind]);
             let container = container.with_arguments(["component", "kube-controllers", "--health-port=9440"]);
-            (container, 10001, health("--type=readiness"), health("--type=liveness"))
+            (container, 10001, ["--type=readiness", "--type=liveness"].map(health))
         } else {
-            let status = |flag| Probe::exec(&path!("/usr/bin/check-status"), &[flag]);
-            (container, 999, status("-r"), status("-l"))
+            (container, 999, ["-r", "-l"].map(|flag| Probe::exec(&path!("/usr/bin/check-status"), &[flag])))
         };
         let mut container = PodContainer::from(pods::with_api_server(context.cluster(), container));
         if release.has(Feature::CONTROLLER_READINESS) {
@@ -169,10 +165,11 @@ impl PolicyController {
 pub(crate) fn tolerations(release: &Release, kubernetes: Version) -> Value {
     let control_plane = |role| json!({ "key": format!("node-role.kubernetes.io/{role}"), "effect": "NoSchedule" });
     let mut all = vec![json!({ "key": "CriticalAddonsOnly", "operator": "Exists" }), control_plane("master")];
-    if release.has(Feature::CONTROL_PLANE_TOLERATION) || kubernetes.line() >= (1, 20) {
-        all.push(control_plane("control-plane"));
-    }
-    json!({ "tolerations": (kubernetes.line() >= (1, 6)).then_some(Value::Array(all)) })
+    all.extend(
+        (release.has(Feature::CONTROL_PLANE_TOLERATION) || kubernetes.line() >= (1, 20))
+            .then(|| control_plane("control-plane")),
+    );
+    json!({ "tolerations": (kubernetes.line() >= (1, 6)).then_some(all) })
 }
 
 omittable!(PolicyController);
@@ -237,10 +234,8 @@ impl Component for PolicyController {
             &grants,
             kubernetes,
         )));
-        let mut objects = vec![object];
-        if let Some(budget) = workload.disruption_budget(kubernetes) {
-            objects.push(budget);
-        }
-        context.add_manifest(Step::Controller.manifest(objects));
+        context.add_manifest(
+            Step::Controller.manifest([object].into_iter().chain(workload.disruption_budget(kubernetes))),
+        );
     }
 }

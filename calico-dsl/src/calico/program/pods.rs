@@ -31,10 +31,7 @@ pub(crate) fn check_typha_strategy(context: &mut ClusterContext<'_>, own: &PodSe
 /// Warns if the stated strategy may stop calico-node on all nodes. Kubernetes rounds a DaemonSet's share up.
 pub(crate) fn check_node_strategy(context: &mut ClusterContext<'_>, own: &PodSettings) {
     let Some(members) = context.get::<Members>().filter(|_| own.update_strategy.is_some()) else { return };
-    let mut pods = 0;
-    for (.., membership) in members.nodes(context.cluster()) {
-        pods += usize::from(!membership.has_unit);
-    }
+    let pods = members.nodes(context.cluster()).filter(|(.., membership)| !membership.has_unit).count();
     check_strategy(context, own, "calico-node", pods, |share| (pods * share).div_ceil(100));
 }
 
@@ -59,10 +56,11 @@ fn check_strategy(
 
 /// A workload's own settings, with the registry's pull secret.
 pub(crate) fn settings(cluster: &ClusterView, own: &PodSettings) -> PodSettings {
-    match cluster.get::<Registry>().and_then(|registry| registry.pull_secret.as_ref()) {
-        Some(secret) if !own.pull_secrets.contains(secret) => own.clone().with_pull_secret(secret.clone()),
-        _ => own.clone(),
-    }
+    let secret = cluster.get::<Registry>().and_then(|registry| registry.pull_secret.clone());
+    secret
+        .into_iter()
+        .filter(|secret| !own.pull_secrets.contains(secret))
+        .fold(own.clone(), PodSettings::with_pull_secret)
 }
 
 /// The API server's real address, if pods are given it.
@@ -72,10 +70,13 @@ pub(crate) fn api_server(cluster: &ClusterView) -> Option<&ApiServer> {
 
 /// Lets a container reach the API server where kube-proxy does not.
 pub(crate) fn with_api_server(cluster: &ClusterView, container: Container) -> Container {
-    let Some(server) = api_server(cluster) else { return container };
-    container
-        .with_env(var!("KUBERNETES_SERVICE_HOST"), server.host())
-        .with_env(var!("KUBERNETES_SERVICE_PORT"), server.port().to_string())
+    let variables = |server: &ApiServer| {
+        [
+            (var!("KUBERNETES_SERVICE_HOST"), server.host().to_owned()),
+            (var!("KUBERNETES_SERVICE_PORT"), server.port().to_string()),
+        ]
+    };
+    container.with_envs(api_server(cluster).into_iter().flat_map(variables))
 }
 
 /// As [`with_api_server`], and reads the ConfigMap in which Calico's manual has operators state the same.

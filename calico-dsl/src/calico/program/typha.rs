@@ -14,7 +14,6 @@ use crate::calico::release::{CalicoImage, Feature, Release};
 use crate::format::container::{Container, Mount};
 use crate::format::kubernetes::{Object, PodSettings, Probe, Workload};
 use crate::format::merge;
-use crate::model::plan::ClusterView;
 use crate::model::{ClusterContext, Component, Publisher, omittable};
 use crate::rule::{Clause, Facts, rules};
 use crate::value::{AbsolutePath, Image, Name};
@@ -160,10 +159,12 @@ impl Typha {
         let mut settings = vec![Setting::new(Parameter::TyphaK8sServiceName, NAME)];
         if let Some(tls) = &self.tls {
             let file = |parameter, file| Setting::new(parameter, format!("{}/{file}", tls.directory(runner)).as_str());
-            settings.push(file(Parameter::TyphaCAFile, "ca.crt"));
-            settings.push(file(Parameter::TyphaCertFile, "tls.crt"));
-            settings.push(file(Parameter::TyphaKeyFile, "tls.key"));
-            settings.push(Setting::new(Parameter::TyphaCN, tls.server_name.clone()));
+            settings.extend([
+                file(Parameter::TyphaCAFile, "ca.crt"),
+                file(Parameter::TyphaCertFile, "tls.crt"),
+                file(Parameter::TyphaKeyFile, "tls.key"),
+                Setting::new(Parameter::TyphaCN, tls.server_name.clone()),
+            ]);
         }
         settings
     }
@@ -178,12 +179,10 @@ impl Typha {
     /// The number of replicas, and whether a node is left for one more.
     fn replicas(&self, context: &mut ClusterContext<'_>, members: &Members) -> (u16, bool) {
         let labels = Labels::of_all(context.cluster());
-        let (mut clients, mut admitted) = (0_usize, 0);
-        for (at, ..) in members.nodes(context.cluster()) {
-            clients += 1;
-            admitted += usize::from(self.pod.admits(|key| labels[at].get(key)));
-        }
+        let clients = members.nodes(context.cluster()).count();
         // If no host has the selector's labels, something else adds them, and all may be candidates.
+        let admitted =
+            members.nodes(context.cluster()).filter(|(at, ..)| self.pod.admits(|key| labels[*at].get(key))).count();
         let nodes = if admitted == 0 { clients } else { admitted };
         match self.replicas {
             Some(0) => context.report(&UNREACHABLE, "it has no replicas"),
@@ -199,9 +198,13 @@ impl Typha {
     }
 
     fn check_metrics_port(&self, context: &mut ClusterContext<'_>) {
-        if let Some(port) = self.metrics_port
-            && let Some(purpose) = other_purpose(context.cluster(), port)
-        {
+        let (cluster, Some(port)) = (context.cluster(), self.metrics_port) else { return };
+        let claimed =
+            cluster.all::<Port>().chain(cluster.in_roles()).filter(|it| it.protocol == "tcp" && it.to == Port::NODES);
+        let others = claimed.filter(|it| it.purpose != METRICS).map(|it| (it.number, it.purpose));
+        let of_felix = Parameter::metrics_port(cluster).map(|port| (port, "Felix metrics"));
+        let fixed = [(0, "a random port"), (HEALTH_PORT, "Typha's health"), (9099, "Felix's health")];
+        if let Some((_, purpose)) = others.chain(of_felix).chain(fixed).find(|(taken, _)| *taken == port) {
             context.report(&PORT_TAKEN, format_args!("{port} is for {purpose}"));
         }
     }
@@ -211,60 +214,37 @@ impl Typha {
         let image = context.accept(release.image_or(self.image.as_ref(), CalicoImage::Typha))?;
         let is_host_local =
             context.get().is_some_and(Datastore::is_kubernetes) && context.get::<HostLocalIpam>().is_some();
-        let mut container = Container::new(NAME, image)
+        let arguments: &[&str] = if release.has(Feature::ONE_IMAGE) { &["component", "typha"] } else { &[] };
+        let container = Container::new(NAME, image)
+            .with_arguments(arguments.iter().copied())
             .on_host_network()
-            .with_env(var!("TYPHA_LOGSEVERITYSCREEN"), "info")
-            .with_env(var!("TYPHA_LOGFILEPATH"), "none")
-            .with_env(var!("TYPHA_LOGSEVERITYSYS"), "none")
-            .with_env(var!("TYPHA_CONNECTIONREBALANCINGMODE"), "kubernetes")
-            .with_env(var!("TYPHA_HEALTHENABLED"), "true")
+            .with_envs([
+                (var!("TYPHA_LOGSEVERITYSCREEN"), "info"),
+                (var!("TYPHA_LOGFILEPATH"), "none"),
+                (var!("TYPHA_LOGSEVERITYSYS"), "none"),
+                (var!("TYPHA_CONNECTIONREBALANCINGMODE"), "kubernetes"),
+                (var!("TYPHA_HEALTHENABLED"), "true"),
+            ])
+            .with_envs(
+                release.has(Feature::TYPHA_DRAINS).then(|| (var!("TYPHA_SHUTDOWNTIMEOUTSECS"), DRAINING.to_string())),
+            )
+            .with_envs(datastore.settings.iter().map(|(key, value)| (key.typha.clone(), value.as_str())))
+            .with_envs(is_host_local.then_some((var!("USE_POD_CIDR"), "true")))
+            .with_envs(self.metrics_port.map(|_| (var!("TYPHA_PROMETHEUSMETRICSENABLED"), "true")))
+            .with_envs(self.metrics_port.map(|port| (var!("TYPHA_PROMETHEUSMETRICSPORT"), port.to_string())))
             .with_mounts(datastore.mounts());
-        if release.has(Feature::ONE_IMAGE) {
-            container = container.with_arguments(["component", "typha"]);
-        }
-        if release.has(Feature::TYPHA_DRAINS) {
-            container = container.with_env(var!("TYPHA_SHUTDOWNTIMEOUTSECS"), DRAINING.to_string());
-        }
-        for (key, value) in &datastore.settings {
-            container = container.with_env(key.typha.clone(), value.as_str());
-        }
-        if is_host_local {
-            container = container.with_env(var!("USE_POD_CIDR"), "true");
-        }
-        if let Some(port) = self.metrics_port {
-            container = container
-                .with_env(var!("TYPHA_PROMETHEUSMETRICSENABLED"), "true")
-                .with_env(var!("TYPHA_PROMETHEUSMETRICSPORT"), port.to_string());
-        }
         let Some(tls) = &self.tls else { return Some(container) };
+        let files = [
+            (var!("TYPHA_CAFILE"), "ca.crt"),
+            (var!("TYPHA_SERVERCERTFILE"), "tls.crt"),
+            (var!("TYPHA_SERVERKEYFILE"), "tls.key"),
+        ];
         Some(
             container
-                .with_env(var!("TYPHA_CAFILE"), format!("{POD_DIRECTORY}/ca.crt"))
-                .with_env(var!("TYPHA_SERVERCERTFILE"), format!("{POD_DIRECTORY}/tls.crt"))
-                .with_env(var!("TYPHA_SERVERKEYFILE"), format!("{POD_DIRECTORY}/tls.key"))
+                .with_envs(files.map(|(variable, file)| (variable, format!("{POD_DIRECTORY}/{file}"))))
                 .with_env(var!("TYPHA_CLIENTCN"), tls.client_name.as_str())
                 .with_mount(Mount::secret(tls.server_secret.clone(), POD_DIRECTORY)),
         )
-    }
-}
-
-/// What that port of a node is for, other than Typha's metrics.
-fn other_purpose(cluster: &ClusterView, port: u16) -> Option<&str> {
-    for claimed in cluster.all::<Port>().chain(cluster.in_roles()) {
-        if claimed.number == port
-            && claimed.protocol == "tcp"
-            && claimed.to == Port::NODES
-            && claimed.purpose != METRICS
-        {
-            return Some(claimed.purpose);
-        }
-    }
-    match port {
-        _ if Parameter::metrics_port(cluster) == Some(port) => Some("Felix metrics"),
-        0 => Some("a random port"),
-        HEALTH_PORT => Some("Typha's health"),
-        9099 => Some("Felix's health"),
-        _ => None,
     }
 }
 
@@ -334,11 +314,9 @@ impl Component for Typha {
         let service = Object::build("v1", "Service", NAME.as_str(), Some(&NAMESPACE), body);
         let kubernetes = context.kubernetes_version();
         if let Some(object) = context.accept(deployment.object(kubernetes)) {
-            let mut objects = vec![service, object];
-            if let Some(budget) = deployment.disruption_budget(kubernetes) {
-                objects.push(budget);
-            }
-            context.add_manifest(Step::Typha.manifest(objects));
+            context.add_manifest(
+                Step::Typha.manifest([service, object].into_iter().chain(deployment.disruption_budget(kubernetes))),
+            );
         }
     }
 }

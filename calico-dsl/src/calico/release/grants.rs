@@ -36,23 +36,12 @@ const LATER_RESOURCES: &[(&str, Feature)] = &[
 ];
 
 fn granted(release: &Release, rows: &[Row]) -> Vec<Grant> {
-    let exists = |resource: &str| LATER_RESOURCES.iter().all(|(name, when)| *name != resource || release.has(*when));
-    let mut grants = Vec::new();
-    for &(when, groups, listed, verbs) in rows {
-        if !release.has(when) {
-            continue;
-        }
-        let mut resources = Vec::new();
-        for &resource in listed {
-            if exists(resource) {
-                resources.push(resource);
-            }
-        }
-        if !resources.is_empty() {
-            grants.push(Grant::new(groups, &resources, verbs));
-        }
-    }
-    grants
+    let exists = |resource: &&str| LATER_RESOURCES.iter().all(|(name, when)| name != resource || release.has(*when));
+    let grant = |(_, groups, resources, verbs): &Row| {
+        let resources: Vec<_> = resources.iter().copied().filter(exists).collect();
+        (!resources.is_empty()).then(|| Grant::new(groups, &resources, verbs))
+    };
+    rows.iter().filter(|(when, ..)| release.has(*when)).filter_map(grant).collect()
 }
 
 /// The groups in which the Kubernetes datastore may hold Calico's objects.
@@ -203,8 +192,8 @@ pub(crate) fn node(release: &Release, is_on_kubernetes: bool) -> Vec<Grant> {
     ];
     let names: Words = if release.has(Feature::CNI_ACCOUNT) { &["calico-cni-plugin"] } else { &["calico-node"] };
     let mut grants = vec![Grant { names, ..Grant::new(CORE, &["serviceaccounts/token"], &["create"]) }];
-    grants.append(&mut granted(release, everywhere));
-    grants.append(&mut granted(release, if is_on_kubernetes { on_kubernetes } else { &[] }));
+    grants.extend(granted(release, everywhere));
+    grants.extend(granted(release, if is_on_kubernetes { on_kubernetes } else { &[] }));
     grants
 }
 

@@ -70,15 +70,7 @@ pub(crate) fn programs(release: Version) -> Option<[Version; 4]> {
 
 /// The release itself, or else the newest of its line whose CRD file is known, with that file's digest.
 pub(super) fn crds(release: Version) -> Option<(Version, &'static str)> {
-    let mut newest = None;
-    for &(last, digest) in CRDS {
-        if last.line() != release.line() {
-            continue;
-        }
-        if release <= last {
-            return Some((release, digest));
-        }
-        newest = Some((last, digest));
-    }
-    newest
+    let mut of_line = CRDS.iter().copied().filter(|(last, _)| last.line() == release.line());
+    let own = of_line.clone().find(|(last, _)| release <= *last);
+    own.map(|(_, digest)| (release, digest)).or_else(|| of_line.next_back())
 }

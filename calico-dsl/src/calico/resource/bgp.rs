@@ -2,17 +2,14 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
-use serde::Serialize;
-use serde::de::Error;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 
 use super::kind::Kind;
 use super::values::{LogSeverity, Period, Switch};
 use crate::calico::release::{Feature, since};
-use crate::lean::Decode;
 use crate::value::{AsNumber, Cidr, Community, InterfacePattern, Name, Selector};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct BgpConfigurationSpec {
     pub as_number: Option<AsNumber>,
@@ -80,7 +77,7 @@ impl Kind for BgpConfigurationSpec {
     ];
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct BgpPeerSpec {
     pub node: Option<Name>,
@@ -172,22 +169,14 @@ impl Kind for BgpPeerSpec {
     ];
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(untagged)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a peer's address is an IP address, with or without a port")]
 pub(crate) enum PeerAddress {
     Plain(IpAddr),
     WithPort(SocketAddr),
 }
 
-impl Decode for PeerAddress {
-    fn decode(value: &Value) -> serde_json::Result<Self> {
-        let text = value.as_str().unwrap_or_default();
-        let address = text.parse().map(Self::Plain).or(text.parse().map(Self::WithPort));
-        address.or(Err(Error::custom("a peer's address is an IP address, with or without a port")))
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Password {
     pub secret_key_ref: Option<SecretKey>,
@@ -204,7 +193,7 @@ impl Password {
 }
 
 /// A key of a Secret in calico-node's namespace.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct SecretKey {
     pub name: Option<Name>,
@@ -212,42 +201,35 @@ pub(crate) struct SecretKey {
     pub optional: Option<bool>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct ServiceRange {
     pub cidr: Option<Cidr>,
 }
 
 /// A name for a BGP community such as `64512:100`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct NamedCommunity {
     pub name: Option<Name>,
     pub value: Option<Community>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct PrefixAdvertisement {
     pub cidr: Option<Cidr>,
     pub communities: Option<Vec<CommunityOrName>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(untagged)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a community is a value such as `65001:100`, or the name of one")]
 pub(crate) enum CommunityOrName {
     Value(Community),
     Name(Name),
 }
 
-impl Decode for CommunityOrName {
-    fn decode(value: &Value) -> serde_json::Result<Self> {
-        let community = Community::decode(value).map(Self::Value).or(Name::decode(value).map(Self::Name));
-        community.or(Err(Error::custom("a community is a value such as `65001:100`, or the name of one")))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum BindMode {
     None,
     #[serde(rename = "NodeIP")]
@@ -255,7 +237,7 @@ pub(crate) enum BindMode {
 }
 
 /// The pools whose routes BIRD programs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum ClusterRoutes {
     Enabled,
     Disabled,
@@ -272,7 +254,7 @@ pub(crate) enum ClusterRoutes {
 ///
 /// let peer = BgpPeer::router(name!("router"), ip!("10.0.0.1"), 64512).with_next_hop(NextHopMode::Own);
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, serde::Deserialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum NextHopMode {
     /// As BGP has it by default: the node itself towards another AS, and unchanged within its own.
@@ -284,13 +266,13 @@ pub enum NextHopMode {
     Keep,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum ReversePeering {
     Auto,
     Manual,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum SourceAddress {
     #[serde(rename = "UseNodeIP")]
     UseNodeIp,

@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::kind::Kind;
 use super::values::{LogSeverity, Period, Switch};
 use crate::calico::release::{Feature, since};
-use crate::lean::Decode;
 use crate::value::{Cidr, Selector};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct ControllersSpec {
     #[serde(default)]
@@ -37,7 +36,7 @@ impl Kind for ControllersSpec {
 }
 
 /// The settings of each controller. Where `ENABLED_CONTROLLERS` is unset, one that is `None` does not run.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Controllers {
     pub node: Option<NodeController>,
@@ -52,13 +51,13 @@ pub(crate) struct Controllers {
     pub migration: Option<Migration>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Reconciler {
     pub reconciler_period: Option<Period>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct NodeController {
     pub reconciler_period: Option<Period>,
@@ -67,7 +66,7 @@ pub(crate) struct NodeController {
     pub leak_grace_period: Option<Period>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct HostEndpoints {
     pub auto_create: Option<Switch>,
@@ -75,7 +74,7 @@ pub(crate) struct HostEndpoints {
     pub templates: Option<Vec<HostEndpointTemplate>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct HostEndpointTemplate {
     pub generate_name: Option<String>,
@@ -87,7 +86,7 @@ pub(crate) struct HostEndpointTemplate {
     pub annotations: Option<BTreeMap<String, String>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct LoadBalancerController {
     #[serde(rename = "assignIPs")]
@@ -95,19 +94,19 @@ pub(crate) struct LoadBalancerController {
 }
 
 /// The services that get an address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Assignment {
     AllServices,
     RequestedServicesOnly,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct PolicyMigration {
     pub enabled: Option<Switch>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Migration {
     pub policy_name_migrator: Option<Switch>,

@@ -2,14 +2,13 @@
 
 use std::net::IpAddr;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::kind::Kind;
 use super::policy_rule::Protocol;
 use super::values::LinkAddress;
-use crate::lean::Decode;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct HostEndpointSpec {
     pub node: Option<String>,
@@ -33,7 +32,7 @@ impl HostEndpointSpec {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct EndpointPort {
     pub name: String,
@@ -42,7 +41,7 @@ pub(crate) struct EndpointPort {
 }
 
 /// A GlobalNetworkSet, or with `false` a NetworkSet. Its ranges may have host bits, and need no length.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct SetSpec<const IS_GLOBAL: bool = true> {
     pub nets: Option<Vec<LinkAddress>>,

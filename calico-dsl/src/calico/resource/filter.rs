@@ -1,13 +1,12 @@
 //! The kind BGPFilter.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::kind::Kind;
 use crate::calico::release::{Feature, since};
-use crate::lean::Decode;
 use crate::value::{AsNumber, Cidr, Community, Family, InterfacePattern};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct BgpFilterSpec {
     pub export_v4: Option<Vec<RuleSpec>>,
@@ -49,7 +48,7 @@ impl Kind for BgpFilterSpec {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct RuleSpec {
     pub action: Action,
@@ -94,13 +93,13 @@ impl RuleSpec {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Action {
     Accept,
     Reject,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Operator {
     Equal,
     NotEqual,
@@ -108,14 +107,14 @@ pub(crate) enum Operator {
     NotIn,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct PrefixLengths {
     pub min: Option<u8>,
     pub max: Option<u8>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Source {
     RemotePeers,
 }
@@ -127,7 +126,7 @@ pub(crate) enum Source {
 ///
 /// let nothing_to_other_systems = FilterRule::reject().with_peer_type(PeerType::External);
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, serde::Deserialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum PeerType {
     /// The peer is in the node's own AS.
@@ -138,14 +137,14 @@ pub enum PeerType {
     External,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct CommunityMatch {
     pub values: [Community; 1],
 }
 
 /// One change to a route. Exactly one field is set.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Operation {
     pub add_community: Option<Operand<Community>>,
@@ -154,13 +153,13 @@ pub(crate) struct Operation {
     pub set_priority: Option<Operand<u32>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Operand<T: Decode> {
+pub(crate) struct Operand<T> {
     pub value: T,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct AsPath {
     pub prefix: Vec<AsNumber>,

@@ -1,18 +1,17 @@
 //! The operator's kind Installation, as far as a plan states it (`api/v1/installation_types.go` in tigera/operator).
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::kind::{Kind, Resource};
 use super::pool::{AllowedUse, AssignmentMode, IpPoolSpec, TunnelMode};
 use super::values::{LogSeverity, Switch};
 use crate::format::kubernetes::Object;
-use crate::lean::{Decode, decode_with_serde};
 use crate::value::{AbsolutePath, Cidr, Name, Selector};
 
 pub(crate) const OPERATOR_API: &str = "operator.tigera.io/v1";
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub(crate) struct InstallationSpec {
     /// What stands before `calico/node` in an image's name, with its slash.
@@ -45,12 +44,12 @@ impl InstallationSpec {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Decode)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct SecretName {
     pub name: Name,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub(crate) struct Plugin {
     #[serde(rename = "type")]
@@ -60,7 +59,7 @@ pub(crate) struct Plugin {
     pub conf_dir: Option<AbsolutePath>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct PluginIpam {
     #[serde(rename = "type")]
@@ -68,14 +67,14 @@ pub(crate) struct PluginIpam {
 }
 
 /// A CNI plugin or an IPAM plugin. Those of clouds are not modelled.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum PluginKind {
     #[default]
     Calico,
     HostLocal,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub(crate) struct Network {
     pub bgp: Option<Switch>,
@@ -92,7 +91,7 @@ pub(crate) struct Network {
     pub linux_policy_setup_timeout_seconds: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum DataPlane {
     #[default]
     Iptables,
@@ -102,7 +101,7 @@ pub(crate) enum DataPlane {
 }
 
 /// What programs the routes of the pools that are not VXLAN.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum RoutingMode {
     #[serde(rename = "BIRD")]
     Bird,
@@ -124,21 +123,19 @@ pub(crate) enum Detection {
     Cidrs(Vec<Cidr>),
 }
 
-decode_with_serde!(Detection);
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum NodeAddress {
     #[serde(rename = "NodeInternalIP")]
     Internal,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Logging {
     pub cni: PluginLog,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub(crate) struct PluginLog {
     pub log_severity: Option<LogSeverity>,
@@ -150,8 +147,8 @@ pub(crate) struct PluginLog {
 
 /// A pool that the operator keeps. The list is one value to the API server, and the operator writes its defaults into
 /// it, so a pool that left a field out would be changed back by every apply.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", from = "ListedPool")]
 pub(crate) struct InstalledPool {
     pub name: String,
     pub cidr: Cidr,
@@ -167,7 +164,7 @@ pub(crate) struct InstalledPool {
 }
 
 /// A pool as someone else may have listed it, before the operator has filled in its defaults.
-#[derive(Decode)]
+#[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct ListedPool {
     name: Option<String>,
@@ -182,19 +179,6 @@ struct ListedPool {
     disable_bgp_export: bool,
     #[serde(default)]
     disable_new_allocations: bool,
-}
-
-impl Decode for InstalledPool {
-    fn decode(value: &Value) -> serde_json::Result<Self> {
-        ListedPool::decode(value).map(Self::from)
-    }
-}
-
-/// A tree's index has these pools too.
-impl<'de> Deserialize<'de> for InstalledPool {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::decode(&Value::deserialize(deserializer)?).map_err(serde::de::Error::custom)
-    }
 }
 
 /// `fillDefaults` in the operator's `pkg/controller/ippool/defaults.go`.
@@ -216,7 +200,7 @@ impl From<ListedPool> for InstalledPool {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 enum Encapsulation {
     None,
     #[serde(rename = "IPIP")]

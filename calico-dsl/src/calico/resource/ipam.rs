@@ -1,13 +1,12 @@
 //! The kinds that steer Calico's IPAM.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::kind::Kind;
 use super::values::{LinkAddress, Switch};
 use crate::calico::release::Feature;
-use crate::lean::Decode;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct IpReservationSpec {
     /// Calico takes bare addresses too, and ranges with host bits.
@@ -20,7 +19,7 @@ impl Kind for IpReservationSpec {
     const RELEASES: Feature = Feature::RESERVATIONS;
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct IpamSpec {
     pub strict_affinity: Option<bool>,

@@ -2,17 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::calico::release::Feature;
 use crate::format::kubernetes::Object;
-use crate::lean::{Collection, Decode};
 
 pub(crate) const API_VERSION: &str = "projectcalico.org/v3";
 
+/// Why an object does not fit the struct of its kind, and at which field.
+pub type Unreadable = serde_path_to_error::Error<serde_json::Error>;
+
 /// The `spec` of one kind.
-pub(crate) trait Kind: Serialize + Decode {
+pub(crate) trait Kind: Serialize + DeserializeOwned {
     const NAME: &str;
     const API_VERSION: &str = API_VERSION;
 
@@ -32,7 +35,7 @@ pub(crate) trait Kind: Serialize + Decode {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Metadata {
     pub name: String,
     pub labels: Option<BTreeMap<String, String>>,
@@ -40,7 +43,7 @@ pub(crate) struct Metadata {
 }
 
 /// An object of one kind.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Resource<S> {
     pub metadata: Metadata,
     pub spec: S,
@@ -52,65 +55,44 @@ impl<S: Kind> Resource<S> {
     }
 
     /// The object as a value of this kind. `None` if it is of another.
-    pub(crate) fn read(object: &Object) -> Option<Result<Self, serde_json::Error>> {
-        if S::is_kind_of(object) { Some(Self::decode(object)) } else { None }
-    }
-
-    fn decode(object: &Object) -> serde_json::Result<Self> {
-        let (metadata, spec) = split(object)?;
-        Ok(Self { metadata, spec: S::decode(&spec)? })
+    pub(crate) fn read(object: &Object) -> Option<Result<Self, Unreadable>> {
+        S::is_kind_of(object).then(|| {
+            let mut value = json!(object);
+            if value["spec"].is_null() {
+                value["spec"] = json!({});
+            }
+            serde_path_to_error::deserialize(value)
+        })
     }
 
     /// The fields that are set and that some release lacks, each by its path and with the releases that have it.
     pub(crate) fn later_fields(&self) -> Vec<(String, Feature)> {
-        later_fields(&json!(self.spec), S::releases_with)
+        let spec = json!(self.spec);
+        let stated = fields(&spec).into_iter().filter(|(_, value)| !value.is_null());
+        stated.filter_map(|(path, _)| S::releases_with(&path).map(|feature| (path, feature))).collect()
     }
 
     pub(crate) fn object(&self) -> Object {
-        join(S::API_VERSION, S::NAME, &self.metadata, json!(self.spec))
+        let mut body = json!(self);
+        drop_unset(&mut body);
+        Object::build(S::API_VERSION, S::NAME, &self.metadata.name, None, body)
     }
-}
-
-fn split(object: &Object) -> serde_json::Result<(Metadata, Value)> {
-    let mut whole = serde_json::to_value(object)?;
-    let spec = whole["spec"].take();
-    Ok((Metadata::decode(&whole["metadata"])?, if spec.is_null() { json!({}) } else { spec }))
-}
-
-fn join(api_version: &str, kind: &str, metadata: &Metadata, spec: Value) -> Object {
-    let mut body = json!({ "metadata": metadata });
-    body["spec"] = spec;
-    drop_unset(&mut body);
-    Object::build(api_version, kind, &metadata.name, None, body)
-}
-
-/// The fields that a `spec` sets and that some release lacks, each by its path and with the releases that have it.
-pub(crate) fn later_fields(spec: &Value, releases_with: fn(&str) -> Option<Feature>) -> Vec<(String, Feature)> {
-    let mut later = Vec::new();
-    for (path, value) in fields(spec) {
-        if let Some(feature) = releases_with(&path).filter(|_| !value.is_null()) {
-            later.push((path, feature));
-        }
-    }
-    later
 }
 
 /// The path of every field in a `spec`, with dots and without indices, and its value.
 pub fn fields(spec: &Value) -> Vec<(String, &Value)> {
-    let mut all = Vec::new();
     match spec {
-        Value::Array(items) => items.iter().for_each(|item| all.append(&mut fields(item))),
+        Value::Array(items) => items.iter().flat_map(fields).collect(),
         Value::Object(entries) => {
+            let mut all = Vec::new();
             for (key, value) in entries {
                 all.push((key.clone(), value));
-                for (path, value) in fields(value) {
-                    all.push((format!("{key}.{path}"), value));
-                }
+                all.extend(fields(value).into_iter().map(|(path, value)| (format!("{key}.{path}"), value)));
             }
+            all
         }
-        _ => {}
+        _ => Vec::new(),
     }
-    all
 }
 
 pub(crate) fn drop_unset(value: &mut Value) {
@@ -125,11 +107,7 @@ pub(crate) fn drop_unset(value: &mut Value) {
 }
 
 /// The items as a list or a map, or `None` if there are none, so that the field is left out.
-pub(crate) fn unless_empty<T, C: Collection<T>>(items: impl IntoIterator<Item = T>) -> Option<C> {
-    let (mut all, mut is_empty) = (C::empty(), true);
-    for item in items {
-        all.accept(item);
-        is_empty = false;
-    }
-    if is_empty { None } else { Some(all) }
+pub(crate) fn unless_empty<T, C: FromIterator<T>>(items: impl IntoIterator<Item = T>) -> Option<C> {
+    let mut items = items.into_iter().peekable();
+    items.peek().is_some().then(|| items.collect())
 }

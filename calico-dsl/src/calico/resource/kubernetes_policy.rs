@@ -2,17 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::kind::Kind;
 use super::policy::{Direction, StagedAction};
 use super::policy_rule::{PortSpec, Protocol};
 use super::values::LinkAddress;
 use crate::calico::release::Feature;
-use crate::lean::Decode;
 
 /// The staged kind. Kubernetes' own has the same fields but for `stagedAction`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct KubernetesPolicySpec {
     pub staged_action: Option<StagedAction>,
@@ -31,21 +30,21 @@ impl KubernetesPolicySpec {
     pub(crate) const GROUP: &str = "networking.k8s.io";
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct IngressSpec {
     pub from: Option<Vec<PeerSpec>>,
     pub ports: Option<Vec<PortEntry>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct EgressSpec {
     pub to: Option<Vec<PeerSpec>>,
     pub ports: Option<Vec<PortEntry>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct PeerSpec {
     pub pod_selector: Option<LabelQuery>,
@@ -53,14 +52,14 @@ pub(crate) struct PeerSpec {
     pub ip_block: Option<IpBlock>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct IpBlock {
     pub cidr: LinkAddress,
     pub except: Option<Vec<LinkAddress>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct PortEntry {
     pub protocol: Option<Protocol>,
@@ -68,14 +67,14 @@ pub(crate) struct PortEntry {
     pub end_port: Option<u16>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct LabelQuery {
     pub match_labels: Option<BTreeMap<String, String>>,
     pub match_expressions: Option<Vec<Requirement>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Requirement {
     pub key: String,
@@ -83,7 +82,7 @@ pub(crate) struct Requirement {
     pub values: Option<Vec<String>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Operator {
     In,
     NotIn,

@@ -1,4 +1,4 @@
-//! One struct for each of Calico's kinds that a plan writes, to and from JSON. They know nothing of planning.
+//! One serde struct for each of Calico's kinds that a plan writes. They know nothing of planning.
 //!
 //! A field that is `None` is left out of the object. `cargo xtask upstream` holds every field to upstream's CRDs,
 //! except those of Node, which has none, and of the operator's Installation, which the lab's API server checks.
@@ -17,5 +17,5 @@ pub(crate) mod policy_rule;
 pub(crate) mod pool;
 pub(crate) mod values;
 
-pub use kind::fields;
-pub(crate) use kind::{API_VERSION, Kind, Metadata, Resource, drop_unset, later_fields, unless_empty};
+pub(crate) use kind::{API_VERSION, Kind, Metadata, Resource, drop_unset, unless_empty};
+pub use kind::{Unreadable, fields};

@@ -4,14 +4,13 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::kind::Kind;
 use super::values::LinkAddress;
-use crate::lean::Decode;
 use crate::value::{AsNumber, Name};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct NodeSpec {
     pub bgp: Option<NodeBgp>,
@@ -33,7 +32,7 @@ impl Kind for NodeSpec {
     const NAME: &str = "Node";
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct NodeBgp {
     pub ipv4_address: Option<LinkAddress>,
@@ -46,7 +45,7 @@ pub(crate) struct NodeBgp {
 }
 
 /// The node's name in another system.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct OrchestratorReference {
     pub orchestrator: String,
@@ -60,7 +59,7 @@ impl OrchestratorReference {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct NodeAddress {
     pub address: LinkAddress,
@@ -68,14 +67,14 @@ pub(crate) struct NodeAddress {
     pub kind: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct NodeInterface {
     pub name: Option<String>,
     pub addresses: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct NodeWireguard {
     #[serde(rename = "interfaceIPv4Address")]
@@ -85,7 +84,7 @@ pub(crate) struct NodeWireguard {
 }
 
 /// A Kubernetes Node of which only labels and annotations are stated. It has no `spec`.
-#[derive(Clone, Debug, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct KubernetesNode;
 
 impl KubernetesNode {

@@ -1,12 +1,11 @@
 //! The kinds GlobalNetworkPolicy and NetworkPolicy, their staged twins, and Tier.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
 use super::kind::Kind;
 use super::policy_rule::RuleSpec;
 use crate::calico::release::{Feature, since};
-use crate::lean::{Decode, Order};
 use crate::value::Selector;
 
 /// Declares a kind of policy with the fields that all have, and more. serde cannot refuse unknown fields beside a
@@ -14,7 +13,7 @@ use crate::value::Selector;
 macro_rules! policy_spec {
     ($(#[$meta:meta])* $type:ident, $kind:literal, $releases:expr, { $($fields:tt)* }) => {
         $(#[$meta])*
-        #[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
         #[serde(rename_all = "camelCase", deny_unknown_fields)]
         pub(crate) struct $type {
             pub tier: Option<String>,
@@ -79,12 +78,10 @@ impl PolicySpec {
     pub(crate) fn add(&mut self, direction: Direction, rules: impl IntoIterator<Item = RuleSpec>) {
         let types = self.types.get_or_insert_default();
         types.push(direction);
-        types.order();
+        types.sort();
         types.dedup();
         let list = if direction == Direction::Ingress { &mut self.ingress } else { &mut self.egress };
-        for rule in rules {
-            list.get_or_insert_default().push(rule);
-        }
+        rules.into_iter().for_each(|rule| list.get_or_insert_default().push(rule));
     }
 
     pub(crate) fn tier(&self) -> &str {
@@ -93,7 +90,7 @@ impl PolicySpec {
 }
 
 /// Which way traffic passes an endpoint.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum Direction {
     Ingress,
     Egress,
@@ -111,12 +108,12 @@ impl Direction {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum PerformanceHint {
     AssumeNeededOnEveryNode,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum StagedAction {
     Set,
     Delete,
@@ -124,7 +121,7 @@ pub(crate) enum StagedAction {
     Ignore,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct TierSpec {
     pub order: Option<Number>,
@@ -151,7 +148,7 @@ impl TierSpec {
     ];
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum TierAction {
     Deny,
     Pass,

@@ -2,14 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-use serde::de::Error;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 
-use crate::lean::Decode;
 use crate::value::{Cidr, Family, Selector};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct RuleSpec {
     pub action: Action,
@@ -54,10 +51,10 @@ impl RuleSpec {
 
 /// A list that may be left out.
 pub(crate) fn list<T>(items: &Option<Vec<T>>) -> &[T] {
-    if let Some(items) = items { items } else { &[] }
+    items.as_deref().unwrap_or_default()
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Action {
     Allow,
     Deny,
@@ -66,7 +63,7 @@ pub(crate) enum Action {
 }
 
 /// What a rule asks of a packet's source or destination.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Entity {
     pub selector: Option<Selector>,
@@ -98,21 +95,21 @@ impl Entity {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Accounts {
     pub names: Option<Vec<String>>,
     pub selector: Option<Selector>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ServiceName {
     pub name: Option<String>,
     pub namespace: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Icmp {
     #[serde(rename = "type")]
@@ -120,29 +117,29 @@ pub(crate) struct Icmp {
     pub code: Option<u8>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Http {
     pub methods: Option<Vec<String>>,
     pub paths: Option<Vec<HttpPath>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct HttpPath {
     pub exact: Option<String>,
     pub prefix: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct RuleMetadata {
     pub annotations: Option<BTreeMap<String, String>>,
 }
 
 /// An IP protocol by its number, and whether it is written by name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(into = "NumberOrText")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "NumberOrText", into = "NumberOrText")]
 pub(crate) struct Protocol {
     pub number: u8,
     pub is_named: bool,
@@ -174,38 +171,33 @@ impl Protocol {
 }
 
 /// A range of ports, or the name that an endpoint gives one.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(into = "NumberOrText")]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "NumberOrText", into = "NumberOrText")]
 pub(crate) enum PortSpec {
     Range(u16, u16),
     Name(String),
 }
 
-#[derive(Serialize)]
-#[serde(untagged)]
+#[derive(Serialize, Deserialize)]
+#[serde(untagged, expecting = "a number up to 65535, or a text")]
 enum NumberOrText {
     Number(u16),
     Text(String),
 }
 
-impl Decode for NumberOrText {
-    fn decode(value: &Value) -> serde_json::Result<Self> {
-        let read = u16::decode(value).map(Self::Number).or_else(|_| String::decode(value).map(Self::Text));
-        read.map_err(|_| Error::custom("a number up to 65535, or a text"))
-    }
-}
+impl TryFrom<NumberOrText> for Protocol {
+    type Error = &'static str;
 
-impl Decode for Protocol {
-    fn decode(value: &Value) -> serde_json::Result<Self> {
+    fn try_from(value: NumberOrText) -> Result<Self, Self::Error> {
         let numbered = |number: Option<u8>| number.map(|number| Self { number, is_named: false });
-        let read = match NumberOrText::decode(value)? {
+        let read = match value {
             NumberOrText::Number(number) => numbered(number.try_into().ok()),
             NumberOrText::Text(text) => {
                 let known = Self::NAMES.iter().find(|(_, name)| name.eq_ignore_ascii_case(&text));
                 known.map(|(number, _)| Self::new(*number)).or(numbered(text.parse().ok()))
             }
         };
-        read.ok_or_else(|| Error::custom("a protocol is TCP, UDP, ICMP, ICMPv6, SCTP, UDPLite or a number up to 255"))
+        read.ok_or("a protocol is TCP, UDP, ICMP, ICMPv6, SCTP, UDPLite or a number up to 255")
     }
 }
 
@@ -216,17 +208,17 @@ impl From<Protocol> for NumberOrText {
     }
 }
 
-impl Decode for PortSpec {
-    fn decode(value: &Value) -> serde_json::Result<Self> {
-        match NumberOrText::decode(value)? {
+impl TryFrom<NumberOrText> for PortSpec {
+    type Error = &'static str;
+
+    fn try_from(value: NumberOrText) -> Result<Self, Self::Error> {
+        match value {
             NumberOrText::Number(port) => Ok(Self::Range(port, port)),
             NumberOrText::Text(text) if text.contains(char::is_alphabetic) => Ok(Self::Name(text)),
             NumberOrText::Text(text) => {
                 let (low, high) = text.split_once(':').unwrap_or((&text, &text));
                 let range = low.parse().ok().zip(high.parse().ok()).map(|(low, high)| Self::Range(low, high));
-                range.ok_or_else(|| {
-                    Error::custom("a port is a number up to 65535, a range such as `8000:9000`, or a name")
-                })
+                range.ok_or("a port is a number up to 65535, a range such as `8000:9000`, or a name")
             }
         }
     }

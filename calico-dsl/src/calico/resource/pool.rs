@@ -1,13 +1,12 @@
 //! The kind IPPool.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::kind::Kind;
 use crate::calico::release::Feature;
-use crate::lean::Decode;
 use crate::value::{Cidr, Selector};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct IpPoolSpec {
     pub cidr: Cidr,
@@ -50,7 +49,7 @@ impl IpPoolSpec {
 }
 
 /// Between which nodes a tunnel is used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum TunnelMode {
     Never,
     Always,
@@ -67,14 +66,14 @@ impl TunnelMode {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum AllowedUse {
     Workload,
     Tunnel,
     LoadBalancer,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum AssignmentMode {
     Automatic,
     Manual,

@@ -5,14 +5,13 @@ use std::net::IpAddr;
 use std::str::FromStr;
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::lean::Decode;
 use crate::value::scan::{ensure, number};
 use crate::value::text::serde_as_text;
 use crate::value::{Cidr, Family, ParseError};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Switch {
     Enabled,
     Disabled,
@@ -24,7 +23,7 @@ impl Switch {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum LogSeverity {
     None,
     Trace,

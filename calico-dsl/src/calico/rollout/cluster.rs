@@ -4,7 +4,7 @@ use crate::calico::bgp::{Bird, Routing};
 use crate::calico::common::claims::UsesOperator;
 use crate::calico::datastore::{CalicoApi, Datastore};
 use crate::calico::fabric::ApiServer;
-use crate::calico::pool::Addressing;
+use crate::calico::pool::{Addressing, Pool};
 use crate::calico::program::calicoctl::{CONFIG, Calicoctl, refuses_other_versions};
 use crate::calico::release::{Feature, Release};
 use crate::calico::survey::controller_settings::unstated_defaults;
@@ -31,16 +31,10 @@ fn has_resources(cluster: &ClusterView) -> bool {
 
 impl ClusterDuties {
     pub fn of(cluster: &ClusterView) -> Self {
-        let mut pools = Vec::new();
-        if let Some(addressing) = cluster.get::<Addressing>() {
-            for pool in addressing.pools() {
-                pools.push(pool.cidr());
-            }
-        }
         Self {
             has_bird: cluster.get::<Bird>().is_some() && has_resources(cluster),
             has_mesh: cluster.get::<Bird>().and(cluster.get::<Routing>()).is_some_and(|it| it.configuration.has_mesh()),
-            pools,
+            pools: cluster.get().into_iter().flat_map(Addressing::pools).map(Pool::cidr).collect(),
             is_on_kubernetes: cluster.get().is_some_and(Datastore::is_kubernetes),
             api_server: cluster.get().map(ApiServer::url),
             is_native: CalicoApi::of(cluster) == CalicoApi::Native,
@@ -66,9 +60,7 @@ pub(crate) fn calicoctl(cluster: &ClusterView, at: usize) -> Option<Ctl> {
     let program = cluster.of_host::<Calicoctl>(at).next()?.program();
     let mut flags = vec![format!("--config={CONFIG}")];
     // During an upgrade, calicoctl is of the new release and the cluster of the old.
-    if refuses_other_versions(cluster) {
-        flags.push("--allow-version-mismatch".to_owned());
-    }
+    flags.extend(refuses_other_versions(cluster).then(|| "--allow-version-mismatch".to_owned()));
     Some(Ctl { program, config: CONFIG, flags, has_resources: has_resources(cluster) })
 }
 
@@ -76,7 +68,7 @@ pub(crate) fn calicoctl(cluster: &ClusterView, at: usize) -> Option<Ctl> {
 /// Calico's programs would write into an object that they created themselves.
 pub(crate) fn initial_fields(cluster: &ClusterView, manifest: &Manifest) -> Vec<String> {
     match manifest.objects().first().filter(|_| manifest.is_calicos()).map(|object| object.kind()) {
-        Some("Node") => vec!["/spec/bgp/ipv4Address".into(), "/spec/bgp/ipv6Address".into(), "/spec/orchRefs".into()],
+        Some("Node") => ["/spec/bgp/ipv4Address", "/spec/bgp/ipv6Address", "/spec/orchRefs"].map(String::from).into(),
         Some("KubeControllersConfiguration") => unstated_defaults(cluster),
         _ => Vec::new(),
     }

@@ -38,12 +38,8 @@ pub(super) fn provided(cluster: &ClusterView, claim: &UsesKubeconfig) -> Option<
 
 pub(crate) fn add_issuer(context: &mut ClusterContext<'_>) {
     let cluster = context.cluster();
-    let mut accounts = BTreeSet::new();
-    for claim in cluster.in_roles() {
-        if let Some(credential) = provided(cluster, claim) {
-            accounts.insert(credential.account);
-        }
-    }
+    let accounts: BTreeSet<_> =
+        cluster.in_roles().filter_map(|claim| Some(provided(cluster, claim)?.account)).collect();
     if !accounts.is_empty() {
         context.add_manifest(Step::Credentials.manifest(rbac::token_issuer(
             "calico-credentials",

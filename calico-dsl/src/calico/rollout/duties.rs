@@ -7,7 +7,6 @@ use crate::calico::datastore::Datastore;
 use crate::calico::install::SelfHosted;
 use crate::calico::members::{Members, Membership};
 use crate::calico::release::{Feature, Release};
-use crate::lean::{Collection, Order};
 use crate::model::plan::ClusterView;
 use crate::model::{AirGap, KubeletKubeconfig, Need};
 use crate::value::{AbsolutePath, UnitName};
@@ -34,42 +33,24 @@ impl Duties {
     /// For each host, in the plan's order.
     pub fn per_host(cluster: &ClusterView) -> Vec<Self> {
         let mut memberships = vec![None; cluster.hosts().len()];
-        if let Some(members) = cluster.get::<Members>() {
-            for (at, _, membership) in members.nodes(cluster) {
-                memberships[at] = Some(membership);
-            }
-        }
-        let mut all = Vec::with_capacity(memberships.len());
-        for (at, membership) in memberships.iter().enumerate() {
-            all.push(Self::of(cluster, at, *membership));
-        }
-        all
+        let nodes = cluster.get::<Members>().into_iter().flat_map(|members| members.nodes(cluster));
+        nodes.for_each(|(at, _, membership)| memberships[at] = Some(membership));
+        memberships.into_iter().enumerate().map(|(at, membership)| Self::of(cluster, at, membership)).collect()
     }
 
     fn of(cluster: &ClusterView, at: usize, membership: Option<Membership>) -> Self {
-        let (mut credentials, mut has_unit) = (Vec::new(), false);
-        for claim in cluster.of_host(at) {
-            has_unit |= matches!(claim, &UsesKubeconfig::Node { .. });
-            if let Some(credential) = credentials::provided(cluster, claim) {
-                credentials.push(credential);
-            }
-        }
-        credentials.order_by(|a, b| a.kubeconfig.cmp(&b.kubeconfig));
+        let mut credentials: Vec<_> =
+            cluster.of_host(at).filter_map(|claim| credentials::provided(cluster, claim)).collect();
+        credentials.sort_by(|a, b| a.kubeconfig.cmp(&b.kubeconfig));
         credentials.dedup();
         // A kubelet that has a bootstrap kubeconfig writes its own, which the plugin may share.
         let kubelet = cluster.of_host::<KubeletKubeconfig>(at).next().map(|stated| stated.0.clone());
-        let mut needs = Vec::new();
-        for need in cluster.of_host::<Need>(at) {
-            match need {
-                Need::Kubeconfig { path, .. } if path.fixed().is_some() && path.fixed() == kubelet.as_ref() => {}
-                _ => needs.push(need.clone()),
-            }
-        }
+        let mut needs: Vec<Need> = cluster.of_host(at).cloned().collect();
+        needs.retain(|need| !matches!(need, Need::Kubeconfig { path, .. } if path.fixed().is_some() && path.fixed() == kubelet.as_ref()));
         if let Some(datastore) = cluster.get::<Datastore>() {
+            let has_unit = cluster.of_host(at).any(|claim| matches!(claim, UsesKubeconfig::Node { .. }));
             let has_client = !datastore.is_kubernetes() && cluster.of_host::<ReadsDatastore>(at).next().is_some();
-            if has_unit || has_client {
-                needs.add_all(datastore.needs());
-            }
+            needs.extend(datastore.needs().filter(|_| has_unit || has_client));
         }
         if let Some(ChainsBandwidth(program)) = cluster.of_host(at).next().or(membership.and(cluster.get()))
             && cluster.get::<Release>().is_some_and(|it| !it.has(Feature::BANDWIDTH_IN_IMAGE))
@@ -77,11 +58,8 @@ impl Duties {
             let fix = "install the standard CNI plugins, or leave out `with_bandwidth`";
             needs.push(Need::Program { path: program.clone(), fix });
         }
-        if let Some(addressing) = membership.and(cluster.get()) {
-            for module in kernel::modules(cluster, addressing) {
-                needs.push(Need::KernelModule(module));
-            }
-        }
+        let modules = membership.and(cluster.get()).map(|addressing| kernel::modules(cluster, addressing));
+        needs.extend(modules.into_iter().flatten().map(Need::KernelModule));
         Self {
             is_node: membership.is_some(),
             is_reflector: cluster.of_host::<ReflectsRoutes>(at).next().is_some(),
@@ -97,14 +75,6 @@ impl Duties {
 
 /// The keys of the labels that the plan gives the host at that place, whether or not anything selects on them.
 pub(crate) fn label_keys(cluster: &ClusterView, at: usize) -> Vec<&str> {
-    let mut keys = Vec::new();
-    for label in cluster.host(at).labels() {
-        keys.push(label.key());
-    }
-    for RegistersLabels(labels) in cluster.of_host(at) {
-        for label in labels {
-            keys.push(label.key());
-        }
-    }
-    keys
+    let of_roles = cluster.of_host::<RegistersLabels>(at).flat_map(|kubelet| &kubelet.0);
+    cluster.host(at).labels().iter().chain(of_roles).map(|label| label.key()).collect()
 }

@@ -1,7 +1,5 @@
 //! IPAM's settings on etcd, which calicoctl takes only as flags.
 
-use serde_json::{Value, json};
-
 use crate::calico::resource::Resource;
 use crate::calico::resource::ipam::IpamSpec;
 use crate::calico::resource::values::Switch;
@@ -13,7 +11,7 @@ pub(crate) struct IpamCommand {
     /// calicoctl's arguments. It writes nothing if the settings hold already.
     pub arguments: Vec<String>,
     /// The rows that `calicoctl ipam show --show-configuration` then has. It does not show KubeVirt's setting.
-    rows: Vec<Value>,
+    rows: Vec<(&'static str, String)>,
 }
 
 impl IpamCommand {
@@ -25,21 +23,16 @@ impl IpamCommand {
         .ok()?
         .spec;
         let mut command = Self { arguments: vec!["ipam".to_owned(), "configure".to_owned()], rows: Vec::new() };
-        if let Some(is_strict) = spec.strict_affinity {
-            command.set("strictaffinity", "StrictAffinity", &is_strict.to_string());
+        for (flag, row, value) in [
+            ("strictaffinity", "StrictAffinity", spec.strict_affinity.map(|it| it.to_string())),
+            ("max-blocks-per-host", "MaxBlocksPerHost", spec.max_blocks_per_host.map(|it| it.to_string())),
+        ] {
+            command.arguments.extend(value.iter().map(|value| format!("--{flag}={value}")));
+            command.rows.extend(value.map(|value| (row, value)));
         }
-        if let Some(most) = spec.max_blocks_per_host {
-            command.set("max-blocks-per-host", "MaxBlocksPerHost", &most.to_string());
-        }
-        if let Some(switch) = spec.machine_address_persistence {
-            let word = if switch == Switch::Enabled { "Enabled" } else { "Disabled" };
-            command.arguments.push(format!("--kubevirt-ip-persistence={word}"));
-        }
+        let word = |switch| if switch == Switch::Enabled { "Enabled" } else { "Disabled" };
+        let persistence = spec.machine_address_persistence.map(word);
+        command.arguments.extend(persistence.map(|word| format!("--kubevirt-ip-persistence={word}")));
         Some(command)
-    }
-
-    fn set(&mut self, flag: &str, row: &str, value: &str) {
-        self.arguments.push(format!("--{flag}={value}"));
-        self.rows.push(json!([row, value]));
     }
 }

@@ -7,23 +7,21 @@ use crate::model::plan::ClusterView;
 use crate::value::Family;
 
 pub(super) fn modules(cluster: &ClusterView, addressing: &Addressing) -> Vec<KernelModule> {
-    let uses = |tunnel| Family::BOTH.iter().any(|family| addressing.uses(tunnel, *family));
-    let mut modules = Vec::new();
-    let mut add = |name, option, purpose| modules.push(KernelModule { name, option, purpose });
-    add("nf_conntrack", "CONFIG_NF_CONNTRACK", "Felix");
-    if cluster.get::<Nftables>().is_some() {
-        add("nf_tables", "CONFIG_NF_TABLES", "`Nftables`");
-    } else {
-        add("ip_set", "CONFIG_IP_SET", "Felix");
-    }
-    if uses(Tunnel::Ipip) {
-        add("ipip", "CONFIG_NET_IPIP", "an IPIP pool");
-    }
-    if uses(Tunnel::Vxlan) {
-        add("vxlan", "CONFIG_VXLAN", "a VXLAN pool");
-    }
-    if Family::BOTH.iter().any(|family| WireGuard::is_on(cluster, *family)) {
-        add("wireguard", "CONFIG_WIREGUARD", "`WireGuard`");
-    }
-    modules
+    let has_nftables = cluster.get::<Nftables>().is_some();
+    let uses = |tunnel| Family::BOTH.into_iter().any(|family| addressing.uses(tunnel, family));
+    let all = [
+        (true, "nf_conntrack", "CONFIG_NF_CONNTRACK", "Felix"),
+        (!has_nftables, "ip_set", "CONFIG_IP_SET", "Felix"),
+        (has_nftables, "nf_tables", "CONFIG_NF_TABLES", "`Nftables`"),
+        (uses(Tunnel::Ipip), "ipip", "CONFIG_NET_IPIP", "an IPIP pool"),
+        (uses(Tunnel::Vxlan), "vxlan", "CONFIG_VXLAN", "a VXLAN pool"),
+        (
+            Family::BOTH.into_iter().any(|family| WireGuard::is_on(cluster, family)),
+            "wireguard",
+            "CONFIG_WIREGUARD",
+            "`WireGuard`",
+        ),
+    ];
+    let needed = all.into_iter().filter(|(is_needed, ..)| *is_needed);
+    needed.map(|(_, name, option, purpose)| KernelModule { name, option, purpose }).collect()
 }

@@ -8,10 +8,6 @@ use crate::model::{Manifest, Plan};
 /// operator makes its pools only in a cluster that has none.
 pub(crate) fn awaited_pool(plan: &Plan, manifest: &Manifest) -> Option<String> {
     (manifest.file_name() == Step::LaterPools.manifest([]).file_name()).then_some(())?;
-    for object in plan.all_objects() {
-        if let Some(installation) = InstallationSpec::of(object) {
-            return Some(installation.calico_network.ip_pools?.first()?.name.clone());
-        }
-    }
-    None
+    let installation = plan.manifests().iter().flat_map(Manifest::objects).find_map(InstallationSpec::of)?;
+    Some(installation.calico_network.ip_pools?.into_iter().next()?.name)
 }

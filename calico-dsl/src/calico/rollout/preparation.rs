@@ -46,26 +46,26 @@ pub struct HostPreparation {}
 
 omittable!(HostPreparation);
 
-fn add_file(context: &mut HostContext<'_>, path: AbsolutePath, lines: &[&str]) {
-    context.add_file(File::new(path, Document::Text(lines.join("\n") + "\n")).restarting(SERVICE));
-}
-
-fn add_managers(context: &mut HostContext<'_>) {
-    // `+=` keeps the devices that other files list.
-    let unmanaged = format!("unmanaged-devices+=interface-name:{}", INTERFACES.join(";interface-name:"));
-    add_file(context, path!("/etc/NetworkManager/conf.d/calico-dsl.conf"), &["[keyfile]", &unmanaged]);
-    // The first file that matches a link is the only one that counts.
-    add_file(
-        context,
-        path!("/etc/systemd/network/00-calico-dsl.network"),
-        &["[Match]", &format!("Name={}", INTERFACES.join(" ")), "[Link]", "Unmanaged=yes"],
-    );
-    // Otherwise a restart of networkd removes BIRD's and Felix's routes from the host's own link.
-    add_file(
-        context,
-        path!("/etc/systemd/networkd.conf.d/calico-dsl.conf"),
-        &["[Network]", "ManageForeignRoutes=no", "ManageForeignRoutingPolicyRules=no"],
-    );
+fn managers() -> [(AbsolutePath, Vec<String>); 3] {
+    let unmanaged = INTERFACES.map(|name| format!("interface-name:{name}")).join(";");
+    let lines = |lines: &[&str]| lines.iter().map(ToString::to_string).collect();
+    [
+        // `+=` keeps the devices that other files list.
+        (
+            path!("/etc/NetworkManager/conf.d/calico-dsl.conf"),
+            lines(&["[keyfile]", &format!("unmanaged-devices+={unmanaged}")]),
+        ),
+        // The first file that matches a link is the only one that counts.
+        (
+            path!("/etc/systemd/network/00-calico-dsl.network"),
+            lines(&["[Match]", &format!("Name={}", INTERFACES.join(" ")), "[Link]", "Unmanaged=yes"]),
+        ),
+        // Otherwise a restart of networkd removes BIRD's and Felix's routes from the host's own link.
+        (
+            path!("/etc/systemd/networkd.conf.d/calico-dsl.conf"),
+            lines(&["[Network]", "ManageForeignRoutes=no", "ManageForeignRoutingPolicyRules=no"]),
+        ),
+    ]
 }
 
 fn service(modules: &[&str]) -> ServiceUnit {
@@ -73,20 +73,20 @@ fn service(modules: &[&str]) -> ServiceUnit {
     let if_active = |words: &[&str]| {
         Command::new(path!("/bin/sh")).with_arguments(["-c", IF_ACTIVE]).with_arguments(words.iter().copied())
     };
-    ServiceUnit::new(SERVICE)
+    let commands = [
+        // modprobe fails where the kernel has everything built in and no list of it. The roll-out has checked the kernel.
+        found(&["modprobe", "--all"]).with_arguments(modules.iter().copied()).ignoring_failure(),
+        found(&["sysctl", "--quiet", &format!("--load={SYSCTLS}")]),
+        if_active(&["NetworkManager", "systemctl", "reload", "NetworkManager"]),
+        // It came with systemd 244.
+        if_active(&["systemd-networkd", "networkctl", "reload"]).ignoring_failure(),
+    ];
+    let unit = ServiceUnit::new(SERVICE)
         .with_description("Prepare the kernel and the network managers for Calico")
         .with_relation(Relation::Before, unit!("calico-node.service"))
         .with_type(ServiceType::Oneshot)
-        .with_setting(Section::Service, "RemainAfterExit", "yes")
-        // modprobe fails where the kernel has everything built in and no list of it. The roll-out has checked the kernel.
-        .with_command(
-            Phase::Start,
-            found(&["modprobe", "--all"]).with_arguments(modules.iter().copied()).ignoring_failure(),
-        )
-        .with_command(Phase::Start, found(&["sysctl", "--quiet", &format!("--load={SYSCTLS}")]))
-        .with_command(Phase::Start, if_active(&["NetworkManager", "systemctl", "reload", "NetworkManager"]))
-        // It came with systemd 244.
-        .with_command(Phase::Start, if_active(&["systemd-networkd", "networkctl", "reload"]).ignoring_failure())
+        .with_setting(Section::Service, "RemainAfterExit", "yes");
+    commands.into_iter().fold(unit, |unit, command| unit.with_command(Phase::Start, command))
 }
 
 impl Component for HostPreparation {
@@ -94,18 +94,17 @@ impl Component for HostPreparation {
 
     fn plan_host(&self, context: &mut HostContext<'_>) {
         let Some(addressing) = context.get::<Addressing>() else { return };
-        let (mut modules, mut forwarding) = (Vec::new(), Vec::new());
-        for module in &kernel::modules(context.cluster(), addressing) {
-            modules.push(module.name);
+        let modules: Vec<_> = kernel::modules(context.cluster(), addressing).iter().map(|module| module.name).collect();
+        let forwarding = Family::BOTH.into_iter().filter(|family| addressing.gives_pods(*family));
+        let forwarding =
+            forwarding.map(|family| family.choose("net.ipv4.ip_forward = 1", "net.ipv6.conf.all.forwarding = 1"));
+        let of_kernel = [
+            (SYSCTLS, forwarding.map(str::to_owned).collect()),
+            (path!("/etc/modules-load.d/calico-dsl.conf"), modules.iter().map(ToString::to_string).collect()),
+        ];
+        for (path, lines) in managers().into_iter().chain(of_kernel) {
+            context.add_file(File::new(path, Document::Text(lines.join("\n") + "\n")).restarting(SERVICE));
         }
-        for family in Family::BOTH {
-            if addressing.gives_pods(family) {
-                forwarding.push(family.choose("net.ipv4.ip_forward = 1", "net.ipv6.conf.all.forwarding = 1"));
-            }
-        }
-        add_managers(context);
-        add_file(context, SYSCTLS, &forwarding);
-        add_file(context, path!("/etc/modules-load.d/calico-dsl.conf"), &modules);
         context.add_service(service(&modules));
     }
 }

@@ -1,5 +1,7 @@
 //! The service accounts and rights of calico-node and the CNI plugin, whether they run in pods or on hosts.
 
+use std::collections::BTreeSet;
+
 use crate::calico::common::claims::{InstallsPlugin, ReadsSecret, RunsNodePods, RunsNodeUnit, UsesOperator};
 use crate::calico::common::order::{NAMESPACE, OPERATED_NAMESPACE, Step, node_namespace, privileged_namespace};
 use crate::calico::datastore::Datastore;
@@ -7,7 +9,6 @@ use crate::calico::program::Typha;
 use crate::calico::release::{Feature, Release, grants};
 use crate::format::kubernetes::Object;
 use crate::format::kubernetes::rbac::{self, Grant};
-use crate::lean::{Collection, Gather};
 use crate::model::ClusterContext;
 use crate::model::plan::ClusterView;
 
@@ -30,22 +31,17 @@ pub(crate) fn add_accounts(context: &mut ClusterContext<'_>) {
     // With policy or without, the plugin loads its kubeconfig, and from 3.31 its IPAM reads the pod's namespace.
     let has_plugin = has_pods || cluster.in_roles::<InstallsPlugin>().next().is_some();
     let serves_plugin = has_plugin && !release.has(Feature::CNI_ACCOUNT);
-    let mut has_api_unit = false;
-    for unit in cluster.in_roles::<RunsNodeUnit>() {
-        has_api_unit |= is_on_kubernetes || unit.has_kubeconfig;
-    }
+    let has_api_unit = cluster.in_roles::<RunsNodeUnit>().any(|unit| is_on_kubernetes || unit.has_kubeconfig);
     if has_pods || has_typha || serves_plugin || has_api_unit {
         let mut rights = grants::node(release, is_on_kubernetes);
         // Up to Calico 3.30 Typha is found by this, which upstream grants only on the Kubernetes datastore.
-        if has_typha && !is_on_kubernetes {
-            rights.push(Grant::new(Grant::CORE, &["endpoints"], &["get"]));
-        }
+        rights.extend((has_typha && !is_on_kubernetes).then(|| Grant::new(Grant::CORE, &["endpoints"], &["get"])));
         let mut objects = rbac::account("calico-node", &NAMESPACE, &rights, kubernetes);
-        objects.add_all(password_rights(cluster));
+        objects.extend(password_rights(cluster));
         if release.has(Feature::TIER_GETTER) {
             // Without it the garbage collector cannot look at tiers once Calico's API server is installed.
             let tiers = [Grant::new(&["projectcalico.org"], &["tiers"], &["get"])];
-            objects.add_all(rbac::user("calico-tier-getter", "system:kube-controller-manager", &tiers, kubernetes));
+            objects.extend(rbac::user("calico-tier-getter", "system:kube-controller-manager", &tiers, kubernetes));
         }
         context.add_manifest(Step::NodeAccess.manifest(objects));
     }
@@ -58,7 +54,7 @@ pub(crate) fn add_accounts(context: &mut ClusterContext<'_>) {
 
 /// Lets calico-node read the Secrets that hold BGP passwords.
 fn password_rights(cluster: &ClusterView) -> Vec<Object> {
-    let secrets = cluster.all().map(|ReadsSecret(secret)| secret).distinct();
+    let secrets = Vec::from_iter(cluster.all().map(|ReadsSecret(secret)| secret).collect::<BTreeSet<_>>());
     if secrets.is_empty() {
         return Vec::new();
     }

@@ -47,15 +47,11 @@ fn typed(cluster: &ClusterView) -> Option<Claim<ControllersSpec>> {
 /// The typed settings, as a raw object amends them.
 fn stated(cluster: &ClusterView) -> Option<Claim<Resource<ControllersSpec>>> {
     let typed = typed(cluster).map(|spec| Claim::new(spec.field, Resource::new(NAME, ControllersSpec::clone(&spec))));
-    with_raw(cluster, typed).iter().find(|settings| settings.metadata.name == NAME).cloned()
+    with_raw(cluster, typed).into_iter().find(|settings| settings.metadata.name == NAME)
 }
 
-fn templates(spec: &ControllersSpec) -> &[HostEndpointTemplate] {
-    spec.controllers
-        .node
-        .as_ref()
-        .and_then(|node| node.host_endpoint.as_ref()?.templates.as_deref())
-        .unwrap_or_default()
+fn templates(spec: &ControllersSpec) -> impl Iterator<Item = &HostEndpointTemplate> {
+    spec.controllers.node.iter().flat_map(|node| &node.host_endpoint).flat_map(|it| it.templates.iter().flatten())
 }
 
 fn title(template: &HostEndpointTemplate) -> String {
@@ -75,11 +71,10 @@ pub(crate) fn claim_selectors(cluster: &mut ClusterView) {
         }
     }
     // An automatic endpoint has the labels of its Node.
-    if makes_endpoints(&settings.spec) {
-        for (field, owner, selector) in host_selectors(cluster) {
-            cluster.publisher(field).claim(SelectsNodes { selector, owner });
-        }
-    }
+    let selectors = if makes_endpoints(&settings.spec) { host_selectors(cluster) } else { Vec::new() };
+    selectors
+        .into_iter()
+        .for_each(|(field, owner, selector)| cluster.publisher(field).claim(SelectsNodes { selector, owner }));
 }
 
 /// Whether the controller is left to copy the labels of Kubernetes' Nodes.
@@ -143,11 +138,10 @@ fn defaults(cluster: &ClusterView) -> Option<Object> {
 /// Runs after a raw object has been merged with the typed one.
 pub(crate) fn add_defaults(context: &mut ClusterContext<'_>) {
     let Some(defaults) = defaults(context.cluster()) else { return };
-    let mut whole = Vec::new();
-    for object in context.objects_of(&Step::ControllerSettings.manifest([])) {
-        whole.push(if object.name() == NAME { merged(&defaults, object).0 } else { object.clone() });
-    }
-    context.replace_manifest(Step::ControllerSettings.manifest(whole));
+    let objects = context.objects_of(&Step::ControllerSettings.manifest([])).iter();
+    let whole = objects.map(|object| if object.name() == NAME { merged(&defaults, object).0 } else { object.clone() });
+    let manifest = Step::ControllerSettings.manifest(whole);
+    context.replace_manifest(manifest);
 }
 
 /// The JSON pointers of the defaults that the user does not state. They hold only for settings that are created.
@@ -155,12 +149,7 @@ pub(crate) fn unstated_defaults(cluster: &ClusterView) -> Vec<String> {
     let spec = |object: Object| object.data().get::<Value>("/spec");
     let defaults = defaults(cluster).and_then(spec).unwrap_or_default();
     let stated = stated(cluster).and_then(|settings| spec(settings.object())).unwrap_or_default();
-    let mut pointers = Vec::new();
-    for (path, value) in fields(&defaults) {
-        let pointer = format!("/{}", path.replace('.', "/"));
-        if !value.is_object() && stated.pointer(&pointer).is_none() {
-            pointers.push(format!("/spec{pointer}"));
-        }
-    }
-    pointers
+    let leaves = fields(&defaults).into_iter().filter(|(_, value)| !value.is_object());
+    let pointers = leaves.map(|(path, _)| format!("/{}", path.replace('.', "/")));
+    pointers.filter(|pointer| stated.pointer(pointer).is_none()).map(|pointer| format!("/spec{pointer}")).collect()
 }

@@ -92,23 +92,16 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
 /// Settings that only a variable can say need a calico-node that the plan writes.
 fn check_carried(context: &mut ClusterContext<'_>, release: &Release) {
     let cluster = context.cluster();
-    if cluster.get::<RunsNodePods>().is_some() {
+    if cluster.get::<RunsNodePods>().is_some() || cluster.in_roles().any(CalicoNode::is_managed) {
         return;
-    }
-    for node in cluster.in_roles::<CalicoNode>() {
-        if node.is_managed() {
-            return;
-        }
     }
     // A value that Felix cannot use has no field either, and has been reported.
     if !felix::check::findings(Felix::of(cluster), release.version()).is_empty() {
         return;
     }
     let rule = if cluster.in_roles::<RunsNodeUnit>().next().is_some() { &UNMANAGED } else { &NO_NODE };
-    for setting in Felix::of(cluster).settings() {
-        if setting.in_resource.is_none() {
-            context.report(rule, format_args!("`{}`", setting.parameter));
-        }
+    for setting in Felix::of(cluster).settings().iter().filter(|setting| setting.in_resource.is_none()) {
+        context.report(rule, format_args!("`{}`", setting.parameter));
     }
     if let Some(ebpf) = cluster.get::<Claim<Ebpf>>() {
         context.in_field(ebpf.field, |context| context.report(&UNMANAGED, "`BPFEnabled`"));
@@ -123,7 +116,7 @@ fn check_mark_mask(context: &mut ClusterContext<'_>) {
     let Some(mask) = parameter.stated_number(cluster).filter(is_unjudged) else { return };
     let taken = if Ebpf::is_on(cluster) { EBPF_MARKS } else { 0 };
     // Some releases take a fifth bit.
-    let least = 4 + u32::from(Family::BOTH.iter().any(|family| WireGuard::is_on(cluster, *family)));
+    let least = 4 + u32::from(Family::BOTH.into_iter().any(|family| WireGuard::is_on(cluster, family)));
     let free = (mask & !taken).count_ones();
     if mask & taken != taken {
         context.report(&MARK_MASK, format_args!("`{parameter}` is {mask:#x}, and eBPF uses {taken:#x}"));
@@ -134,6 +127,7 @@ fn check_mark_mask(context: &mut ClusterContext<'_>) {
 
 fn check_addresses(context: &mut ClusterContext<'_>) {
     let (cluster, Some(members)) = (context.cluster(), context.get::<Members>()) else { return };
+    let nodes = || members.nodes(cluster).map(|(_, host, _)| host);
     for parameter in [
         Parameter::DeviceRouteSourceAddress,
         Parameter::DeviceRouteSourceAddressIPv6,
@@ -142,10 +136,8 @@ fn check_addresses(context: &mut ClusterContext<'_>) {
         Parameter::PrometheusMetricsHost,
     ] {
         let stated = Felix::of(cluster).get(parameter).and_then(|setting| setting.text.parse::<IpAddr>().ok());
-        let Some(address) = stated else { continue };
-        let nodes = members.hosts_where(cluster, &|_, _| true);
-        if nodes.len() > 1
-            && let Some(owner) = nodes.iter().find(|host| host.address_of(Family::of(address)) == Some(address))
+        if let Some(address) = stated.filter(|_| nodes().nth(1).is_some())
+            && let Some(owner) = nodes().find(|host| host.addresses().any(|own| own == address))
         {
             context.report(&ONE_ADDRESS, format_args!("`{parameter}` is {address}, of `{}`", owner.name()));
         }

@@ -2,6 +2,7 @@
 
 use crate::calico::common::claims::ReplacesImage;
 use crate::calico::release::Release;
+use crate::format::kubernetes::Object;
 use crate::model::pass::Claim;
 use crate::model::{ClusterContext, Manifest, Supply};
 use crate::rule::rules;
@@ -25,12 +26,8 @@ rules! {
 pub(crate) fn check(context: &mut ClusterContext<'_>) {
     check_releases(context);
     let manifests = context.manifests().to_vec();
-    for manifest in &manifests {
-        for object in manifest.objects() {
-            for image in object.images() {
-                context.check_supply(&Supply::Image(image));
-            }
-        }
+    for image in manifests.iter().flat_map(Manifest::objects).flat_map(Object::images) {
+        context.check_supply(&Supply::Image(image));
     }
     check_pull_secrets(context, &manifests);
 }
@@ -50,20 +47,11 @@ fn check_releases(context: &mut ClusterContext<'_>) {
 }
 
 fn check_pull_secrets(context: &mut ClusterContext<'_>, manifests: &[Manifest]) {
-    let (mut private, mut without_secret) = (Vec::new(), Vec::new());
-    for manifest in manifests {
-        if !manifest.is_calicos() {
-            continue;
-        }
-        for object in manifest.objects() {
-            match object.pod_spec() {
-                Some(pod) if pod.get("imagePullSecrets").is_some() => private.append(&mut object.images()),
-                Some(_) => without_secret.push(object),
-                None => {}
-            }
-        }
-    }
-    for object in without_secret {
+    let objects = manifests.iter().filter(|manifest| manifest.is_calicos()).flat_map(Manifest::objects);
+    let workloads = objects.filter_map(|object| Some((object, object.pod_spec()?.get("imagePullSecrets").is_some())));
+    let (with, without): (Vec<_>, Vec<_>) = workloads.partition(|(_, has_secret)| *has_secret);
+    let private: Vec<_> = with.iter().flat_map(|(object, _)| object.images()).collect();
+    for (object, _) in without {
         if let Some(image) = object.images().iter().find(|own| private.iter().any(|it| it.registry() == own.registry()))
         {
             let detail = format_args!("the {} `{}` pulls from `{}`", object.kind(), object.name(), image.registry());

@@ -10,15 +10,13 @@ use crate::calico::common::claims::AdmitsPods;
 use crate::calico::common::order::Step;
 use crate::calico::datastore::{CalicoApi, Datastore};
 use crate::calico::members::Members;
-use crate::calico::pool::{Addressing, HostLocalIpam, Ipam, Pool};
+use crate::calico::pool::{Addressing, HostLocalIpam, Ipam};
 use crate::calico::release::{Feature, Release};
 use crate::calico::resource::Resource;
 use crate::calico::resource::ipam::IpamSpec;
 use crate::format::kubernetes::Object;
 use crate::format::without_unset;
-use crate::lean::Gather;
 use crate::model::ClusterContext;
-use crate::model::pass::Claim;
 use crate::rule::rules;
 use crate::value::Family;
 
@@ -77,11 +75,7 @@ fn check(context: &mut ClusterContext<'_>, release: &Release, settings: &Resourc
         (is_manual && !is_strict, "switching automatic blocks off needs strict affinity"),
         (is_manual && !is_on_kubernetes, "on etcd, calicoctl cannot switch automatic blocks off"),
     ];
-    for &(holds, fault) in &faults {
-        if holds {
-            context.report(&REFUSED, fault);
-        }
-    }
+    faults.iter().filter(|(holds, _)| *holds).for_each(|(_, fault)| context.report(&REFUSED, fault));
     if is_limited && !is_on_kubernetes {
         context.accept(release.require(Feature::BLOCK_LIMIT_FLAG, "a limit of blocks on etcd"));
     }
@@ -124,28 +118,18 @@ fn as_flags(spec: &IpamSpec, release: &Release) -> Object {
 fn check_block_limit(context: &mut ClusterContext<'_>, limit: u32) {
     let cluster = context.cluster();
     let (Some(addressing), Some(members)) = (cluster.get::<Addressing>(), cluster.get::<Members>()) else { return };
-    let kubelets: Vec<_> = cluster.per_host::<AdmitsPods>().gather();
+    let kubelets: Vec<_> = cluster.per_host::<AdmitsPods>().collect();
     for family in Family::BOTH {
+        let serving = addressing.pools.iter().filter(|it| it.family() == family && it.serves_pods() && it.has_blocks());
         // No node can do better than with the largest blocks of any pool.
-        let Some(pool) = with_largest_blocks(addressing, family) else { continue };
+        let Some(pool) = serving.min_by_key(|pool| pool.block_size()) else { continue };
         let addresses = u64::from(limit) << (family.bits() - pool.block_size());
-        let short = members.hosts_where(cluster, &|at, member| {
-            let pods = kubelets[at].and_then(|AdmitsPods(pods)| *pods).unwrap_or(DEFAULT_MAX_PODS);
+        let short = members.nodes(cluster).filter(|(at, _, member)| {
+            let pods = kubelets[*at].and_then(|AdmitsPods(pods)| *pods).unwrap_or(DEFAULT_MAX_PODS);
             member.is_kubernetes_node && addresses < u64::from(pods)
         });
         let detail = format!("{limit} blocks of {} hold {addresses} addresses", pool.title());
-        context.in_field(pool.field, |context| context.report_hosts(short, &BLOCK_LIMIT, detail));
+        context
+            .in_field(pool.field, |context| context.report_hosts(short.map(|(_, host, _)| host), &BLOCK_LIMIT, detail));
     }
-}
-
-/// The first of the pools that serve pods with the largest blocks.
-fn with_largest_blocks(addressing: &Addressing, family: Family) -> Option<&Claim<Pool>> {
-    let mut best: Option<&Claim<Pool>> = None;
-    for pool in &addressing.pools {
-        let serves = pool.family() == family && pool.serves_pods() && pool.has_blocks();
-        if serves && best.is_none_or(|best| pool.block_size() < best.block_size()) {
-            best = Some(pool);
-        }
-    }
-    best
 }

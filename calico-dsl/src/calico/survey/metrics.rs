@@ -69,34 +69,24 @@ pub(crate) fn add(context: &mut ClusterContext<'_>) {
         return context.add_manifest(Step::Metrics.manifest(service));
     }
     let typha = cluster.get::<Typha>().and_then(|typha| typha.metrics_port);
-    let mut services = Vec::new();
-    if let Some(port) = node {
-        services.push(service("calico-node", &NAMESPACE, port));
-    }
-    if let Some(port) = typha {
-        services.push(service("calico-typha", &NAMESPACE, port));
-    }
-    if let (Some(RunsController(namespace)), Some(port)) = (cluster.get(), controller_port(context.manifests())) {
-        services.push(service("calico-kube-controllers", namespace, port));
-    }
-    if services.is_empty() {
+    let controller = cluster.get().zip(controller_port(context.manifests()));
+    let services = [
+        node.map(|port| service("calico-node", &NAMESPACE, port)),
+        typha.map(|port| service("calico-typha", &NAMESPACE, port)),
+        controller.map(|(RunsController(namespace), port)| service("calico-kube-controllers", namespace, port)),
+    ];
+    if services.iter().all(Option::is_none) {
         context.in_field(claim.field, |context| context.report(&NOTHING, ""));
     }
-    context.add_manifest(Step::Metrics.manifest(services));
+    context.add_manifest(Step::Metrics.manifest(services.into_iter().flatten()));
 }
 
 /// Port 0 switches the controller's metrics off.
 fn controller_port(manifests: &[Manifest]) -> Option<u16> {
-    for manifest in manifests {
-        for object in manifest.objects() {
-            if object.kind() == "KubeControllersConfiguration"
-                && let Some(port) = object.data().get("/spec/prometheusMetricsPort")
-            {
-                return (port != 0).then_some(port);
-            }
-        }
-    }
-    Some(9094)
+    let mut settings =
+        manifests.iter().flat_map(Manifest::objects).filter(|object| object.kind() == "KubeControllersConfiguration");
+    let stated = settings.find_map(|object| object.data().get("/spec/prometheusMetricsPort"));
+    Some(stated.unwrap_or(9094)).filter(|port| *port != 0)
 }
 
 fn service(workload: &str, namespace: &Name, port: u16) -> Object {

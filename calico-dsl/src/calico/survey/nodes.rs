@@ -10,7 +10,6 @@ use crate::calico::members::{Groups, Members, Membership};
 use crate::calico::pool::Addressing;
 use crate::calico::program::node::{CalicoNode, NodeSettings};
 use crate::calico::release::{Feature, Release};
-use crate::lean::{Collection, Gather, Order};
 use crate::model::pass::Claim;
 use crate::model::{ClusterContext, Host};
 use crate::rule::rules;
@@ -81,26 +80,24 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
     let cluster = context.cluster();
     let (Some(release), Some(members)) = (cluster.get::<Release>(), cluster.get::<Members>()) else { return };
     let backend = cluster.get::<Backend>().copied();
-    let units: Vec<_> = cluster.per_host::<CalicoNode>().gather();
-    let plugins: Vec<_> = cluster.per_host::<InstallsPlugin>().gather();
+    let units: Vec<_> = cluster.per_host::<CalicoNode>().zip(cluster.per_host::<InstallsPlugin>()).collect();
     let daemon_set = cluster.get::<SelfHosted>().map(|daemon_set| &daemon_set.node);
     let twice =
-        members.hosts_where(cluster, &|at, member| member.has_pod && (member.has_unit || plugins[at].is_some()));
-    context.report_hosts(twice, &RUNS_TWICE, "");
+        members.nodes(cluster).filter(|(at, _, member)| member.has_pod && (member.has_unit || units[*at].1.is_some()));
+    context.report_hosts(twice.map(|(_, host, _)| host), &RUNS_TWICE, "");
 
+    let kubelets: Vec<_> = cluster.per_host::<RegistersLabels>().collect();
+    let unconnected = members
+        .nodes(cluster)
+        .filter(|(at, _, member)| !member.has_pod && kubelets[*at].is_some() && units[*at].1.is_none());
     if backend != Some(Backend::PolicyOnly) {
-        let kubelets: Vec<_> = cluster.per_host::<RegistersLabels>().gather();
-        let unconnected = members
-            .hosts_where(cluster, &|at, member| !member.has_pod && kubelets[at].is_some() && plugins[at].is_none());
-        context.report_hosts(unconnected, &NO_PLUGIN, "");
+        context.report_hosts(unconnected.map(|(_, host, _)| host), &NO_PLUGIN, "");
     }
 
-    let mut nodes = Vec::new();
-    for (at, host, membership) in members.nodes(cluster) {
-        if let Some(settings) = units[at].map(|unit| &unit.node).or(daemon_set) {
-            nodes.push(Node { host, membership, settings });
-        }
-    }
+    let node = |(at, host, membership): (usize, _, _)| {
+        Some(Node { host, membership, settings: units[at].0.map(|unit| &unit.node).or(daemon_set)? })
+    };
+    let nodes: Vec<_> = members.nodes(cluster).filter_map(node).collect();
     if backend != Some(Backend::PolicyOnly) {
         check_addresses(context, release, members, &nodes);
     }
@@ -109,7 +106,7 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
     }
     if let Some(ebpf) = cluster.get::<Claim<Ebpf>>() {
         let unfit =
-            hosts(&nodes, &|node| !matches!(node.host.architecture(), Architecture::Amd64 | Architecture::Arm64));
+            hosts(&nodes, |node| !matches!(node.host.architecture(), Architecture::Amd64 | Architecture::Arm64));
         context.in_field(ebpf.field, |context| {
             context.report_hosts(unfit, &EBPF_ARCHITECTURE, "");
             if context.get::<Addressing>().is_some_and(|addressing| addressing.gives_pods(Family::V6)) {
@@ -119,47 +116,30 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
     }
 }
 
-fn hosts<'a>(nodes: &[Node<'a>], condition: &dyn Fn(&Node<'a>) -> bool) -> Vec<&'a Host> {
-    let mut hosts = Vec::new();
-    for node in nodes {
-        if condition(node) {
-            hosts.push(node.host);
-        }
-    }
-    hosts
-}
-
-/// The names of the hosts that a pool of that family is known to select.
-fn selected_hosts<'a>(groups: &Groups<'a>, addressing: &Addressing, family: Family) -> HashSet<&'a str> {
-    let (mut is_seen, mut names) = (vec![false; groups.len()], HashSet::new());
-    for pool in addressing.pools_of(family) {
-        for group in groups.select(pool.node_selector()).unwrap_or_default() {
-            if !std::mem::replace(&mut is_seen[group], true) {
-                names.add_all(groups.hosts(group).iter().map(|host| host.name().as_str()));
-            }
-        }
-    }
-    names
+fn hosts<'a>(nodes: &'a [Node<'a>], condition: impl Fn(&Node<'a>) -> bool) -> impl Iterator<Item = &'a Host> {
+    nodes.iter().filter(move |node| condition(node)).map(|node| node.host)
 }
 
 fn check_addresses(context: &mut ClusterContext<'_>, release: &Release, members: &Members, nodes: &[Node<'_>]) {
     let is_reserved = |host: &Host| host.subnet(Family::V4).is_some_and(|subnet| subnet.reserves(host.address()));
-    context.report_hosts(hosts(nodes, &|node| is_reserved(node.host)), &RESERVED_ADDRESS, "");
+    context.report_hosts(hosts(nodes, |node| is_reserved(node.host)), &RESERVED_ADDRESS, "");
     let Some(addressing) = context.get::<Addressing>() else { return };
     // The DaemonSet detects IPv6 addresses by itself, so they need not be declared.
     let lacks = |node: &Node<'_>, family| !node.has(family) && (family == Family::V4 || node.membership.has_unit);
     for family in Family::BOTH {
+        let pools: Vec<_> = addressing.pools_of(family).collect();
         let is_needed_by_all = family == Family::V4 && (addressing.makes_default_pool || !release.has(Feature::V3_API));
-        let mut lacking = hosts(nodes, &|node| lacks(node, family));
+        let mut lacking: Vec<_> = nodes.iter().filter(|node| lacks(node, family)).collect();
         if !is_needed_by_all && !lacking.is_empty() {
-            let names = selected_hosts(&Groups::new(context.cluster(), members), addressing, family);
-            let has_pools = addressing.pools.iter().any(|pool| pool.family() == family);
+            let groups = Groups::new(context.cluster(), members);
+            let selected: HashSet<_> =
+                pools.iter().filter_map(|pool| groups.select(pool.node_selector())).flatten().collect();
+            let names: HashSet<_> =
+                selected.into_iter().flat_map(|group| groups.hosts(group)).map(|host| host.name()).collect();
             // The DaemonSet has one setting for all its hosts, so one without IPv4 takes it from all.
-            lacking = hosts(nodes, &|node| {
-                lacks(node, family)
-                    && (names.contains(node.host.name().as_str()) || (!node.membership.has_unit && has_pools))
-            });
+            lacking.retain(|node| names.contains(node.host.name()) || (!node.membership.has_unit && !pools.is_empty()));
         }
+        let lacking = lacking.into_iter().map(|node| node.host);
         context.report_hosts(lacking, &NO_ADDRESS, format_args!("an {family} address"));
 
         let looks_up = family == Family::V4 && release.has(Feature::PREFIX_LOOKUP);
@@ -167,14 +147,14 @@ fn check_addresses(context: &mut ClusterContext<'_>, release: &Release, members:
         if let Some(pool) = crossing.filter(|_| !looks_up) {
             let is_told = |node: &Node<'_>| node.membership.has_unit && !node.settings.detects(family);
             let is_bare = |host: &Host| host.address_of(family).is_some() && host.subnet(family).is_none();
-            let bare = hosts(nodes, &|node| is_told(node) && is_bare(node.host));
+            let bare = hosts(nodes, |node| is_told(node) && is_bare(node.host));
             context.in_field(pool.field, |context| context.report_hosts(bare, &PREFIX_UNKNOWN, pool.title()));
         }
     }
 }
 
 fn check_router_ids(context: &mut ClusterContext<'_>, release: &Release, nodes: &[Node<'_>]) {
-    let shared = hosts(nodes, &|node| node.host.router_id().is_some() && !node.membership.has_unit);
+    let shared = hosts(nodes, |node| node.host.router_id().is_some() && !node.membership.has_unit);
     context.report_hosts(shared, &ROUTER_ID, "the DaemonSet has no per-host id, so remove `Host::with_router_id`");
     let is_stated = |node: &Node<'_>| node.host.router_id().is_some();
     if nodes.iter().any(|node| is_stated(node) || !node.has(Family::V4)) {
@@ -182,24 +162,21 @@ fn check_router_ids(context: &mut ClusterContext<'_>, release: &Release, nodes: 
     }
     if !release.has(Feature::ROUTER_ID_HASH) {
         context.report_hosts(
-            hosts(nodes, &|node| !node.has(Family::V4) && !is_stated(node)),
+            hosts(nodes, |node| !node.has(Family::V4) && !is_stated(node)),
             &ROUTER_ID,
             "these hosts have no IPv4 address",
         );
     }
     if nodes.iter().any(is_stated) {
-        let mut ids: Vec<(IpAddr, &Host)> = Vec::new();
-        for Node { host, .. } in nodes {
-            if let Some(id) = host.router_id().or(host.address_of(Family::V4)) {
-                ids.push((id, host));
-            }
-        }
-        ids.order_by(|one, other| one.0.cmp(&other.0));
-        for same in ids.chunk_by(|a, b| a.0 == b.0) {
-            if same.len() > 1 {
-                let hosts: Vec<_> = same.iter().map(|(_, host)| *host).gather();
-                context.report_hosts(hosts, &ROUTER_ID, format_args!("{} is shared", same[0].0));
-            }
+        let id = |node: &Node<'_>| node.host.router_id().or(node.host.address_of(Family::V4));
+        let mut ids: Vec<(IpAddr, &Host)> = nodes.iter().filter_map(|node| Some((id(node)?, node.host))).collect();
+        ids.sort_by_key(|(id, _)| *id);
+        for same in ids.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1) {
+            context.report_hosts(
+                same.iter().map(|(_, host)| *host),
+                &ROUTER_ID,
+                format_args!("{} is shared", same[0].0),
+            );
         }
     }
 }

@@ -76,42 +76,29 @@ const CHECKED: &[(&str, &str, &str)] = &[
 
 pub(crate) fn check(context: &mut ClusterContext<'_>) {
     let Some(release) = context.get::<Release>() else { return };
-    let mut amendments = Vec::new();
-    for amendment in context.amendments() {
-        amendments.push((amendment.field, amendment.before.clone(), amendment.after.clone()));
-    }
-    for (field, before, after) in &amendments {
-        context.in_field(field, |context| check_one(context, release, before, after));
+    let amendments: Vec<_> =
+        context.amendments().iter().map(|it| (it.field, it.before.clone(), it.after.clone())).collect();
+    for (field, before, after) in amendments {
+        context.in_field(field, |context| check_one(context, release, &before, &after));
     }
 }
 
 fn check_one(context: &mut ClusterContext<'_>, release: &Release, before: &Object, after: &Object) {
     let (kind, name) = (after.kind(), after.name());
     let differs = |pointer: &str| before.data().get::<Value>(pointer) != after.data().get::<Value>(pointer);
-    for &(own_kind, own_name, pointer) in CHECKED {
-        if own_kind == kind && ["", name].contains(&own_name) && differs(pointer) {
-            context.report(&UNCHECKED, format_args!("`{pointer}` of the {kind} `{name}`"));
-        }
+    for (.., pointer) in CHECKED.iter().filter(|it| it.0 == kind && ["", name].contains(&it.1) && differs(it.2)) {
+        context.report(&UNCHECKED, format_args!("`{pointer}` of the {kind} `{name}`"));
     }
-    for pointer in INSTALLED {
-        if kind == "Installation" && differs(pointer) {
-            context.report(&DERIVED, format_args!("`{pointer}` of the {kind} `{name}`"));
-        }
+    for pointer in INSTALLED.iter().filter(|pointer| kind == "Installation" && differs(pointer)) {
+        context.report(&DERIVED, format_args!("`{pointer}` of the {kind} `{name}`"));
     }
     if after.group() != "projectcalico.org" {
         return;
     }
     objects::check(context, release, Schema::for_object(after), after);
-    let mut fields = BTreeSet::new();
-    for object in [before, after] {
-        for (field, _) in object.data().get::<serde_json::Map<_, _>>("/spec").unwrap_or_default() {
-            fields.insert(field);
-        }
-    }
-    for field in &fields {
-        if !differs(&format!("/spec/{field}")) {
-            continue;
-        }
+    let spec = |object: &Object| object.data().get::<serde_json::Map<_, _>>("/spec").unwrap_or_default();
+    let fields: BTreeSet<_> = spec(before).into_iter().chain(spec(after)).map(|(field, _)| field).collect();
+    for field in fields.iter().filter(|field| differs(&format!("/spec/{field}"))) {
         let is_source = SOURCES.iter().any(|(own, fields)| *own == kind && fields.contains(&field.as_str()));
         context.report(
             if is_source { &DERIVED } else { &UNCHECKED },

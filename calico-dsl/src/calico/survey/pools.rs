@@ -1,6 +1,6 @@
 //! Checks that the pools can serve the hosts that run calico-node.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::calico::common::claims::{InstallsPlugin, RegistersLabels, RunsController, RunsNodePods};
 use crate::calico::datastore::Datastore;
@@ -8,12 +8,10 @@ use crate::calico::fabric::Backend;
 use crate::calico::members::{Groups, Members};
 use crate::calico::pool::{Addressing, HostLocalIpam, NoDefaultPools, Pool, Tunnel};
 use crate::calico::resource::pool::AllowedUse;
-use crate::lean::{Gather, Order};
 use crate::model::ClusterContext;
 use crate::model::pass::Claim;
-use crate::model::plan::ClusterView;
 use crate::rule::{nearest, rules};
-use crate::value::{Family, Selector};
+use crate::value::{Family, Label, Selector};
 
 rules! {
     DEFAULT_POOL = warning(
@@ -69,7 +67,7 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
     }
     let backend = cluster.get::<Backend>().copied();
     if addressing.makes_default_pool && addressing.all().any(|pool| pool.family() == Family::V4) {
-        let hosts = members.hosts_where(cluster, &|_, _| true);
+        let hosts = members.nodes(cluster).map(|(_, host, _)| host);
         context.report_hosts(hosts, &UNSELECTED, "calico-node makes no pool beside one that serves no pods");
     } else if addressing.makes_default_pool {
         context.report(if backend == Some(Backend::Vxlan) { &VXLAN_WITHOUT_POOL } else { &DEFAULT_POOL }, "");
@@ -81,7 +79,7 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
     if has_plugin && cluster.get().is_some_and(Datastore::is_kubernetes) && cluster.get::<RunsController>().is_none() {
         context.report(&NO_CONTROLLER, "");
     }
-    if addressing.has_pools() && addressing.pools.iter().all(|pool| pool.has_blocks() || pool.is_disabled()) {
+    if addressing.has_pools() && addressing.pools().all(|pool| pool.has_blocks() || pool.is_disabled()) {
         let coverage = Coverage::new(context, addressing, members);
         for family in Family::BOTH {
             let unserved = if addressing.assigns(family) { coverage.check_pods(context, family) } else { Vec::new() };
@@ -96,162 +94,84 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
 struct Coverage<'a> {
     addressing: &'a Addressing,
     groups: Groups<'a>,
-    /// In the order of their selectors.
-    selections: Vec<Selection<'a>>,
-}
-
-/// The pools that have one selector.
-struct Selection<'a> {
-    selector: Option<&'a Selector>,
-    /// Places in [`Addressing::pools`], in order.
-    pools: Vec<usize>,
-    /// It is `None` where something else labels the nodes.
-    groups: Option<Vec<usize>>,
+    /// The groups of each selector. It is `None` where something else labels the nodes.
+    selected: BTreeMap<Option<&'a Selector>, Option<Vec<usize>>>,
 }
 
 impl<'a> Coverage<'a> {
     fn new(context: &mut ClusterContext<'a>, addressing: &'a Addressing, members: &'a Members) -> Self {
-        let groups = Groups::new(context.cluster(), members);
-        let keys = known_keys(context.cluster(), &groups);
-        let mut places = Vec::new();
-        for (at, pool) in addressing.pools.iter().enumerate() {
-            places.push((pool.node_selector(), at));
+        let cluster = context.cluster();
+        let (groups, mut selected) = (Groups::new(cluster, members), BTreeMap::new());
+        let of_roles = cluster.in_roles().flat_map(|RegistersLabels(labels)| labels);
+        let labels = cluster.hosts().flat_map(|host| host.labels()).chain(of_roles);
+        let mut keys: BTreeSet<_> = labels.map(Label::key).collect();
+        keys.extend(groups.all.iter().flat_map(|group| &group.labels).map(|(key, _)| *key));
+        for pool in &addressing.pools {
+            selected.entry(pool.node_selector()).or_insert_with_key(|selector| {
+                groups.select(*selector).or_else(|| {
+                    let matcher = (*selector)?.matcher();
+                    let unknown = matcher.keys().find(|key| !keys.contains(key))?;
+                    let is_slip = |known: &&str| strsim::damerau_levenshtein(known, unknown) <= 2;
+                    let meant = nearest(unknown, keys.iter().copied().filter(is_slip));
+                    let hint = meant.map(|meant| format!(", where hosts have `{meant}`")).unwrap_or_default();
+                    let detail = format!("`{unknown}` in {}{hint}", pool.title());
+                    context.in_field(pool.field, |context| context.report(&UNKNOWN_LABEL, detail));
+                    // Nothing else sets a misspelt label.
+                    meant.map(|_| if matcher.matches(|_| None) { (0..groups.len()).collect() } else { Vec::new() })
+                })
+            });
         }
-        let mut alike = places.grouped();
-        // Findings come in the order of the pools.
-        alike.order_by(|one, other| one.1[0].cmp(&other.1[0]));
-        let mut selections = Vec::new();
-        for (selector, pools) in alike {
-            let first = &addressing.pools[pools[0]];
-            let selected = groups.select(selector).or_else(|| check_unknown_label(context, first, &groups, &keys));
-            selections.push(Selection { selector, pools, groups: selected });
-        }
-        selections.order_by(|one, other| one.selector.cmp(&other.selector));
-        Self { addressing, groups, selections }
+        Self { addressing, groups, selected }
     }
 
-    /// The groups that none of the pools that count selects, in order. There are none where that cannot be known.
-    fn left_out(&self, counts: &dyn Fn(&Pool) -> bool) -> Vec<usize> {
+    fn pools(&self, family: Family) -> impl Iterator<Item = &'a Claim<Pool>> + use<'a> {
+        self.addressing.pools.iter().filter(move |pool| pool.family() == family)
+    }
+
+    /// The groups that none of these pools selects, in order. There are none where that cannot be known.
+    fn left_out(&self, pools: impl Iterator<Item = &'a Claim<Pool>>) -> Vec<usize> {
         let mut is_served = vec![false; self.groups.len()];
-        for selection in &self.selections {
-            if selection.pools.iter().any(|at| counts(&self.addressing.pools[*at])) {
-                let Some(selected) = &selection.groups else { return Vec::new() };
-                for group in selected {
-                    is_served[*group] = true;
-                }
-            }
+        for selector in pools.map(|pool| pool.node_selector()).collect::<BTreeSet<_>>() {
+            let Some(selected) = &self.selected[&selector] else { return Vec::new() };
+            selected.iter().for_each(|group| is_served[*group] = true);
         }
-        let mut left_out = Vec::new();
-        for (group, is_served) in is_served.iter().enumerate() {
-            if !is_served {
-                left_out.push(group);
-            }
-        }
-        left_out
-    }
-
-    /// The first of the selection's pools that count, and the blocks of them all. Pools with one selector are filled one
-    /// after the other, so their blocks add up.
-    fn blocks(&self, selection: &Selection<'_>, counts: &dyn Fn(&Pool) -> bool) -> (Option<&'a Claim<Pool>>, u64) {
-        let (mut first, mut blocks) = (None, 0);
-        for at in &selection.pools {
-            let pool = &self.addressing.pools[*at];
-            if counts(pool) {
-                first = first.or(Some(pool));
-                blocks += 1_u64 << pool.block_size().saturating_sub(pool.cidr().prefix_length()).min(40);
-            }
-        }
-        (first, blocks)
+        (0..self.groups.len()).filter(|group| !is_served[*group]).collect()
     }
 
     /// Returns the groups whose pods get no address.
     fn check_pods(&self, context: &mut ClusterContext<'_>, family: Family) -> Vec<usize> {
-        let serves = |pool: &Pool| pool.family() == family && pool.serves_pods();
-        let (mut total, mut for_all) = (0, 0);
-        for selection in &self.selections {
-            let (_, blocks) = self.blocks(selection, &serves);
-            total += blocks;
-            if selection.selector.is_none() {
-                for_all = blocks;
-            }
+        let serving = || self.pools(family).filter(|pool| pool.serves_pods());
+        // Pools with one selector are filled one after the other, so their blocks add up.
+        let mut blocks = BTreeMap::new();
+        for pool in serving() {
+            let count = 1_u64 << pool.block_size().saturating_sub(pool.cidr().prefix_length()).min(40);
+            blocks.entry(pool.node_selector()).or_insert((0, pool)).0 += count;
         }
-        for selection in &self.selections {
-            let (Some(first), blocks) = self.blocks(selection, &serves) else { continue };
-            let mut hosts = 0;
-            for group in selection.groups.as_deref().unwrap_or_default() {
-                hosts += self.groups.hosts(*group).len();
-            }
-            let count = if selection.selector.is_some() { blocks + for_all } else { total };
+        let for_all = blocks.get(&None).map_or(0, |(count, _)| *count);
+        for (selector, (count, first)) in &blocks {
+            let hosts: usize = self.selected[selector].iter().flatten().map(|it| self.groups.hosts(*it).len()).sum();
+            let count =
+                if selector.is_some() { count + for_all } else { blocks.values().map(|(count, _)| count).sum() };
             if count < hosts as u64 {
                 let detail = format!("{} leaves {count} block(s) for {hosts} hosts", first.title());
                 context.in_field(first.field, |context| context.report(&FEW_BLOCKS, detail));
             }
         }
-        let unserved = if is_described_elsewhere(context, family) { Vec::new() } else { self.left_out(&serves) };
-        context.report_hosts(self.groups.hosts_in(&unserved), &UNSELECTED, family);
+        let unserved = if is_described_elsewhere(context, family) { Vec::new() } else { self.left_out(serving()) };
+        context.report_hosts(unserved.iter().flat_map(|it| self.groups.hosts(*it)).copied(), &UNSELECTED, family);
         unserved
     }
 
     fn check_tunnel(&self, context: &mut ClusterContext<'_>, family: Family, tunnel: Tunnel, unserved: &[usize]) {
         // If all are disabled, `pool-disabled-tunnel` says so.
-        let is_enabled = |pool: &Pool| pool.family() == family && pool.tunnel() == tunnel && !pool.is_disabled();
-        let first = self.addressing.pools.iter().find(|pool| is_enabled(pool));
-        let Some(first) = first.filter(|_| !is_described_elsewhere(context, family)) else { return };
-        let mut groups = Vec::new();
-        for group in self.left_out(&|pool| is_enabled(pool) && pool.allows(AllowedUse::Tunnel)) {
-            if unserved.binary_search(&group).is_err() {
-                groups.push(group);
-            }
-        }
-        let hosts = self.groups.hosts_in(&groups);
+        let enabled = || self.pools(family).filter(|pool| pool.tunnel() == tunnel && !pool.is_disabled());
+        let Some(first) = enabled().next().filter(|_| !is_described_elsewhere(context, family)) else { return };
+        let mut groups = self.left_out(enabled().filter(|pool| pool.allows(AllowedUse::Tunnel)));
+        groups.retain(|group| unserved.binary_search(group).is_err());
+        let hosts = groups.iter().flat_map(|group| self.groups.hosts(*group)).copied();
         let detail = format!("the tunnel of {}", first.title());
         context.in_field(first.field, |context| context.report_hosts(hosts, &NO_TUNNEL_ADDRESS, detail));
     }
-}
-
-/// The keys of the labels that any host, kubelet or group has.
-fn known_keys<'a>(cluster: &'a ClusterView, groups: &Groups<'a>) -> BTreeSet<&'a str> {
-    let mut keys = BTreeSet::new();
-    for host in cluster.hosts() {
-        for label in host.labels() {
-            keys.insert(label.key());
-        }
-    }
-    for RegistersLabels(labels) in cluster.in_roles() {
-        for label in labels {
-            keys.insert(label.key());
-        }
-    }
-    for group in &groups.all {
-        for (key, _) in &group.labels {
-            keys.insert(*key);
-        }
-    }
-    keys
-}
-
-/// Reports the first key of the pool's selector that is not known. If it is misspelt, returns the groups that the pool
-/// selects.
-fn check_unknown_label(
-    context: &mut ClusterContext<'_>,
-    pool: &Claim<Pool>,
-    groups: &Groups<'_>,
-    keys: &BTreeSet<&str>,
-) -> Option<Vec<usize>> {
-    let matcher = pool.node_selector()?.matcher();
-    let unknown = matcher.keys().find(|key| !keys.contains(key))?;
-    let mut slips = Vec::new();
-    for &known in keys {
-        if strsim::damerau_levenshtein(known, unknown) <= 2 {
-            slips.push(known);
-        }
-    }
-    let meant = nearest(unknown, slips.into_iter());
-    let hint = meant.map(|meant| format!(", where hosts have `{meant}`")).unwrap_or_default();
-    let detail = format!("`{unknown}` in {}{hint}", pool.title());
-    context.in_field(pool.field, |context| context.report(&UNKNOWN_LABEL, detail));
-    // Nothing else sets a misspelt label.
-    meant.map(|_| if matcher.matches(|_| None) { (0..groups.len()).gather() } else { Vec::new() })
 }
 
 fn is_described_elsewhere(context: &ClusterContext<'_>, family: Family) -> bool {

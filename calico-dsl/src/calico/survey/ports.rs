@@ -7,7 +7,6 @@ use crate::calico::common::claims::{Port, RegistersLabels};
 use crate::calico::fabric::{ApiServer, Backend, Ebpf, WireGuard};
 use crate::calico::felix::{Felix, Parameter};
 use crate::calico::pool::{Addressing, Tunnel};
-use crate::lean::{Collection, Gather};
 use crate::model::Plan;
 use crate::value::Family;
 
@@ -15,7 +14,7 @@ use crate::value::Family;
 pub(crate) fn ports(plan: &Plan) -> Vec<Port> {
     let (cluster, felix) = (plan.cluster(), Felix::of(plan.cluster()));
     let Some(addressing) = cluster.get::<Addressing>() else { return Vec::new() };
-    let mut ports: BTreeSet<Port> = cluster.all().chain(cluster.in_roles()).copied().gather();
+    let mut ports: BTreeSet<Port> = cluster.all().chain(cluster.in_roles()).copied().collect();
     let uses = |tunnel| Family::BOTH.into_iter().any(|family| addressing.uses(tunnel, family));
 
     if cluster.get().copied().is_some_and(Backend::speaks_bgp) {
@@ -39,6 +38,6 @@ pub(crate) fn ports(plan: &Plan) -> Vec<Port> {
     if cluster.in_roles::<RegistersLabels>().next().is_some() {
         ports.insert(Port::tcp(10250, "API server", Port::NODES, "kubelet"));
     }
-    ports.add_all(Parameter::metrics_port(cluster).map(Port::metrics));
-    ports.into_iter().gather()
+    ports.extend(Parameter::metrics_port(cluster).map(Port::metrics));
+    ports.into_iter().collect()
 }

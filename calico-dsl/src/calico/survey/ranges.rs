@@ -8,10 +8,8 @@ use crate::calico::pool::Addressing;
 use crate::calico::pool::overlap::HOLDS_ADDRESS;
 use crate::calico::resource::bgp::{BgpConfigurationSpec, BgpPeerSpec};
 use crate::calico::resource::{Kind, Resource};
-use crate::lean::{Collection, Order};
 use crate::model::ClusterContext;
 use crate::rule::rules;
-use crate::value::Cidr;
 
 rules! {
     ADVERTISED = warning(
@@ -24,61 +22,31 @@ rules! {
 
 /// The resources of one kind as they will be applied.
 fn planned<S: Kind>(context: &ClusterContext<'_>) -> Vec<Resource<S>> {
-    let mut resources = Vec::new();
-    for manifest in context.manifests() {
-        for object in manifest.objects() {
-            if let Some(Ok(resource)) = Resource::read(object) {
-                resources.push(resource);
-            }
-        }
-    }
-    resources
-}
-
-/// The ranges that are advertised for load balancers and external addresses.
-fn advertised(context: &ClusterContext<'_>) -> Vec<Cidr> {
-    let mut ranges = Vec::new();
-    for Resource { spec, .. } in &planned::<BgpConfigurationSpec>(context) {
-        for list in [&spec.service_load_balancer_ips, &spec.service_external_ips] {
-            for range in list.as_deref().unwrap_or_default() {
-                ranges.add_all(range.cidr);
-            }
-        }
-    }
-    ranges
-}
-
-/// The addresses that other parts state, in order, each with what has it.
-fn used(context: &ClusterContext<'_>) -> Vec<(IpAddr, String)> {
-    let mut used = Vec::new();
-    for UsesAddress(address, what) in context.cluster().all() {
-        used.push((*address, (*what).to_owned()));
-    }
-    if let Some(server) = context.get::<ApiServer>()
-        && let Ok(address) = server.host().parse()
-    {
-        used.push((address, "the API server".to_owned()));
-    }
-    for peer in &planned::<BgpPeerSpec>(context) {
-        if let Some(address) = peer.spec.address() {
-            used.push((address, format!("the peer `{}`", peer.metadata.name)));
-        }
-    }
-    used.order();
-    used
+    let objects = context.manifests().iter().flat_map(|manifest| manifest.objects());
+    objects.filter_map(|object| Resource::read(object)?.ok()).collect()
 }
 
 /// Runs after raw objects have been merged with typed ones.
 pub(crate) fn check(context: &mut ClusterContext<'_>) {
     let Some(addressing) = context.get::<Addressing>().filter(|addressing| addressing.has_pools()) else { return };
-    let (advertised, used) = (advertised(context), used(context));
+    let lists = |it: Resource<BgpConfigurationSpec>| [it.spec.service_load_balancer_ips, it.spec.service_external_ips];
+    let advertised: Vec<_> =
+        planned(context).into_iter().flat_map(lists).flatten().flatten().filter_map(|it| it.cidr).collect();
+
+    let stated = context.all().map(|UsesAddress(address, what)| (*address, (*what).to_owned()));
+    let api_server = context.get::<ApiServer>().and_then(|server| server.host().parse().ok());
+    let routers = planned::<BgpPeerSpec>(context)
+        .into_iter()
+        .filter_map(|peer| Some((peer.spec.address()?, format!("the peer `{}`", peer.metadata.name))));
+    let mut used: Vec<(IpAddr, String)> =
+        stated.chain(api_server.map(|address| (address, "the API server".to_owned()))).chain(routers).collect();
+    used.sort();
+
     for pool in &addressing.pools {
         let range = pool.cidr();
         context.in_field(pool.field, |context| {
-            for other in &advertised {
-                if other.overlaps(range) && pool.is_automatic() {
-                    context.report(&ADVERTISED, format_args!("{other} and {}", pool.title()));
-                }
+            for other in advertised.iter().filter(|other| other.overlaps(range) && pool.is_automatic()) {
+                context.report(&ADVERTISED, format_args!("{other} and {}", pool.title()));
             }
             let first = used.get(used.partition_point(|(address, _)| *address < range.network()));
             if let Some((address, what)) = first.filter(|(address, _)| range.contains(*address)) {

@@ -15,7 +15,7 @@ use crate::calico::resource::kubernetes_policy::KubernetesPolicySpec;
 use crate::calico::resource::node::NodeSpec;
 use crate::calico::resource::policy::{GlobalSpec, NamespacedSpec, PolicySpec, StagedSpec, TierSpec};
 use crate::calico::resource::pool::IpPoolSpec;
-use crate::calico::resource::{API_VERSION, Kind, Resource, later_fields};
+use crate::calico::resource::{API_VERSION, Kind, Resource, Unreadable};
 use crate::format::kubernetes::Object;
 use crate::model::ClusterContext;
 use crate::value::Version;
@@ -26,7 +26,7 @@ pub struct Schema {
     /// The kind's name.
     pub kind: &'static str,
     /// The `spec` of an object of this kind, read into the struct and written again. What is unset comes out as null.
-    pub reread: fn(&Object) -> Option<serde_json::Result<Value>>,
+    pub reread: fn(&Object) -> Option<Result<Value, Unreadable>>,
     releases_with: fn(&str) -> Option<Feature>,
     pub(super) releases: Feature,
     /// The manifest that raw objects of this kind move into. With none they stay in the user's own.
@@ -89,8 +89,10 @@ impl Schema {
 /// Reports each field of the object that the release lacks.
 pub(super) fn check_release(context: &mut ClusterContext<'_>, release: &Release, object: &Object) {
     let (Some(schema), Some(spec)) = (Schema::for_object(object), object.data().get::<Value>("/spec")) else { return };
-    for (path, feature) in later_fields(&spec, schema.releases_with) {
-        let setting = format!("`{path}` of the {} `{}`", object.kind(), object.name());
-        context.accept(release.require(feature, setting));
+    for (path, _) in fields(&spec).into_iter().filter(|(_, value)| !value.is_null()) {
+        if let Some(feature) = (schema.releases_with)(&path) {
+            let setting = format!("`{path}` of the {} `{}`", object.kind(), object.name());
+            context.accept(release.require(feature, setting));
+        }
     }
 }

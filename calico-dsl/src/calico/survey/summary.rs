@@ -6,7 +6,7 @@ use crate::calico::datastore::Datastore;
 use crate::calico::fabric::Backend;
 use crate::calico::members::Members;
 use crate::calico::mtu::PodMtu;
-use crate::calico::pool::{Addressing, Pool, Tunnel};
+use crate::calico::pool::{Addressing, Tunnel};
 use crate::calico::release::Release;
 use crate::model::Plan;
 use crate::value::{Cidr, Version};
@@ -37,24 +37,6 @@ pub(crate) struct PoolSummary {
     pub disabled: bool,
 }
 
-impl PoolSummary {
-    fn of(pool: &Pool) -> Self {
-        let encapsulation = match pool.tunnel() {
-            Tunnel::None => "none",
-            Tunnel::Ipip => "ipip",
-            Tunnel::Vxlan => "vxlan",
-        };
-        Self {
-            name: pool.name().to_owned(),
-            cidr: pool.cidr(),
-            block_size: pool.block_size(),
-            encapsulation: encapsulation.to_owned(),
-            mode: pool.mode(pool.tunnel()).as_str().to_owned(),
-            disabled: pool.is_disabled(),
-        }
-    }
-}
-
 impl Summary {
     pub(crate) fn of(plan: &Plan) -> Self {
         let cluster = plan.cluster();
@@ -63,27 +45,38 @@ impl Summary {
         else {
             return Self::default();
         };
-        let mut pools = Vec::new();
-        for pool in addressing.pools.iter().chain(&addressing.load_balancers) {
-            pools.push(PoolSummary::of(pool));
-        }
+        let pools = addressing.pools.iter().chain(&addressing.load_balancers).map(|pool| {
+            let encapsulation = match pool.tunnel() {
+                Tunnel::None => "none",
+                Tunnel::Ipip => "ipip",
+                Tunnel::Vxlan => "vxlan",
+            };
+            let (encapsulation, mode) = (encapsulation.to_owned(), pool.mode(pool.tunnel()).as_str().to_owned());
+            PoolSummary {
+                name: pool.name().to_owned(),
+                cidr: pool.cidr(),
+                block_size: pool.block_size(),
+                encapsulation,
+                mode,
+                disabled: pool.is_disabled(),
+            }
+        });
         // Declaring a pool in its place is a migration like any other.
-        if addressing.makes_default_pool && members.nodes(cluster).next().is_some() {
-            pools.push(PoolSummary {
-                name: "default-ipv4-ippool".to_owned(),
-                cidr: Addressing::DEFAULT_RANGE,
-                block_size: 26,
-                encapsulation: "none".to_owned(),
-                mode: "Never".to_owned(),
-                disabled: false,
-            });
-        }
+        let has_default = addressing.makes_default_pool && members.nodes(cluster).next().is_some();
+        let default = has_default.then(|| PoolSummary {
+            name: "default-ipv4-ippool".to_owned(),
+            cidr: Addressing::DEFAULT_RANGE,
+            block_size: 26,
+            encapsulation: "none".to_owned(),
+            mode: "Never".to_owned(),
+            disabled: false,
+        });
         Self {
             calico: cluster.get().map(Release::version),
             datastore: Some(datastore.as_str().to_owned()),
             etcd_members: datastore.members.clone(),
             backend: cluster.get::<Backend>().map(|backend| backend.as_str().to_owned()),
-            pools,
+            pools: pools.chain(default).collect(),
             pod_mtu: cluster.get().copied().map(PodMtu::bytes),
         }
     }

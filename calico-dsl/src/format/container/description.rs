@@ -1,7 +1,6 @@
 //! The one description of a container that every launcher reads.
 
 use super::{MOUNT_CLASH, Mount, Presence, Source, VARIABLE_CLASH};
-use crate::format::systemd::{Phase, ServiceUnit};
 use crate::format::{Argument, Command, INEXPRESSIBLE, repeated};
 use crate::path;
 use crate::rule::{Diagnostic, Error};
@@ -77,17 +76,14 @@ impl Container {
 
     /// Adds a variable. The same name twice is refused when the container is lowered.
     #[must_use]
-    pub fn with_env(mut self, variable: Variable, value: impl Into<EnvValue>) -> Self {
-        self.env.push((variable, value.into()));
-        self
+    pub fn with_env(self, variable: Variable, value: impl Into<EnvValue>) -> Self {
+        self.with_envs([(variable, value)])
     }
 
     /// Adds several variables.
     #[must_use]
     pub fn with_envs(mut self, variables: impl IntoIterator<Item = (Variable, impl Into<EnvValue>)>) -> Self {
-        for (variable, value) in variables {
-            self.env.push((variable, value.into()));
-        }
+        self.env.extend(variables.into_iter().map(|(variable, value)| (variable, value.into())));
         self
     }
 
@@ -102,11 +98,8 @@ impl Container {
 
     /// Adds several mounts.
     #[must_use]
-    pub fn with_mounts(mut self, mounts: impl IntoIterator<Item = Mount>) -> Self {
-        for mount in mounts {
-            self = self.with_mount(mount);
-        }
-        self
+    pub fn with_mounts(self, mounts: impl IntoIterator<Item = Mount>) -> Self {
+        mounts.into_iter().fold(self, Self::with_mount)
     }
 
     /// Runs this program in place of the image's entry point and command.
@@ -118,9 +111,7 @@ impl Container {
     /// Adds arguments for the entry point. ctr can pass them only to one that is named.
     #[must_use]
     pub fn with_arguments(mut self, arguments: impl IntoIterator<Item = impl Into<Argument>>) -> Self {
-        for argument in arguments {
-            self.arguments.push(argument.into());
-        }
+        self.arguments.extend(arguments.into_iter().map(Into::into));
         self
     }
 
@@ -246,29 +237,20 @@ impl Container {
         })
     }
 
-    /// Adds commands that create the mounts' sources. They run at each start, since `/run` is empty after a boot.
-    pub(super) fn add_preparation(&self, mut unit: ServiceUnit) -> ServiceUnit {
-        let (mut directories, mut files) = (Vec::new(), Vec::new());
-        for directory in self.host_paths(Presence::Directory) {
-            directories.push(Argument::from(directory.as_str()));
-        }
-        for file in self.host_paths(Presence::File) {
-            files.push(Argument::from(file.as_str()));
-            if let Some(parent) = file.parent()
-                && parent.components().count() > 1
-            {
-                directories.push(parent.as_str().into());
-            }
-        }
+    /// Commands that create the mounts' sources. They run at each start, since `/run` is empty after a boot.
+    pub(crate) fn preparation(&self) -> impl Iterator<Item = Command> {
+        let files: Vec<_> = self.host_paths(Presence::File).cloned().collect();
+        let mut directories: Vec<_> = self.host_paths(Presence::Directory).cloned().collect();
+        directories
+            .extend(files.iter().filter_map(AbsolutePath::parent).filter(|parent| parent.components().count() > 1));
         // A source may be a file or on a read-only file system; if it is really missing, the run says so.
-        if !directories.is_empty() {
-            let create = Command::new(path!("/bin/mkdir")).with_argument("-p").with_arguments(directories);
-            unit = unit.with_command(Phase::StartPre, create.ignoring_failure());
-        }
-        if !files.is_empty() {
-            let create = Command::new(path!("/bin/touch")).with_arguments(files);
-            unit = unit.with_command(Phase::StartPre, create.ignoring_failure());
-        }
-        unit
+        let steps = [
+            (Command::new(path!("/bin/mkdir")).with_argument("-p"), directories),
+            (Command::new(path!("/bin/touch")), files),
+        ];
+        steps
+            .into_iter()
+            .filter(|(_, paths)| !paths.is_empty())
+            .map(|(command, paths)| command.with_arguments(paths.iter().map(AbsolutePath::as_str)).ignoring_failure())
     }
 }

@@ -1,6 +1,5 @@
 //! Lowers a container to the commands of ctr, Docker or Podman.
 
-use super::mount::by_target;
 use super::{Container, Mount};
 use crate::format::{Command, INEXPRESSIBLE};
 use crate::rule::Error;
@@ -88,24 +87,17 @@ impl Launcher {
         }
     }
 
-    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
-        Command::new(self.program.clone()).with_texts(arguments)
+    pub(crate) fn command<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Command {
+        Command::new(self.program.clone()).with_arguments(arguments)
     }
 
     /// The arguments with which the program pulls an image, the image last. Every pull must use them.
     pub(crate) fn pull_arguments(&self, image: &Image) -> Vec<String> {
         // ctr reads none of the daemon's registry settings, and would wait for ever on a registry that is silent.
-        let mut arguments = if self.kind == LauncherKind::Ctr {
-            vec!["--timeout=15m".to_owned(), "images".to_owned()]
-        } else {
-            Vec::new()
-        };
-        arguments.push("pull".to_owned());
-        if let Some(directory) = &self.hosts_directory {
-            arguments.push(format!("--hosts-dir={directory}"));
-        }
-        arguments.push(image.to_string());
-        arguments
+        let verb: &[&str] =
+            if self.kind == LauncherKind::Ctr { &["--timeout=15m", "images", "pull"] } else { &["pull"] };
+        let hosts = self.hosts_directory.as_ref().map(|directory| format!("--hosts-dir={directory}"));
+        verb.iter().map(ToString::to_string).chain(hosts).chain([image.to_string()]).collect()
     }
 
     /// The files in which the program, run by root, looks for its login to a registry. The first is the usual one.
@@ -113,18 +105,14 @@ impl Launcher {
         const OF_DOCKER: &str = "/root/.docker/config.json";
         match (self.kind, &self.hosts_directory) {
             (LauncherKind::Ctr, Some(directory)) => {
-                let file = |name: &str| format!("{directory}/{name}/hosts.toml");
-                match registry.rsplit_once(':') {
-                    Some((host, port)) => vec![file(registry), file(&format!("{host}_{port}_")), file("_default")],
-                    None => vec![file(registry), file("_default")],
-                }
+                let without_colon = registry.rsplit_once(':').map(|(host, port)| format!("{host}_{port}_"));
+                let names = [registry.to_owned()].into_iter().chain(without_colon).chain(["_default".to_owned()]);
+                names.map(|name| format!("{directory}/{name}/hosts.toml")).collect()
             }
             (LauncherKind::Podman, _) => {
-                vec![
-                    "/root/.config/containers/auth.json".to_owned(),
-                    "/run/containers/0/auth.json".to_owned(),
-                    OF_DOCKER.to_owned(),
-                ]
+                ["/root/.config/containers/auth.json", "/run/containers/0/auth.json", OF_DOCKER]
+                    .map(String::from)
+                    .into()
             }
             _ => vec![OF_DOCKER.to_owned()],
         }
@@ -154,30 +142,17 @@ impl Launcher {
             return Err(refuse(&"a name of that length"));
         }
         let shares = container.mounts().iter().any(Mount::is_shared);
-        let mut run = self.command(&["run"]);
-        if container.is_on_host_network() {
-            run = run.with_argument(if is_ctr { "--net-host" } else { "--net=host" });
-        }
-        if container.is_privileged() {
-            run = run.with_argument("--privileged");
-        }
-        if container.host_cgroups && !is_ctr {
-            run = run.with_argument("--cgroupns=host");
-        }
-        // Otherwise runc makes every mount of the container a slave, whatever the mount's own options say.
-        if is_ctr && shares {
-            run = run.with_argument("--rootfs-propagation=rshared");
-        }
-        if let Some(flag) = flag {
-            run = run.with_argument(flag);
-        }
-        if !is_ctr {
-            run = run.with_argument(format!("--name={name}"));
-        }
+        let mut run = self
+            .command(["run"])
+            .with_arguments(container.is_on_host_network().then_some(if is_ctr { "--net-host" } else { "--net=host" }))
+            .with_arguments(container.is_privileged().then_some("--privileged"))
+            .with_arguments((container.host_cgroups && !is_ctr).then_some("--cgroupns=host"))
+            // Otherwise runc makes every mount of the container a slave, whatever the mount's own options say.
+            .with_arguments((is_ctr && shares).then_some("--rootfs-propagation=rshared"))
+            .with_arguments(flag)
+            .with_arguments((!is_ctr).then(|| format!("--name={name}")));
         for (variable, value) in container.env() {
-            let Some(value) = value.as_text() else {
-                return Err(refuse(&format_args!("`{variable}` from Kubernetes")));
-            };
+            let value = value.as_text().ok_or_else(|| refuse(&format_args!("`{variable}` from Kubernetes")))?;
             // Podman 5.4 hands the container a bare LF in its place.
             if self.kind == LauncherKind::Podman && value.contains("\r\n") {
                 return Err(refuse(&format_args!("`{variable}` with a CR LF line end in it")));
@@ -185,10 +160,10 @@ impl Launcher {
             run = run.with_argument(if is_ctr { "--env" } else { "-e" }).with_argument(format!("{variable}={value}"));
         }
         // runc mounts in the order given, so an outer mount after an inner one would hide it.
-        for mount in by_target(container.mounts()) {
-            let Some(source) = mount.host_path() else {
-                return Err(refuse(&format_args!("a Secret at `{}`", mount.target())));
-            };
+        let mut mounts: Vec<_> = container.mounts().iter().collect();
+        mounts.sort_by_key(|mount| mount.target());
+        for mount in mounts {
+            let source = mount.host_path().ok_or_else(|| refuse(&format_args!("a Secret at `{}`", mount.target())))?;
             let (flag, value) = self.mount(source, mount, shares);
             run = run.with_argument(flag).with_argument(value);
         }
@@ -198,12 +173,10 @@ impl Launcher {
             None if is_ctr && !container.arguments().is_empty() => {
                 return Err(refuse(&"arguments without an entry point"));
             }
-            Some(program) if is_ctr => run.with_texts(&[&image, name, program]),
-            None if is_ctr => run.with_texts(&[&image, name]),
-            Some(program) => run.with_argument(format!("--entrypoint={program}")).with_argument(image),
-            None => run.with_argument(image),
+            _ if is_ctr => run.with_arguments([image.as_str(), name]).with_arguments(entrypoint),
+            _ => run.with_arguments(entrypoint.map(|program| format!("--entrypoint={program}"))).with_argument(image),
         };
-        Ok(run.with_copies(container.arguments()))
+        Ok(run.with_arguments(container.arguments().iter().cloned()))
     }
 
     fn mount(&self, source: &AbsolutePath, mount: &Mount, root_is_shared: bool) -> (&'static str, String) {

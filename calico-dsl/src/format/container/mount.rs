@@ -1,6 +1,5 @@
 //! What a container sees of its host.
 
-use crate::lean::{Gather, Order};
 use crate::value::{AbsolutePath, Name};
 
 /// A path of the host, or a Secret, that a container can see.
@@ -128,11 +127,4 @@ impl Mount {
     pub fn is_shared(&self) -> bool {
         self.shared
     }
-}
-
-/// The mounts by target, so that each comes after those around it.
-pub(super) fn by_target(mounts: &[Mount]) -> Vec<&Mount> {
-    let mut sorted: Vec<&Mount> = mounts.iter().gather();
-    sorted.order_by(|one, other| one.target.cmp(&other.target));
-    sorted
 }

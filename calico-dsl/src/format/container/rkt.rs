@@ -20,7 +20,6 @@
 
 use std::time::Duration;
 
-use super::mount::by_target;
 use super::{Container, Mount};
 use crate::format::systemd::{Phase, Relation, Restart, ServiceUnit};
 use crate::format::{Command, INEXPRESSIBLE, volume_name};
@@ -96,48 +95,40 @@ impl Rkt {
         let (mut names, mut mount_flags) = (Vec::new(), Vec::new());
         for mount in volumes(container.mounts()) {
             let target = mount.target();
-            let Some(source) = mount.host_path() else { return Err(refuse(&format_args!("a Secret at `{target}`"))) };
+            let source = mount.host_path().ok_or_else(|| refuse(&format_args!("a Secret at `{target}`")))?;
             if source.as_str().contains(',') {
                 return Err(refuse(&format_args!("`{source}`, since nothing escapes a comma in `--volume`")));
             }
             if mount.is_shared() {
                 return Err(refuse(&format_args!("a shared mount at `{target}`")));
             }
-            let name = volume_name(target.as_str(), &|name| names.iter().any(|taken| taken == name));
+            let name = volume_name(target.as_str(), |name| names.iter().any(|taken| taken == name));
             let recursive = if mount.is_recursive() { ",recursive=true" } else { "" };
             let volume = format!("{name},kind=host,source={source},readOnly={}{recursive}", mount.is_read_only());
             run = run.with_argument("--volume").with_argument(volume);
-            mount_flags.push("--mount".to_owned());
-            mount_flags.push(format!("volume={name},target={}", query_escaped(target)));
+            mount_flags.extend(["--mount".to_owned(), format!("volume={name},target={}", query_escaped(target))]);
             names.push(name);
         }
         run = run.with_arguments(mount_flags);
         for (variable, value) in container.env() {
-            let Some(value) = value.as_text() else {
-                return Err(refuse(&format_args!("`{variable}` from Kubernetes")));
-            };
+            let value = value.as_text().ok_or_else(|| refuse(&format_args!("`{variable}` from Kubernetes")))?;
             run = run.with_argument(format!("--set-env={variable}={value}"));
         }
         let image = container.image().to_string();
         run = run.with_argument("--stage1-from-dir=stage1-fly.aci");
         run = match &image {
             _ if self.pulls_docker_images => {
-                run.with_texts(&["--insecure-options=image", &format!("docker://{image}")])
+                run.with_arguments(["--insecure-options=image", &format!("docker://{image}")])
             }
             _ if is_app_name(&image) => run.with_argument(image),
             _ => return Err(refuse(&format_args!("`{image}`, which only a Docker registry can serve"))),
         };
-        run = run.with_argument(format!("--uuid-file-save={}", uuid_file(container)));
-        if self.is_debugging {
-            run = run.with_argument("--debug");
-        }
-        if let Some(program) = container.entrypoint() {
-            run = run.with_argument(format!("--exec={program}"));
-        }
-        if !container.arguments().is_empty() {
-            run = run.with_argument("--").with_copies(container.arguments());
-        }
-        Ok(run)
+        Ok(run
+            .with_argument(format!("--uuid-file-save={}", uuid_file(container)))
+            .with_arguments(self.is_debugging.then_some("--debug"))
+            .with_arguments(container.entrypoint().map(|program| format!("--exec={program}")))
+            .with_arguments((!container.arguments().is_empty()).then_some("--"))
+            .with_arguments(container.arguments().iter().cloned()))
     }
 
     /// The unit `<name>.service`, which clears away the last pod, creates the mounts' sources and runs the container.
@@ -153,7 +144,7 @@ impl Rkt {
         }
         let on_last_pod = |verb: &str| {
             let uuid = format!("--uuid-file={}", uuid_file(container));
-            Command::new(self.program.clone()).with_texts(&[verb, &uuid]).ignoring_failure()
+            Command::new(self.program.clone()).with_arguments([verb, &uuid]).ignoring_failure()
         };
         let unit = ServiceUnit::new(format!("{}.service", container.name()).parse()?)
             .with_description(container.name().as_str())
@@ -165,7 +156,7 @@ impl Rkt {
             .with_command(Phase::StartPre, on_last_pod("rm"))
             .with_command(Phase::Start, self.run(container)?)
             .with_command(Phase::Stop, on_last_pod("stop"));
-        Ok(container.add_preparation(unit))
+        Ok(container.preparation().fold(unit, |unit, command| unit.with_command(Phase::StartPre, command)))
     }
 }
 
@@ -175,15 +166,8 @@ fn uuid_file(container: &Container) -> String {
 
 /// rkt splits `--mount` at commas and decodes it as a URL's query.
 fn query_escaped(target: &AbsolutePath) -> String {
-    let mut escaped = String::new();
-    for c in target.as_str().chars() {
-        if "%+&;,".contains(c) {
-            escaped += &format!("%{:02X}", u32::from(c));
-        } else {
-            escaped.push(c);
-        }
-    }
-    escaped
+    let escape = |c: char| if "%+&;,".contains(c) { format!("%{:02X}", u32::from(c)) } else { c.to_string() };
+    target.as_str().chars().map(escape).collect()
 }
 
 /// Whether this is `name:version` as the App Container specification has it: no port, digest or doubled separator.
@@ -194,33 +178,17 @@ fn is_app_name(image: &str) -> bool {
 
 /// The one of `mounts` through which the container would otherwise see the target of `inner`.
 pub(crate) fn enclosing<'a>(inner: &Mount, mounts: impl IntoIterator<Item = &'a Mount>) -> Option<&'a Mount> {
-    let (mut innermost, mut deepest) = (None, 0);
-    for outer in mounts {
-        if !inner.target().starts_with(outer.target()) {
-            continue;
-        }
-        let depth = outer.target().components().count();
-        if depth >= deepest {
-            (innermost, deepest) = (Some(outer), depth);
-        }
-    }
-    innermost
+    let around = mounts.into_iter().filter(|outer| inner.target().starts_with(outer.target()));
+    around.max_by_key(|outer| outer.target().components().count())
 }
 
 /// Whether `outer`, which encloses `inner`, has the same files at that place.
 pub(crate) fn shows(outer: &Mount, inner: &Mount) -> bool {
     let (Some(outer_source), Some(inner_source)) = (outer.host_path(), inner.host_path()) else { return false };
-    let mut below = inner.target().components();
-    for _ in outer.target().components() {
-        below.next();
-    }
-    let mut wanted = inner_source.components();
-    for shown in outer_source.components().chain(below) {
-        if wanted.next() != Some(shown) {
-            return false;
-        }
-    }
-    wanted.next().is_none() && (outer.is_recursive() || !inner.is_recursive()) && !inner.is_shared()
+    let below = inner.target().components().skip(outer.target().components().count());
+    outer_source.components().chain(below).eq(inner_source.components())
+        && (outer.is_recursive() || !inner.is_recursive())
+        && !inner.is_shared()
 }
 
 fn covers(outer: &Mount, inner: &Mount) -> bool {
@@ -242,10 +210,11 @@ pub(crate) fn without_repeats(mounts: Vec<Mount>) -> Vec<Mount> {
 
 /// The mounts that need a volume, by target. Fly mounts in no fixed order, so the fewer are nested the better.
 pub(crate) fn volumes(mounts: &[Mount]) -> Vec<&Mount> {
-    let whole = |path| Mount::read_write(path).recursive();
-    let by_fly = [whole(path!("/dev")), whole(path!("/proc")), whole(path!("/sys"))];
+    let by_fly = [path!("/dev"), path!("/proc"), path!("/sys")].map(|path| Mount::read_write(path).recursive());
+    let mut sorted: Vec<_> = mounts.iter().collect();
+    sorted.sort_by_key(|mount| mount.target());
     let mut kept: Vec<&Mount> = Vec::new();
-    for mount in by_target(mounts) {
+    for mount in sorted {
         if !enclosing(mount, by_fly.iter().chain(kept.iter().copied())).is_some_and(|outer| covers(outer, mount)) {
             kept.push(mount);
         }

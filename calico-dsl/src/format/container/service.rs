@@ -5,8 +5,8 @@
 use std::time::Duration;
 
 use super::{Container, Launcher, LauncherKind, Presence};
-use crate::format::Command;
 use crate::format::systemd::{Phase, Relation, Restart, Section, ServiceUnit};
+use crate::format::{Argument, Command};
 use crate::rule::Error;
 use crate::value::{AbsolutePath, Image};
 use crate::{path, unit};
@@ -54,7 +54,28 @@ impl Launcher {
     /// Fails where [`run`](Self::run) does.
     pub fn service(&self, container: &Container) -> Result<ServiceUnit, Error> {
         let (name, is_ctr) = (container.name().as_str(), self.kind() == LauncherKind::Ctr);
-        let run = self.run_with(container, is_ctr.then(|| format!("--runc-binary={RUNC}")))?;
+        let tolerant = |arguments: &[&str]| self.command(arguments.iter().copied()).ignoring_failure();
+        let (runc, clean_up, pull, stop) = if is_ctr {
+            // `ctr run` does not pull, and forwards SIGTERM, whereas deleting the task would be a SIGKILL.
+            let clean_up = vec![tolerant(&["t", "delete", "-f", name]), tolerant(&["c", "rm", name])];
+            let runc = script(INSTALL_RUNC, &RUNC).with_argument(RUNC_SCRIPT);
+            (Some(runc), clean_up, Some(self.pull_if_missing(container.image())), None)
+        } else {
+            (None, vec![tolerant(&["rm", "-f", name])], None, Some(tolerant(&["stop", name])))
+        };
+        // Docker would put an empty directory in the place of a missing source, such as a kubeconfig.
+        let sources: Vec<_> = container.host_paths(Presence::Existing).map(AbsolutePath::as_str).collect();
+        let check = (self.kind() == LauncherKind::Docker && !sources.is_empty())
+            .then(|| Command::new(path!("/usr/bin/stat")).with_argument("--printf=").with_arguments(sources));
+        let before =
+            runc.into_iter().chain(clean_up.iter().cloned()).chain(pull).chain(container.preparation()).chain(check);
+        let commands = before
+            .map(|command| (Phase::StartPre, command))
+            .chain([(Phase::Start, self.run_with(container, is_ctr.then(|| format!("--runc-binary={RUNC}")))?)])
+            .chain(container.readiness().map(|command| (Phase::StartPost, self.await_ready(name, command))))
+            .chain(container.pre_stop().map(|command| (Phase::Stop, self.pre_stop(name, command))))
+            .chain(stop.map(|command| (Phase::Stop, command)))
+            .chain(clean_up.iter().map(|command| (Phase::StopPost, command.clone())));
         let (relation, prerequisite) = match self.daemon() {
             Some(daemon) => (Relation::Requires, daemon),
             None => (Relation::Wants, unit!("network-online.target")),
@@ -71,50 +92,7 @@ impl Launcher {
             None if is_ctr => unit.with_start_timeout(Duration::ZERO),
             None => unit,
         };
-        Ok(self.add_commands(unit, container, run))
-    }
-
-    /// Adds `run`, and all that comes before and after it.
-    fn add_commands(&self, mut unit: ServiceUnit, container: &Container, run: Command) -> ServiceUnit {
-        let (name, is_ctr) = (container.name().as_str(), self.kind() == LauncherKind::Ctr);
-        let tolerant = |arguments: &[&str]| self.command(arguments).ignoring_failure();
-        let clean_up = if is_ctr {
-            vec![tolerant(&["t", "delete", "-f", name]), tolerant(&["c", "rm", name])]
-        } else {
-            vec![tolerant(&["rm", "-f", name])]
-        };
-        if is_ctr {
-            unit = unit.with_command(Phase::StartPre, script(INSTALL_RUNC, &RUNC).with_argument(RUNC_SCRIPT));
-        }
-        for command in &clean_up {
-            unit = unit.with_command(Phase::StartPre, command.clone());
-        }
-        // `ctr run` does not pull.
-        if is_ctr {
-            unit = unit.with_command(Phase::StartPre, self.pull_if_missing(container.image()));
-        }
-        unit = container.add_preparation(unit);
-        // Docker would put an empty directory in the place of a missing source, such as a kubeconfig.
-        if self.kind() == LauncherKind::Docker
-            && let Some(check) = check_sources(container)
-        {
-            unit = unit.with_command(Phase::StartPre, check);
-        }
-        unit = unit.with_command(Phase::Start, run);
-        if let Some(command) = container.readiness() {
-            unit = unit.with_command(Phase::StartPost, self.await_ready(name, command));
-        }
-        if let Some(command) = container.pre_stop() {
-            unit = unit.with_command(Phase::Stop, self.pre_stop(name, command));
-        }
-        // `ctr run` forwards SIGTERM, whereas deleting the task would be a SIGKILL.
-        if !is_ctr {
-            unit = unit.with_command(Phase::Stop, tolerant(&["stop", name]));
-        }
-        for command in clean_up {
-            unit = unit.with_command(Phase::StopPost, command);
-        }
-        unit
+        Ok(commands.fold(unit, |unit, (phase, command)| unit.with_command(phase, command)))
     }
 
     /// The command that pulls an image unless the host has it.
@@ -130,36 +108,29 @@ impl Launcher {
         // A try that was cut short keeps its id, which ctr then refuses.
         let is_ctr = self.kind() == LauncherKind::Ctr;
         let text = if is_ctr { await_ready!("t exec --exec-id=ready-$try") } else { await_ready!("exec") };
-        inside(script(text, self.program()), container, command)
+        script(text, self.program()).with_arguments(inside(container, command))
     }
 
     /// systemd's own limit would fail the unit, and skip the stop command that follows.
     fn pre_stop(&self, container: &str, command: &Command) -> Command {
         let exec: &[&str] =
             if self.kind() == LauncherKind::Ctr { &["t", "exec", "--exec-id=pre-stop"] } else { &["exec"] };
-        let timeout =
-            Command::new(path!("/usr/bin/timeout")).with_texts(&["--kill-after=2", "10", self.program().as_str()]);
-        inside(timeout.with_texts(exec), container, command).ignoring_failure()
+        Command::new(path!("/usr/bin/timeout"))
+            .with_arguments(["--kill-after=2", "10", self.program().as_str()])
+            .with_arguments(exec.iter().copied())
+            .with_arguments(inside(container, command))
+            .ignoring_failure()
     }
 }
 
 /// A script, with `subject` as its `$0`.
 fn script(text: &'static str, subject: &AbsolutePath) -> Command {
-    Command::new(path!("/bin/sh")).with_texts(&["-c", text, subject.as_str()])
+    Command::new(path!("/bin/sh")).with_arguments(["-c", text, subject.as_str()])
 }
 
-/// Adds what follows a launcher's `exec`.
-fn inside(exec: Command, container: &str, command: &Command) -> Command {
-    exec.with_texts(&[container, command.program().as_str()]).with_copies(command.arguments())
-}
-
-/// The command that fails if a source that is never created is missing; `None` if the container has no such source.
-fn check_sources(container: &Container) -> Option<Command> {
-    let mut sources = Vec::new();
-    for path in container.host_paths(Presence::Existing) {
-        sources.push(path.as_str());
-    }
-    (!sources.is_empty()).then(|| Command::new(path!("/usr/bin/stat")).with_argument("--printf=").with_texts(&sources))
+/// What follows a launcher's `exec`.
+fn inside(container: &str, command: &Command) -> Vec<Argument> {
+    [container.into(), command.program().as_str().into()].into_iter().chain(command.arguments().to_vec()).collect()
 }
 
 /// Lets a unit take any time to become ready, and holds up nothing else for that long.

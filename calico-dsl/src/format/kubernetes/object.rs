@@ -51,8 +51,7 @@ impl Object {
 
     pub(crate) fn from_json(value: Value) -> Self {
         let text = |pointer| value.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
-        let (api_version, kind, name) =
-            (text("/apiVersion").into(), text("/kind").into(), text("/metadata/name").into());
+        let [api_version, kind, name] = ["/apiVersion", "/kind", "/metadata/name"].map(|pointer| text(pointer).into());
         let namespace = Some(text("/metadata/namespace")).filter(|namespace| !namespace.is_empty()).map(Box::from);
         Self { api_version, kind, name, namespace, data: Data::from_json(value) }
     }
@@ -97,18 +96,10 @@ impl Object {
     /// The images of its pods' containers.
     pub(crate) fn images(&self) -> Vec<Image> {
         let pod = self.pod_spec().unwrap_or_default();
+        let containers = ["initContainers", "containers"].into_iter().filter_map(|list| pod[list].as_array()).flatten();
         // Kubernetes reads a name without a tag as `latest`.
         let read = |name: &str| name.parse().or_else(|_| format!("{name}:latest").parse()).ok();
-        let mut images = Vec::new();
-        for list in ["initContainers", "containers"] {
-            let Some(containers) = pod[list].as_array() else { continue };
-            for container in containers {
-                if let Some(image) = container["image"].as_str().and_then(read) {
-                    images.push(image);
-                }
-            }
-        }
-        images
+        containers.filter_map(|container| read(container["image"].as_str()?)).collect()
     }
 
     /// The whole object.

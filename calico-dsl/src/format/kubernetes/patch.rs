@@ -34,17 +34,13 @@ fn merge(target: &mut Value, patch: Value, path: &str, misses: &mut Vec<Miss>) {
         match (value, key) {
             _ if name.starts_with('$') => misses.push(Miss { path, reason: "is not supported here" }),
             (Value::Null, _) => {
-                if fields.remove(name.as_str()).is_none() {
-                    misses.push(Miss { path, reason: "is not there to remove" });
-                }
+                misses
+                    .extend(fields.remove(&name).is_none().then_some(Miss { path, reason: "is not there to remove" }));
             }
             (Value::Array(items), Some(key)) => {
-                let mut list =
-                    if let Some(Value::Array(list)) = fields.remove(name.as_str()) { list } else { Vec::new() };
-                for item in items {
-                    merge_item(&mut list, item, key, &path, misses);
-                }
-                fields.insert(name, Value::Array(list));
+                let mut list = if let Some(Value::Array(list)) = fields.remove(&name) { list } else { Vec::new() };
+                items.into_iter().for_each(|item| merge_item(&mut list, item, key, &path, misses));
+                fields.insert(name, list.into());
             }
             (value, _) => merge(fields.entry(name).or_insert(Value::Null), value, &path, misses),
         }

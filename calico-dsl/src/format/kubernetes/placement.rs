@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use super::BAD_OBJECT;
-use crate::lean::Gather;
 use crate::rule::Error;
 use crate::value::{Label, LabelKey};
 
@@ -38,12 +37,12 @@ impl Affinity {
 
     /// Nodes with one of these labels, which all have the same key.
     pub fn nodes_with(labels: impl IntoIterator<Item = Label>) -> Self {
-        Self::new(Condition::Labels(labels.into_iter().gather()), true)
+        Self::new(Condition::Labels(labels.into_iter().collect()), true)
     }
 
     /// Nodes with none of these labels, which all have the same key.
     pub fn nodes_without(labels: impl IntoIterator<Item = Label>) -> Self {
-        Self::new(Condition::Labels(labels.into_iter().gather()), false)
+        Self::new(Condition::Labels(labels.into_iter().collect()), false)
     }
 
     /// Nodes that have a label with this key.
@@ -103,7 +102,7 @@ impl Affinity {
                 return Err(Error::new(&BAD_OBJECT, "an `Affinity` takes one or more labels, all with the same key"));
             }
             Condition::Labels(labels) => {
-                let values: Vec<_> = labels.iter().map(Label::value).gather();
+                let values: Vec<_> = labels.iter().map(Label::value).collect();
                 json!({ "key": self.key(), "operator": pick("In", "NotIn"), "values": values })
             }
             Condition::Key(key) => json!({ "key": key, "operator": pick("Exists", "DoesNotExist") }),

@@ -6,7 +6,7 @@ use super::{BAD_OBJECT, PodSettings, Resources};
 use crate::format::container::{Container, EnvValue, Mount, Presence, Source};
 use crate::format::{Argument, Command, INEXPRESSIBLE, Piece, merge, without_unset};
 use crate::rule::Error;
-use crate::value::{AbsolutePath, Variable};
+use crate::value::AbsolutePath;
 
 /// How the kubelet tests a container.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,10 +16,7 @@ impl Probe {
     /// Runs a program in the container.
     pub fn exec(program: &AbsolutePath, arguments: &[&str]) -> Self {
         // The kubelet expands `$(X)` in a probe's command too.
-        let mut argv = vec![escape(program.as_str())];
-        for argument in arguments {
-            argv.push(escape(argument));
-        }
+        let argv: Vec<_> = [program.as_str()].iter().chain(arguments).map(|word| escape(word)).collect();
         Self(json!({ "exec": { "command": argv } }))
     }
 
@@ -99,11 +96,7 @@ impl PodContainer {
 
     pub(super) fn with_settings(self, settings: &PodSettings) -> Self {
         let resources = settings.resources.clone().unwrap_or(self.resources);
-        let mut container = self.container;
-        for (variable, value) in &settings.env {
-            container = container.with_env(variable.clone(), value.clone());
-        }
-        Self { container, resources, ..self }
+        Self { container: self.container.with_envs(settings.env.iter().cloned()), resources, ..self }
     }
 
     pub(super) fn json(&self, volumes: &mut Volumes) -> Result<Value, Error> {
@@ -115,29 +108,33 @@ impl PodContainer {
                 format_args!("the container's name `{}` is not one DNS label", container.name()),
             ));
         }
-        let args = arguments(container.arguments())?;
-        let (mut env, mut mounts) = (Vec::new(), Vec::new());
-        for (name, value) in container.env() {
-            env.push(variable(name, value)?);
-        }
-        for mount in container.mounts() {
-            mounts.push(without_unset(json!({
+        let env = container.env().map(|(name, value)| {
+            let source = match value {
+                EnvValue::Text(text) => return Ok(json!({ "name": name, "value": checked(text, name.as_str())? })),
+                EnvValue::NodeName => json!({ "fieldRef": { "fieldPath": "spec.nodeName" } }),
+                EnvValue::ConfigMap(map, key) => json!({ "configMapKeyRef": { "name": map, "key": key } }),
+                EnvValue::Secret(secret, key) => json!({ "secretKeyRef": { "name": secret, "key": key } }),
+            };
+            Ok(json!({ "name": name, "valueFrom": source }))
+        });
+        let mounts = container.mounts().iter().map(|mount| {
+            without_unset(json!({
                 "name": volumes.name(mount),
                 "mountPath": mount.target(),
                 "readOnly": mount.is_read_only().then_some(true),
                 "mountPropagation": mount.is_shared().then_some("Bidirectional"),
-            })));
-        }
+            }))
+        });
         // A `Probe` takes the place of the container's own command, since a probe has only one handler.
         let readiness = container.readiness().filter(|_| self.fields.get("readinessProbe").is_none());
         let mut lowered = without_unset(json!({
             "name": container.name(),
             "image": container.image(),
             "imagePullPolicy": "IfNotPresent",
-            "command": container.entrypoint().map(|program| json!([escape(program.as_str())])),
-            "args": args,
-            "env": env,
-            "volumeMounts": mounts,
+            "command": container.entrypoint().map(|program| [escape(program.as_str())]),
+            "args": container.arguments().iter().map(argument).collect::<Result<Vec<_>, _>>()?,
+            "env": env.collect::<Result<Vec<_>, Error>>()?,
+            "volumeMounts": mounts.collect::<Vec<_>>(),
             "resources": self.resources.json()?,
             "readinessProbe": readiness.map(probe).transpose()?,
             "lifecycle": container.pre_stop().map(pre_stop).transpose()?,
@@ -148,20 +145,9 @@ impl PodContainer {
     }
 }
 
-fn variable(name: &Variable, value: &EnvValue) -> Result<Value, Error> {
-    let source = match value {
-        EnvValue::Text(text) => return Ok(json!({ "name": name, "value": checked(text, name.as_str())? })),
-        EnvValue::NodeName => json!({ "fieldRef": { "fieldPath": "spec.nodeName" } }),
-        EnvValue::ConfigMap(map, key) => json!({ "configMapKeyRef": { "name": map, "key": key } }),
-        EnvValue::Secret(secret, key) => json!({ "secretKeyRef": { "name": secret, "key": key } }),
-    };
-    Ok(json!({ "name": name, "valueFrom": source }))
-}
-
 fn probe(command: &Command) -> Result<Value, Error> {
-    let mut argv = arguments(command.arguments())?;
-    argv.insert(0, escape(command.program().as_str()));
-    Ok(json!({ "exec": { "command": argv } }))
+    let argv = std::iter::once(Ok(escape(command.program().as_str()))).chain(command.arguments().iter().map(argument));
+    Ok(json!({ "exec": { "command": argv.collect::<Result<Vec<_>, _>>()? } }))
 }
 
 /// The kubelet expands nothing in a hook.
@@ -183,26 +169,15 @@ fn checked(text: &str, what: &str) -> Result<String, Error> {
     Ok(escape(text))
 }
 
-fn arguments(arguments: &[Argument]) -> Result<Vec<String>, Error> {
-    let mut all = Vec::new();
-    for each in arguments {
-        all.push(argument(each)?);
-    }
-    Ok(all)
-}
-
 fn argument(argument: &Argument) -> Result<String, Error> {
-    let mut whole = String::new();
-    for piece in argument.pieces() {
-        whole += &match piece {
-            Piece::Text(text) => checked(text, "an argument")?,
-            Piece::Value(variable) => format!("$({variable})"),
-            Piece::Words(variable) => {
-                return Err(Error::new(&INEXPRESSIBLE, format_args!("a pod cannot split `${variable}` into words")));
-            }
-        };
-    }
-    Ok(whole)
+    let piece = |piece: &Piece| match piece {
+        Piece::Text(text) => checked(text, "an argument"),
+        Piece::Value(variable) => Ok(format!("$({variable})")),
+        Piece::Words(variable) => {
+            Err(Error::new(&INEXPRESSIBLE, format_args!("a pod cannot split `${variable}` into words")))
+        }
+    };
+    argument.pieces().iter().map(piece).collect()
 }
 
 /// A pod's volumes. They come only from mounts, so a mount without a volume cannot exist.
@@ -218,7 +193,7 @@ impl Volumes {
             Source::Host(path, _) => path.as_str(),
             Source::Secret(name) | Source::Scratch(name) => name.as_str(),
         };
-        let name = crate::format::volume_name(text, &|name| self.0.iter().any(|(taken, _)| taken == name));
+        let name = crate::format::volume_name(text, |name| self.0.iter().any(|(taken, _)| taken == name));
         self.0.push((name.clone(), mount.source.clone()));
         name
     }
@@ -237,10 +212,6 @@ impl Volumes {
             Source::Secret(secret) => json!({ "name": name, "secret": { "secretName": secret, "defaultMode": 0o440 } }),
             Source::Scratch(_) => json!({ "name": name, "emptyDir": {} }),
         };
-        let mut volumes = Vec::new();
-        for each in &self.0 {
-            volumes.push(volume(each));
-        }
-        volumes
+        self.0.iter().map(volume).collect()
     }
 }

@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::Object;
 use crate::format::without_unset;
-use crate::lean::{Collection, Gather};
 use crate::value::{Name, Version};
 
 /// One rule of a role.
@@ -30,7 +29,7 @@ impl Grant {
     }
 
     fn json(&self) -> Value {
-        let (groups, resources, verbs, names) = (self.groups, self.resources.as_slice(), self.verbs, self.names);
+        let Self { groups, resources, verbs, names } = self;
         without_unset(json!({ "apiGroups": groups, "resources": resources, "verbs": verbs, "resourceNames": names }))
     }
 }
@@ -47,7 +46,7 @@ fn api_version(kubernetes: Version) -> Option<String> {
 pub(crate) fn account(name: &str, namespace: &Name, grants: &[Grant], kubernetes: Version) -> Vec<Object> {
     let subject = json!({ "kind": "ServiceAccount", "name": name, "namespace": namespace });
     let mut objects = vec![Object::build("v1", "ServiceAccount", name, Some(namespace), json!({}))];
-    objects.add_all(bound_role(name, subject, grants, kubernetes));
+    objects.extend(bound_role(name, subject, grants, kubernetes));
     objects
 }
 
@@ -58,8 +57,7 @@ pub(crate) fn user(role: &str, user: &str, grants: &[Grant], kubernetes: Version
 
 /// A role that lets an account of `namespace` watch the named Secrets there, and no others.
 pub(crate) fn secret_reader(role: &str, account: &str, namespace: &Name, secrets: &[&Name]) -> [Object; 2] {
-    let names: Vec<_> = secrets.iter().map(|name| name.as_str()).gather();
-    let rule = json!({ "apiGroups": [""], "resources": ["secrets"], "resourceNames": names, "verbs": ["get", "list", "watch"] });
+    let rule = json!({ "apiGroups": [""], "resources": ["secrets"], "resourceNames": secrets, "verbs": ["get", "list", "watch"] });
     let subject = json!({ "kind": "ServiceAccount", "name": account, "namespace": namespace });
     role_and_binding(&format!("{GROUP}/v1"), role, Some(namespace), subject, vec![rule])
 }
@@ -72,27 +70,31 @@ pub(crate) fn token_issuer<'a>(
     namespace: &Name,
     accounts: impl IntoIterator<Item = &'a str>,
 ) -> Vec<Object> {
-    let mut objects = vec![Object::build("v1", "ServiceAccount", name, Some(namespace), json!({}))];
-    let mut allow = |role: &str, subject: Value, verb: &str, resource: &str, names: &[&str]| {
-        let rule = json!({ "apiGroups": [""], "resources": [resource], "resourceNames": names, "verbs": [verb] });
-        objects.add_all(role_and_binding(&format!("{GROUP}/v1"), role, Some(namespace), subject, vec![rule]));
+    let rule = |resource, names: Vec<&str>, verb| json!({ "apiGroups": [""], "resources": [resource], "resourceNames": names, "verbs": [verb] });
+    let roles = [
+        (
+            name.to_owned(),
+            json!({ "kind": "ServiceAccount", "name": name, "namespace": namespace }),
+            rule("serviceaccounts/token", accounts.into_iter().chain([name]).collect(), "create"),
+        ),
+        (
+            format!("{name}-nodes"),
+            json!({ "apiGroup": GROUP, "kind": "Group", "name": "system:nodes" }),
+            rule("serviceaccounts", vec![name], "impersonate"),
+        ),
+    ];
+    let bound = |(role, subject, rule): (String, _, _)| {
+        role_and_binding(&format!("{GROUP}/v1"), &role, Some(namespace), subject, vec![rule])
     };
-    let mut accounts: Vec<&str> = accounts.into_iter().gather();
-    accounts.push(name);
-    let issuer = json!({ "kind": "ServiceAccount", "name": name, "namespace": namespace });
-    allow(name, issuer, "create", "serviceaccounts/token", &accounts);
-    let nodes = json!({ "apiGroup": GROUP, "kind": "Group", "name": "system:nodes" });
-    allow(&format!("{name}-nodes"), nodes, "impersonate", "serviceaccounts", &[name]);
-    objects
+    [Object::build("v1", "ServiceAccount", name, Some(namespace), json!({}))]
+        .into_iter()
+        .chain(roles.into_iter().flat_map(bound))
+        .collect()
 }
 
 fn bound_role(name: &str, subject: Value, grants: &[Grant], kubernetes: Version) -> Vec<Object> {
-    let Some(api) = api_version(kubernetes) else { return Vec::new() };
-    let mut rules = Vec::new();
-    for grant in grants {
-        rules.push(grant.json());
-    }
-    role_and_binding(&api, name, None, subject, rules).gather()
+    let rules = grants.iter().map(Grant::json).collect();
+    api_version(kubernetes).map(|api| role_and_binding(&api, name, None, subject, rules).into()).unwrap_or_default()
 }
 
 fn role_and_binding(api: &str, name: &str, namespace: Option<&Name>, subject: Value, rules: Vec<Value>) -> [Object; 2] {

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::pod::Volumes;
-use super::{BAD_OBJECT, Object, PodContainer, PodSettings};
+use super::{BAD_OBJECT, Object, PodContainer, PodSettings, Spread};
 use crate::format::{SETTING_CLASH, merge, repeated, without_unset};
-use crate::lean::Gather;
 use crate::rule::Error;
 use crate::value::{Label, Name, Version};
 
@@ -106,7 +105,10 @@ impl Workload {
                 format_args!("the namespace `{}` is not one DNS label", self.namespace),
             ));
         }
-        let labels = self.selected_labels();
+        let mut labels: BTreeMap<_, _> = self.labels.iter().map(|label| (label.key(), label.value())).collect();
+        if labels.is_empty() {
+            labels.insert("k8s-app", self.name.as_str());
+        }
         let mut spec = without_unset(json!({
             "replicas": self.replicas,
             "selector": { "matchLabels": labels },
@@ -123,26 +125,11 @@ impl Workload {
         Ok(Object::build(api, self.kind, self.name.as_str(), Some(&self.namespace), body))
     }
 
-    /// The labels of the workload, its selector and its pods, by key.
-    fn selected_labels(&self) -> Value {
-        if self.labels.is_empty() {
-            return json!({ "k8s-app": self.name });
-        }
-        let mut labels = BTreeMap::new();
-        for label in &self.labels {
-            labels.insert(label.key().to_owned(), Value::from(label.value()));
-        }
-        labels.gather()
-    }
-
     fn add_metadata(&self, metadata: &mut Value) -> Result<(), Error> {
-        for label in &self.settings.labels {
-            self.set_once(&mut metadata["labels"], label.key(), label.value(), "labels")?;
-        }
-        for (key, text) in &self.settings.annotations {
-            self.set_once(&mut metadata["annotations"], key.as_str(), text, "annotations")?;
-        }
-        Ok(())
+        let labels = self.settings.labels.iter().map(|label| ("labels", label.key(), label.value()));
+        let annotations =
+            self.settings.annotations.iter().map(|(key, text)| ("annotations", key.as_str(), text.as_str()));
+        labels.chain(annotations).try_for_each(|(map, key, value)| self.set_once(&mut metadata[map], key, value, map))
     }
 
     /// Refuses a second value for the key.
@@ -156,26 +143,16 @@ impl Workload {
 
     fn add_scheduling(&self, spec: &mut Value, kubernetes: Version) -> Result<(), Error> {
         let PodSettings { affinities, spreads, priority_class, .. } = &self.settings;
-        for (at, spread) in spreads.iter().enumerate() {
-            if spreads[..at].iter().any(|earlier| earlier.identity() == spread.identity()) {
-                return Err(Error::new(
-                    &SETTING_CLASH,
-                    format_args!("the spread of `{}` over `{}`", self.name, spread.key),
-                ));
-            }
+        if let Some(twice) = repeated(&spreads.iter().map(Spread::identity).collect::<Vec<_>>(), |it| it) {
+            return Err(Error::new(&SETTING_CLASH, format_args!("the spread of `{}` over `{}`", self.name, twice.0)));
         }
         let mut affinity = json!({});
-        for each in affinities {
-            each.add_to(&mut affinity)?;
-        }
-        let mut constraints = Vec::new();
-        for spread in spreads {
-            constraints.push(spread.json(&spec["selector"])?);
-        }
+        affinities.iter().try_for_each(|each| each.add_to(&mut affinity))?;
+        let spreads: Vec<_> = spreads.iter().map(|each| each.json(&spec["selector"])).collect::<Result<_, _>>()?;
         let fields = without_unset(
-            json!({ "affinity": affinity, "priorityClassName": priority_class, "topologySpreadConstraints": constraints }),
+            json!({ "affinity": affinity, "priorityClassName": priority_class, "topologySpreadConstraints": spreads }),
         );
-        for &(field, minor) in &[("affinity", 6), ("priorityClassName", 11), ("topologySpreadConstraints", 18)] {
+        for (field, minor) in [("affinity", 6), ("priorityClassName", 11), ("topologySpreadConstraints", 18)] {
             if fields.get(field).is_some() && kubernetes.line() < (1, minor) {
                 return Err(Error::new(
                     &BAD_OBJECT,
@@ -189,25 +166,17 @@ impl Workload {
 
     fn pod(&self, kubernetes: Version) -> Result<Value, Error> {
         let main = self.main.clone().with_settings(&self.settings);
-        let mut all = Vec::new();
-        for each in &self.init_containers {
-            all.push(&each.container);
-        }
-        all.push(&main.container);
+        let all: Vec<_> = self.init_containers.iter().chain([&main]).map(|each| &each.container).collect();
         if let Some(twice) = repeated(&all, |container| container.name()) {
             return Err(Error::new(&BAD_OBJECT, format_args!("`{}` has two containers `{}`", self.name, twice.name())));
         }
         let mut volumes = Volumes::default();
-        let (mut init, mut pull_secrets) = (Vec::new(), Vec::new());
-        for each in &self.init_containers {
-            init.push(match &self.settings.init_resources {
-                Some(resources) => each.clone().with_resources(resources.clone()).json(&mut volumes)?,
-                None => each.json(&mut volumes)?,
-            });
-        }
-        for name in &self.settings.pull_secrets {
-            pull_secrets.push(json!({ "name": name }));
-        }
+        let sized = |each: &PodContainer| {
+            self.settings.init_resources.iter().cloned().fold(each.clone(), PodContainer::with_resources)
+        };
+        let init: Vec<_> =
+            self.init_containers.iter().map(|each| sized(each).json(&mut volumes)).collect::<Result<_, _>>()?;
+        let pull_secrets: Vec<_> = self.settings.pull_secrets.iter().map(|name| json!({ "name": name })).collect();
         let mut pod = json!({
             "hostNetwork": all.iter().any(|container| container.is_on_host_network()).then_some(true),
             "serviceAccountName": self.account,
@@ -223,12 +192,10 @@ impl Workload {
             self.set_once(&mut pod["nodeSelector"], label.key(), label.value(), "node selector")?;
         }
         if let Some(tolerations) = pod["tolerations"].as_array_mut() {
-            for taint in &self.settings.tolerations {
-                tolerations.push(match taint.value() {
-                    "" => json!({ "key": taint.key(), "operator": "Exists", "effect": taint.effect() }),
-                    value => json!({ "key": taint.key(), "value": value, "effect": taint.effect() }),
-                });
-            }
+            tolerations.extend(self.settings.tolerations.iter().map(|taint| match taint.value() {
+                "" => json!({ "key": taint.key(), "operator": "Exists", "effect": taint.effect() }),
+                value => json!({ "key": taint.key(), "value": value, "effect": taint.effect() }),
+            }));
         }
         Ok(without_unset(pod))
     }

@@ -26,11 +26,8 @@ impl EnvironmentFile {
     #[must_use]
     pub fn with_words(self, variable: Variable, words: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let quoted = |word: &str| if quote::is_bare(word) { word.to_owned() } else { quote::backslashed(word, "\\\"") };
-        let mut all = Vec::new();
-        for word in words {
-            all.push(quoted(word.as_ref()));
-        }
-        self.with_env(variable, all.join(" "))
+        let words: Vec<_> = words.into_iter().map(|word| quoted(word.as_ref())).collect();
+        self.with_env(variable, words.join(" "))
     }
 
     /// The variables, in order.
@@ -48,14 +45,11 @@ impl EnvironmentFile {
         if let Some((variable, _)) = repeated(&self.0, |(variable, _)| variable) {
             return Err(Error::new(&SETTING_CLASH, format_args!("`{variable}` in an environment file")));
         }
-        let mut text = String::new();
-        for (variable, value) in &self.0 {
-            text += &match quote::check_variable(value) {
-                Err(why) => return Err(Error::new(&INEXPRESSIBLE, format_args!("the value of `{variable}` {why}"))),
-                Ok(()) if quote::is_bare(value) => format!("{variable}={value}\n"),
-                Ok(()) => format!("{variable}={}\n", quote::backslashed(value, "\\\"$`")),
-            };
-        }
-        Ok(text)
+        let line = |(variable, value): (&Variable, &str)| match quote::check_variable(value) {
+            Err(why) => Err(Error::new(&INEXPRESSIBLE, format_args!("the value of `{variable}` {why}"))),
+            Ok(()) if quote::is_bare(value) => Ok(format!("{variable}={value}\n")),
+            Ok(()) => Ok(format!("{variable}={}\n", quote::backslashed(value, "\\\"$`"))),
+        };
+        self.env().map(line).collect()
     }
 }

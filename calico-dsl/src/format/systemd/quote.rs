@@ -3,7 +3,6 @@
 use std::fmt::Write;
 
 use crate::format::{Argument, Piece};
-use crate::lean::Collection;
 
 /// Linux refuses to start a program with a longer argument or variable (`MAX_ARG_STRLEN`).
 const LONGEST_WORD: usize = 128 * 1024 - 1;
@@ -37,10 +36,7 @@ pub(super) fn check_variable(value: &str) -> Result<(), Refusal> {
 fn escape(out: &mut String, text: &str, in_command: bool) {
     for c in text.chars() {
         match c {
-            '\\' | '"' => {
-                out.push('\\');
-                out.push(c);
-            }
+            '\\' | '"' => out.extend(['\\', c]),
             '%' => out.push_str("%%"),
             '$' if in_command => out.push_str("$$"),
             _ if c.is_control() || is_noncharacter(c) => {
@@ -55,7 +51,7 @@ fn escape(out: &mut String, text: &str, in_command: bool) {
 
 pub(super) fn argument(out: &mut String, argument: &Argument) -> Result<(), Refusal> {
     match argument.pieces() {
-        [Piece::Words(variable)] => out.add_all(["$", variable.as_str()]),
+        [Piece::Words(variable)] => out.extend(["$", variable.as_str()]),
         [Piece::Text(text)] if is_bare(text) => {
             check_word(text)?;
             out.push_str(text);
@@ -68,7 +64,7 @@ pub(super) fn argument(out: &mut String, argument: &Argument) -> Result<(), Refu
                         check_word(text)?;
                         escape(out, text, true);
                     }
-                    Piece::Value(variable) | Piece::Words(variable) => out.add_all(["${", variable.as_str(), "}"]),
+                    Piece::Value(variable) | Piece::Words(variable) => out.extend(["${", variable.as_str(), "}"]),
                 }
             }
             out.push('"');
@@ -100,9 +96,7 @@ pub(super) fn plain(text: &str) -> Result<String, Refusal> {
 pub(super) fn backslashed(text: &str, special: &str) -> String {
     let mut out = String::from('"');
     for c in text.chars() {
-        if special.contains(c) {
-            out.push('\\');
-        }
+        out.extend(special.contains(c).then_some('\\'));
         out.push(c);
     }
     out + "\""

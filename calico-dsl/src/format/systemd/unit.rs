@@ -132,7 +132,7 @@ impl ServiceUnit {
     /// Adds a relation to another unit.
     #[must_use]
     pub fn with_relation(mut self, relation: Relation, other: UnitName) -> Self {
-        if !self.relations.iter().any(|(own, known)| *own == relation && *known == other) {
+        if !self.related(relation).any(|known| *known == other) {
             self.relations.push((relation, other));
         }
         self

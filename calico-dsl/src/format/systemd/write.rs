@@ -5,7 +5,6 @@ use std::time::Duration;
 use super::quote::{self, Refusal};
 use super::{Phase, Relation, Restart, Section, ServiceType, ServiceUnit};
 use crate::format::{Command, INEXPRESSIBLE, SETTING_CLASH, repeated};
-use crate::lean::Collection;
 use crate::rule::Error;
 
 const RELATIONS: [(Relation, Section, &str); 6] = [
@@ -71,17 +70,12 @@ impl<'a> Writer<'a> {
         writer.relations()?;
         writer.service(is_drop_in)?;
         writer.other_settings()?;
-        let mut sections = Vec::new();
-        for (name, body) in ["Unit", "Service", "Install"].iter().zip(&writer.sections) {
-            if !body.is_empty() {
-                sections.push(format!("[{name}]\n{body}"));
-            }
-        }
-        Ok(sections.join("\n"))
+        let sections = ["Unit", "Service", "Install"].iter().zip(writer.sections).filter(|(_, body)| !body.is_empty());
+        Ok(sections.map(|(name, body)| format!("[{name}]\n{body}")).collect::<Vec<_>>().join("\n"))
     }
 
     fn line(&mut self, section: Section, key: &str, value: &str) {
-        self.sections[section as usize].add_all([key, "=", value, "\n"]);
+        self.sections[section as usize].extend([key, "=", value, "\n"]);
     }
 
     fn checked(&mut self, section: Section, key: &str, value: Result<String, Refusal>) -> Result<(), Error> {
@@ -100,11 +94,8 @@ impl<'a> Writer<'a> {
             // The value is split like a command, so a quote in it must not look like one.
             self.checked(Section::Unit, "Documentation", quote::plain(&link.as_str().replace('\'', "%27")))?;
         }
-        for &(relation, section, key) in &RELATIONS {
-            let mut others = Vec::new();
-            for other in unit.related(relation) {
-                others.push(other.as_str());
-            }
+        for (relation, section, key) in RELATIONS {
+            let others: Vec<_> = unit.related(relation).map(|other| other.as_str()).collect();
             if !others.is_empty() {
                 self.line(section, key, &others.join(" "));
             }
@@ -134,7 +125,7 @@ impl<'a> Writer<'a> {
             let value = if is_pattern { Err("would be read as a pattern") } else { quote::plain(path.as_str()) };
             self.checked(Section::Service, "EnvironmentFile", value)?;
         }
-        for &(phase, key) in &PHASES {
+        for (phase, key) in PHASES {
             for (at, each) in unit.commands(phase).enumerate() {
                 if is_drop_in && phase == Phase::Start && at == 0 {
                     self.line(Section::Service, key, "");
@@ -163,7 +154,9 @@ impl<'a> Writer<'a> {
     fn other_settings(&mut self) -> Result<(), Error> {
         let unit = self.unit;
         for (section, key, value) in &unit.settings {
-            if has_setter(key) {
+            let mut typed =
+                RELATIONS.iter().map(|each| each.2).chain(PHASES.map(|each| each.1)).chain(OTHER_TYPED_KEYS);
+            if typed.any(|typed| typed.eq_ignore_ascii_case(key)) {
                 return Err(Error::new(&SETTING_CLASH, format_args!("`{key}` in `{}` has a typed setter", unit.name)));
             }
             let is_key =
@@ -176,12 +169,6 @@ impl<'a> Writer<'a> {
         }
         Ok(())
     }
-}
-
-fn has_setter(key: &str) -> bool {
-    RELATIONS.iter().any(|(.., typed)| typed.eq_ignore_ascii_case(key))
-        || PHASES.iter().any(|(_, typed)| typed.eq_ignore_ascii_case(key))
-        || OTHER_TYPED_KEYS.iter().any(|typed| typed.eq_ignore_ascii_case(key))
 }
 
 fn command(command: &Command) -> Result<String, Refusal> {

@@ -3,7 +3,6 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::calico::resource::Resource;
 use crate::calico::resource::bgp::BgpConfigurationSpec;
 use crate::calico::resource::ipam::IpReservationSpec;
 use crate::calico::resource::pool::{AllowedUse, AssignmentMode, IpPoolSpec, TunnelMode};
@@ -141,7 +140,7 @@ fn for_services(found: &Found<'_>, name: Name, spec: &IpPoolSpec) -> Code<LoadBa
 }
 
 fn reservation(object: &Object) -> Option<Code<IpReservation>> {
-    let (name, spec) = (object.name().parse::<Name>().ok()?, Resource::<IpReservationSpec>::read(object)?.ok()?.spec);
+    let (name, spec) = (object.name().parse::<Name>().ok()?, object.data().get::<IpReservationSpec>("/spec")?);
     let ranges: Vec<Cidr> = spec.reserved?.iter().map(|range| range.to_string().parse().ok()).collect::<Option<_>>()?;
     let mut reservation = call!(IpReservation::new(*ranges.first()?));
     set!(reservation.with_name(name) if reservation.value.clone().with_name(name.clone()) != reservation.value);

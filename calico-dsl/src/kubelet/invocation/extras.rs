@@ -52,9 +52,7 @@ impl Invocation<'_> {
         for (table, name, value) in &extras {
             let meaning = if *table == Table::Flags { options::field_of(name).unwrap_or(name) } else { name };
             let finding = self.fault(*table, name, value, meaning, &given);
-            if let Some(finding) = &finding {
-                context.report(finding.rule(), finding.detail());
-            }
+            finding.iter().for_each(|finding| context.report(finding.rule(), finding.detail()));
             given.push(meaning);
             match table {
                 _ if finding.is_some_and(|finding| finding.is_error()) => {}
@@ -87,9 +85,7 @@ impl Invocation<'_> {
 fn flatten(table: Table, name: String, value: Value, out: &mut Vec<(Table, String, Value)>) {
     match value {
         Value::Object(entries) if options::is_section(&name) => {
-            for (key, value) in entries {
-                flatten(table, format!("{name}.{key}"), value, out);
-            }
+            entries.into_iter().for_each(|(key, value)| flatten(table, format!("{name}.{key}"), value, out));
         }
         value => out.push((table, name, value)),
     }

@@ -12,7 +12,6 @@ use super::{CgroupDriver, CloudProvider, ClusterDns, NetworkPlugin, NodeResource
 use crate::calico::ClusterNetwork;
 use crate::format::container::Mount;
 use crate::format::{Command, Data, merge};
-use crate::lean::{Collection, Gather, ShortMap};
 use crate::model::Supply;
 use crate::model::{HostContext, HostPath};
 use crate::rule::rules;
@@ -107,11 +106,7 @@ impl<'a> Invocation<'a> {
     pub fn configuration(&self) -> Data {
         let mut whole = json!({ "apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration" });
         for (field, value) in &self.fields {
-            let mut nested = value.clone();
-            for key in field.rsplit('.') {
-                nested = json!({ key: nested });
-            }
-            merge(&mut whole, nested);
+            merge(&mut whole, field.rsplit('.').fold(value.clone(), |inner, key| json!({ key: inner })));
         }
         Data::from_json(whole)
     }
@@ -121,7 +116,8 @@ impl<'a> Invocation<'a> {
     }
 
     /// Sets the flag, or the field that has taken its place. An empty list or map sets nothing.
-    fn set(&mut self, flag: &str, value: Value) {
+    fn set(&mut self, flag: &str, value: impl serde::Serialize) {
+        let value = json!(value);
         match options::field_in(flag, self.version) {
             _ if value == json!(null) || value == json!([]) || value == json!({}) => {}
             Some(field) => drop(self.fields.insert(field.to_owned(), value)),
@@ -129,37 +125,18 @@ impl<'a> Invocation<'a> {
         }
     }
 
-    fn set_text(&mut self, flag: &str, text: &str) {
-        self.set(flag, text.into());
-    }
-
-    fn set_path(&mut self, flag: &str, path: Option<&AbsolutePath>) {
-        if let Some(path) = path {
-            self.set_text(flag, path.as_str());
-        }
-    }
-
-    /// As [`set_text`](Self::set_text), for a flag that some releases lack.
-    fn set_checked(&mut self, flag: &str, text: &str, context: &mut HostContext<'_>) {
-        match Table::Flags.check(flag, &text.into(), self.version) {
+    /// As [`set`](Self::set), for a flag that some releases lack.
+    fn set_checked(&mut self, flag: &str, value: impl ToString, context: &mut HostContext<'_>) {
+        match Table::Flags.check(flag, &value.to_string().into(), self.version) {
             Some(finding) => context.report(finding.rule(), finding.detail()),
-            None => self.set_text(flag, text),
+            None => self.set(flag, value.to_string()),
         }
     }
 
     /// Sets a flag that names a file which the kubelet only reads.
     fn set_file(&mut self, flag: &str, path: Option<AbsolutePath>) {
-        let Some(path) = path else { return };
-        self.set_text(flag, path.as_str());
-        self.paths.push(Mount::read_only(path).existing());
-    }
-
-    fn set_gates(&mut self, gates: &ShortMap<String, bool>) {
-        let mut switches = json!({});
-        for (gate, is_on) in gates.entries() {
-            switches[gate.as_str()] = Value::Bool(*is_on);
-        }
-        self.set("feature-gates", switches);
+        self.set(flag, &path);
+        self.paths.extend(path.map(|path| Mount::read_only(path).existing()));
     }
 
     /// The stated path, or else the default below the configuration directory.
@@ -190,66 +167,50 @@ impl<'a> Invocation<'a> {
 
     fn identity(&mut self, context: &mut HostContext<'_>) {
         let (host, is_current) = (context.spliced_host(), self.is_current());
-        self.set("hostname-override", host.name().to_string().into());
-        let mut addresses = Vec::new();
-        for family in Family::BOTH {
-            if let Some(address) = host.address_of(family) {
-                addresses.push(Value::from(address.to_string()));
-            }
-        }
+        self.set("hostname-override", host.name().to_string());
+        let mut addresses: Vec<_> =
+            Family::BOTH.into_iter().filter_map(|family| Some(host.address_of(family)?.to_string())).collect();
         // The first address gives every pod its primary family, which must be the cluster's.
         if is_current && context.get::<ClusterNetwork>().and_then(ClusterNetwork::primary_family) == Some(Family::V6) {
             addresses.reverse();
         }
         addresses.truncate(if self.takes_two_addresses() { 2 } else { 1 });
-        self.set("node-ip", Value::Array(addresses));
-        let (mut labels, mut taints) = (Vec::new(), Vec::new());
-        for label in &labels::node_labels(&self.settings.labels, is_current, context) {
-            labels.push(label.as_str().into());
-        }
-        self.set("node-labels", Value::Array(labels));
+        self.set("node-ip", addresses);
+        self.set("node-labels", labels::node_labels(&self.settings.labels, is_current, context));
         let is_flag = options::field_in("register-with-taints", self.version).is_none();
-        for taint in labels::node_taints(&self.settings.taints, context) {
+        let taints = labels::node_taints(&self.settings.taints, context).into_iter().map(|taint| {
             let (key, value, effect) = (taint.key(), taint.value(), json!(taint.effect()));
-            taints.push(match value {
+            match value {
                 // Old kubelets want the `=` even before an empty value.
                 _ if is_flag => json!(format!("{key}={value}:{}", flag_text(&effect))),
                 "" => json!({ "key": key, "effect": effect }),
                 _ => json!({ "key": key, "value": value, "effect": effect }),
-            });
-        }
-        self.set("register-with-taints", Value::Array(taints));
+            }
+        });
+        self.set("register-with-taints", taints.collect::<Vec<_>>());
     }
 
     fn credentials(&mut self, context: &mut HostContext<'_>) {
         let settings = self.settings;
         let kubeconfig = self.path_or(&settings.kubeconfig, KUBECONFIG, "node-kubeconfig.yaml");
         if settings.bootstrap_kubeconfig.is_some() {
-            self.set_path("kubeconfig", kubeconfig.as_ref());
-            self.paths.add_all(kubeconfig.and_then(|path| path.parent()).map(Mount::read_write));
+            self.set("kubeconfig", &kubeconfig);
+            self.paths.extend(kubeconfig.and_then(|path| path.parent()).map(Mount::read_write));
             self.set_file("bootstrap-kubeconfig", settings.bootstrap_kubeconfig.clone());
-            self.set("rotate-certificates", self.is_current().then_some(true).into());
+            self.set("rotate-certificates", self.is_current().then_some(true));
         } else {
             self.set_file("kubeconfig", kubeconfig);
         }
         self.set_file("client-ca-file", self.path_or(&settings.client_ca, CLIENT_CA, "ssl/ca.pem"));
-        let by_name = |ssl: &AbsolutePath, end| HostPath::per_host(ssl.clone(), "node-", end);
-        let [certificate, key] = match (&settings.serving_certificate, self.below("ssl")) {
-            (Some([certificate, key]), _) => [certificate.clone(), key.clone()],
-            (None, Some(ssl)) if !self.is_current() => [by_name(&ssl, ".pem"), by_name(&ssl, "-key.pem")],
-            (None, _) => return,
-        };
-        self.set_host_file("tls-cert-file", &certificate, context);
-        self.set_host_file("tls-private-key-file", &key, context);
-    }
-
-    /// As [`set_file`](Self::set_file), for a file whose name may differ between hosts.
-    fn set_host_file(&mut self, flag: &str, file: &HostPath, context: &mut HostContext<'_>) {
-        let path = context.resolve_spliced(file);
-        self.set_path(flag, path.as_ref());
-        // A mount that named the host would keep hosts from being planned together.
-        if let Some(visible) = file.fixed().cloned().or_else(|| path?.parent()) {
-            self.paths.push(Mount::read_only(visible).existing());
+        let by_name = |ssl: AbsolutePath| [".pem", "-key.pem"].map(|end| HostPath::per_host(ssl.clone(), "node-", end));
+        let default = self.below("ssl").filter(|_| !self.is_current()).map(by_name);
+        let files = settings.serving_certificate.clone().or(default).into_iter().flatten();
+        for (flag, file) in ["tls-cert-file", "tls-private-key-file"].into_iter().zip(files) {
+            let path = context.resolve_spliced(&file);
+            self.set(flag, &path);
+            // A mount that named the host would keep hosts from being planned together.
+            let visible = file.fixed().cloned().or_else(|| path?.parent());
+            self.paths.extend(visible.map(|path| Mount::read_only(path).existing()));
         }
     }
 
@@ -257,59 +218,46 @@ impl<'a> Invocation<'a> {
         let (settings, is_current) = (self.settings, self.is_current());
         if !self.uses_dockershim(runtime) {
             // A kubelet that has dockershim uses it by default.
-            self.set("container-runtime", has_dockershim(self.version).then_some("remote").into());
-            self.set("container-runtime-endpoint", format!("unix://{}", runtime.socket).into());
+            self.set("container-runtime", has_dockershim(self.version).then_some("remote"));
+            self.set("container-runtime-endpoint", format!("unix://{}", runtime.socket));
         }
         let driver = if is_current { CgroupDriver::Systemd } else { CgroupDriver::Cgroupfs };
-        self.set_text("cgroup-driver", settings.cgroup_driver.unwrap_or(driver).name());
-        self.set_path("pod-manifest-path", self.below("manifests").as_ref());
+        self.set("cgroup-driver", settings.cgroup_driver.unwrap_or(driver).name());
+        self.set("pod-manifest-path", self.below("manifests"));
         let flexvolumes = (!is_current).then_some(path!("/var/lib/kubelet/volume-plugins"));
         let flexvolumes = settings.flexvolume_directory.clone().or(flexvolumes);
-        self.set_path("volume-plugin-dir", flexvolumes.as_ref());
-        self.paths.add_all(flexvolumes.map(Mount::read_write));
+        self.set("volume-plugin-dir", &flexvolumes);
+        self.paths.extend(flexvolumes.map(Mount::read_write));
         if let Some(image) = &settings.pause_image {
-            self.set_checked("pod-infra-container-image", &image.to_string(), context);
+            self.set_checked("pod-infra-container-image", image, context);
         }
-        self.set("v", settings.verbosity.into());
-        for (gate, _) in settings.feature_gates.entries() {
-            if let Some(finding) = options::check_gate(gate, self.version) {
-                context.report(finding.rule(), finding.detail());
-            }
+        self.set("v", settings.verbosity);
+        for finding in settings.feature_gates.keys().filter_map(|gate| options::check_gate(gate, self.version)) {
+            context.report(finding.rule(), finding.detail());
         }
-        self.set_gates(&settings.feature_gates);
+        self.set("feature-gates", &settings.feature_gates);
     }
 
     fn resources(&mut self, context: &mut HostContext<'_>) {
         let settings = self.settings;
-        self.set("max-pods", settings.max_pods.into());
-        let mut kube = ShortMap::default();
-        if !self.is_current() {
-            kube.insert(NodeResource::Cpu, quantity!("100m"));
-            kube.insert(NodeResource::Memory, quantity!("256M"));
+        self.set("max-pods", settings.max_pods);
+        let defaults = [(NodeResource::Cpu, quantity!("100m")), (NodeResource::Memory, quantity!("256M"))];
+        let mut kube: BTreeMap<_, _> = defaults.into_iter().filter(|_| !self.is_current()).collect();
+        kube.extend(settings.kube_reserved.clone());
+        for (flag, reserved) in [("kube-reserved", &kube), ("system-reserved", &settings.system_reserved)] {
+            if !self.is_current() && reserved.contains_key(&NodeResource::Pid) {
+                context.report(&REFUSED, format_args!("`pid` in `--{flag}`; it came with a later release"));
+            }
+            let named = reserved.iter().map(|(resource, amount)| (resource.name(), amount));
+            self.set(flag, named.collect::<BTreeMap<_, &Quantity>>());
         }
-        for (resource, amount) in settings.kube_reserved.entries() {
-            kube.insert(*resource, amount.clone());
-        }
-        self.reserve("kube-reserved", &kube, context);
-        self.reserve("system-reserved", &settings.system_reserved, context);
-    }
-
-    fn reserve(&mut self, flag: &str, reserved: &ShortMap<NodeResource, Quantity>, context: &mut HostContext<'_>) {
-        if !self.is_current() && reserved.get(&NodeResource::Pid).is_some() {
-            context.report(&REFUSED, format_args!("`pid` in `--{flag}`; it came with a later release"));
-        }
-        let mut by_name = BTreeMap::new();
-        for (resource, amount) in reserved.entries() {
-            by_name.insert(resource.name().to_owned(), Value::from(amount.as_str()));
-        }
-        self.set(flag, by_name.gather());
     }
 
     fn network(&mut self, runtime: &PodRuntime, context: &mut HostContext<'_>) {
-        self.set("resolv-conf", self.is_current().then_some(dns::RESOLVERS).into());
+        self.set("resolv-conf", self.is_current().then_some(dns::RESOLVERS));
         if let Some(dns) = context.get::<ClusterDns>() {
-            self.set("cluster-dns", dns.servers().iter().map(|server| Value::from(server.to_string())).gather());
-            self.set_text("cluster-domain", dns.domain().as_str());
+            self.set("cluster-dns", dns.servers());
+            self.set("cluster-domain", dns.domain());
         }
         let (plugin, calico) = (self.settings.network_plugin, crate::calico::cni::plugin_mounts(context));
         match plugin {
@@ -323,25 +271,22 @@ impl<'a> Invocation<'a> {
             context.report(&REFUSED, "`--network-plugin=kubenet`; it works only with `Docker`");
         } else if plugin == Some(NetworkPlugin::Cloud) {
             self.set_checked("network-plugin", "kubenet", context);
-            self.set_text("hairpin-mode", "promiscuous-bridge");
+            self.set("hairpin-mode", "promiscuous-bridge");
         } else if runtime_calls_plugin {
             // The kubelet has nothing to know.
         } else if self.is_current() || plugin.is_some() || calico.is_some() {
             // From 1.22 the role need not name a plugin: as with the other runtimes, a DaemonSet may install it.
-            self.set_text("network-plugin", "cni");
-            let [files, plugins] = crate::calico::cni::directories(context);
-            self.set_text("cni-conf-dir", files.as_str());
-            self.set_text("cni-bin-dir", plugins.as_str());
-            let mount = |directory: AbsolutePath, usual| {
-                Mount::read_only(if directory.starts_with(&usual) { usual } else { directory })
-            };
-            self.paths.push(mount(files, path!("/etc/cni")));
-            self.paths.push(mount(plugins, path!("/opt/cni")));
-            self.paths.push(Mount::read_write(path!("/var/lib/cni")));
-            if calico.is_some() || plugin == Some(NetworkPlugin::Canal) {
-                self.paths.push(Mount::read_write(path!("/var/lib/calico")));
+            self.set("network-plugin", "cni");
+            let directories = crate::calico::cni::directories(context);
+            self.set("cni-conf-dir", &directories[0]);
+            self.set("cni-bin-dir", &directories[1]);
+            for (directory, usual) in directories.into_iter().zip([path!("/etc/cni"), path!("/opt/cni")]) {
+                self.paths.push(Mount::read_only(if directory.starts_with(&usual) { usual } else { directory }));
             }
-            self.paths.add_all(calico.unwrap_or_default());
+            self.paths.push(Mount::read_write(path!("/var/lib/cni")));
+            let is_calico = calico.is_some() || plugin == Some(NetworkPlugin::Canal);
+            self.paths.extend(is_calico.then(|| Mount::read_write(path!("/var/lib/calico"))));
+            self.paths.extend(calico.into_iter().flatten());
         } else if runtime.docker_directory.is_some() {
             context.report(&NO_NETWORK, "");
         }
@@ -355,19 +300,17 @@ impl<'a> Invocation<'a> {
         }
         if provider != CloudProvider::External && self.is_current() {
             let mut gates = self.settings.feature_gates.clone();
-            if self.version.line() >= (1, 29) && gates.get(NO_CLOUDS).is_none() {
-                gates.insert(NO_CLOUDS.to_owned(), false);
+            if self.version.line() >= (1, 29) {
+                gates.entry(NO_CLOUDS.to_owned()).or_insert(false);
             }
             if gates.get(NO_CLOUDS) == Some(&true) {
                 context
                     .report(&BAD_VALUE, format_args!("`--cloud-provider={}` with `{NO_CLOUDS}` on", provider.name()));
             }
-            self.set_gates(&gates);
+            self.set("feature-gates", gates);
         }
-        self.set_text("cloud-provider", provider.name());
-        if provider.reads_config() {
-            self.set_path("cloud-config", self.below("cloud_config").as_ref());
-        }
+        self.set("cloud-provider", provider.name());
+        self.set("cloud-config", self.below("cloud_config").filter(|_| provider.reads_config()));
     }
 
     /// What Kubespray passed to the kubelets of 1.8 to 1.12, whose own defaults leave their ports open to anyone.
@@ -391,39 +334,22 @@ impl<'a> Invocation<'a> {
             ("resolv-conf", "/etc/resolv.conf"),
             ("v", "2"),
         ];
-        let mut by_default = |flag: &str, value: &str| {
-            if !self.flags.contains_key(flag) {
-                self.flags.insert(flag.to_owned(), value.to_owned());
-            }
-        };
-        for (flag, value) in &always {
-            by_default(flag, value);
-        }
-        if has_old_flags {
-            by_default("cadvisor-port", "0");
-        }
-        if has_old_flags && runtime.docker_directory.is_some() {
-            by_default("docker-disable-shared-pid", "true");
+        let cadvisor = has_old_flags.then_some(("cadvisor-port", "0"));
+        let docker =
+            (has_old_flags && runtime.docker_directory.is_some()).then_some(("docker-disable-shared-pid", "true"));
+        for (flag, value) in always.into_iter().chain(cadvisor).chain(docker) {
+            self.flags.entry(flag.to_owned()).or_insert_with(|| value.to_owned());
         }
     }
 }
 
 /// A value as flags take it: lists and `key=value` pairs joined by commas.
 fn flag_text(value: &Value) -> String {
-    let mut parts = Vec::new();
-    match value {
+    let parts: Vec<_> = match value {
         Value::String(text) => return text.clone(),
-        Value::Array(items) => {
-            for item in items {
-                parts.push(flag_text(item));
-            }
-        }
-        Value::Object(entries) => {
-            for (key, value) in entries {
-                parts.push(format!("{key}={}", flag_text(value)));
-            }
-        }
+        Value::Array(items) => items.iter().map(flag_text).collect(),
+        Value::Object(entries) => entries.iter().map(|(key, value)| format!("{key}={}", flag_text(value))).collect(),
         other => return other.to_string(),
-    }
+    };
     parts.join(",")
 }

@@ -23,7 +23,7 @@ pub(in crate::kubelet) fn faults(stated: impl Fn(&str) -> Option<String>, versio
     };
     let number = |flag| stated(flag)?.parse::<i64>().ok();
     let mut faults = Vec::new();
-    for &(flag, least, most) in &RANGES {
+    for (flag, least, most) in RANGES {
         if number(flag).is_some_and(|value| !(least..=most).contains(&value)) {
             faults.push(format!("{} is from {least} to {most}", shown(flag)));
         }
@@ -38,16 +38,11 @@ pub(in crate::kubelet) fn faults(stated: impl Fn(&str) -> Option<String>, versio
     if has_no_cgroups && stated(enforced).is_none_or(|list| !list.is_empty() && list != "none") {
         faults.push(format!("without {}, {} must be empty", shown(cgroups), shown(enforced)));
     }
-    let list = stated(enforced).unwrap_or_default();
-    let mut levels = Vec::new();
-    for level in list.split(',') {
-        if !level.is_empty() {
-            levels.push(level);
-        }
-    }
+    let levels = stated(enforced).unwrap_or_default();
+    let levels: Vec<_> = levels.split(',').filter(|level| !level.is_empty()).collect();
     let is_set = |flag| stated(flag).is_some_and(|text| !text.is_empty());
-    for &(reservation, cgroup) in
-        &[("kube-reserved", "kube-reserved-cgroup"), ("system-reserved", "system-reserved-cgroup")]
+    for (reservation, cgroup) in
+        [("kube-reserved", "kube-reserved-cgroup"), ("system-reserved", "system-reserved-cgroup")]
     {
         if !is_set(cgroup) && levels.iter().any(|level| level.trim_end_matches("-compressible") == reservation) {
             faults.push(format!("{} has `{reservation}`, which needs {}", shown(enforced), shown(cgroup)));
@@ -64,17 +59,14 @@ pub(in crate::kubelet) fn faults(stated: impl Fn(&str) -> Option<String>, versio
             || version.line() >= (1, 32)
                 && ["kube-reserved-compressible", "system-reserved-compressible"].contains(level)
     };
-    for level in &levels {
-        if !is_known(level) {
-            faults.push(format!("{} cannot have `{level}`", shown(enforced)));
-        }
-    }
+    faults.extend(
+        levels
+            .iter()
+            .filter(|level| !is_known(level))
+            .map(|level| format!("{} cannot have `{level}`", shown(enforced))),
+    );
     if levels.len() > 1 && levels.contains(&"none") {
         faults.push(format!("{} can have `none` only alone", shown(enforced)));
     }
-    let mut findings = Vec::new();
-    for fault in faults {
-        findings.push(Diagnostic::new(&BAD_VALUE, fault));
-    }
-    findings
+    faults.into_iter().map(|fault| Diagnostic::new(&BAD_VALUE, fault)).collect()
 }

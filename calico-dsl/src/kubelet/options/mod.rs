@@ -103,18 +103,6 @@ impl Table {
         self.entries().iter().find(|entry| entry.name == name)
     }
 
-    /// The first of the entries whose names are most like this one, if they are at most two edits from it.
-    fn nearest(self, name: &str) -> Option<&'static Entry> {
-        let (mut nearest, mut fewest) = (None, 3);
-        for entry in self.entries() {
-            let edits = strsim::levenshtein(&entry.name.to_lowercase(), &name.to_lowercase());
-            if edits < fewest {
-                (nearest, fewest) = (Some(entry), edits);
-            }
-        }
-        nearest
-    }
-
     /// The name as a message shows it.
     pub(super) fn show(self, name: &str) -> String {
         format!("`{}{name}`", if self == Self::Flags { "--" } else { "" })
@@ -125,7 +113,8 @@ impl Table {
         let (shown, release) = (self.show(name), version.line().1);
         let refused = |why: &str| Some(Diagnostic::new(&REFUSED, format_args!("{shown} on 1.{release}; {why}")));
         let Some(entry) = self.find(name) else {
-            let nearest = self.nearest(name);
+            let likeness = |entry: &&Entry| strsim::levenshtein(&entry.name.to_lowercase(), &name.to_lowercase());
+            let nearest = self.entries().iter().min_by_key(likeness).filter(|entry| likeness(entry) <= 2);
             let hint = nearest.map(|entry| format!("; did you mean {}?", self.show(entry.name))).unwrap_or_default();
             let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c));
             let rule = if COMPLETE.contains(&release) || !is_name { &REFUSED } else { &UNCHECKED };
@@ -148,13 +137,10 @@ pub(super) fn check_gate(gate: &str, version: Version) -> Option<Diagnostic> {
         return Some(Diagnostic::new(&BAD_VALUE, format_args!("{gate:?} is not the name of a feature gate")));
     }
     let release = version.line().1;
-    let is_listed = gates::GATES.iter().any(|(releases, names)| releases.contains(&release) && has_word(names, gate));
+    let lists = gates::GATES.iter().filter(|(releases, _)| releases.contains(&release));
+    let is_listed = lists.flat_map(|(_, names)| names.split(' ')).any(|name| name == gate);
     (gates::KNOWN.contains(&release) && !is_listed)
         .then(|| Diagnostic::new(&UNLISTED_GATE, format_args!("`{gate}` on 1.{release}")))
-}
-
-fn has_word(words: &str, wanted: &str) -> bool {
-    words.split(' ').any(|word| word == wanted)
 }
 
 /// The field that means the same as the flag.
@@ -179,7 +165,7 @@ impl Kind {
         match (self, value) {
             // Go's `strconv.ParseBool`.
             (Self::Switch, Value::String(text)) if table == Table::Flags => {
-                has_word("true True TRUE t T 1 false False FALSE f F 0", text)
+                "true True TRUE t T 1 false False FALSE f F 0".split(' ').any(|word| word == text)
             }
             (Self::Integer, Value::String(text)) if table == Table::Flags => text.parse::<i64>().is_ok(),
             (Self::Integer, Value::Number(number)) => number.is_i64(),

@@ -2,7 +2,6 @@
 
 use super::host_plan::insert_sorted;
 use crate::format::container::Launcher;
-use crate::lean::Gather;
 use crate::model::{AirGap, Supply};
 use crate::rule::{Diagnostic, rules};
 use crate::value::{AbsolutePath, Algorithm, Architecture, Checksum, Image, UnitName, Url};
@@ -60,7 +59,7 @@ impl BinarySource {
 
     /// The release's own download, with a checksum for each architecture that the hosts have.
     pub fn release(checksums: impl IntoIterator<Item = (Architecture, Checksum)>) -> Self {
-        Self(Wanted::ReleaseDownload(checksums.into_iter().gather()))
+        Self(Wanted::ReleaseDownload(checksums.into_iter().collect()))
     }
 
     /// A download from this URL.

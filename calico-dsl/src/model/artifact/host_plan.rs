@@ -1,12 +1,12 @@
 //! Everything that one host gets, merged from its roles.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Binary, Directory, Document, Fetch, File, FileEntry, SetupStep};
 use crate::format::container::{Container, Launcher};
 use crate::format::systemd::ServiceUnit;
-use crate::lean::{Gather, Order, ShortMap};
 use crate::model::Supply;
 use crate::rule::{Diagnostic, Error, rules};
 use crate::value::{AbsolutePath, Image, UnitName, Variable};
@@ -62,7 +62,8 @@ pub struct HostPlan {
     files: Vec<File>,
     containers: Vec<Arc<Container>>,
     profile: Profile,
-    claims: ShortMap<AbsolutePath, &'static str>,
+    /// Which field put something at each path.
+    claims: BTreeMap<AbsolutePath, &'static str>,
     /// The pairs of roles that were found to disagree.
     disagreements: Vec<[Option<&'static str>; 2]>,
 }
@@ -124,23 +125,8 @@ fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
 
 fn first_difference(a: &File, b: &File) -> Option<String> {
     let (a, b) = (a.document.render().ok().filter(|_| a != b)?, b.document.render().ok()?);
-    for (a, b) in a.lines().zip(b.lines()) {
-        let (a, b) = (a.trim_matches([' ', '\\']), b.trim_matches([' ', '\\']));
-        if a != b {
-            return Some(format!(", first with `{a}` against `{b}`"));
-        }
-    }
-    None
-}
-
-/// The file's text, or an empty one after reporting why it has none.
-fn render(file: &File, field: &'static str, findings: &mut Vec<Diagnostic>) -> String {
-    file.document.render().unwrap_or_else(|error| {
-        for finding in error.into_diagnostics() {
-            findings.push(finding.in_field(field));
-        }
-        String::new()
-    })
+    let [a, b] = [&a, &b].map(|text| text.lines().map(|line| line.trim_matches([' ', '\\'])));
+    a.zip(b).find(|(a, b)| a != b).map(|(a, b)| format!(", first with `{a}` against `{b}`"))
 }
 
 impl HostPlan {
@@ -193,17 +179,9 @@ impl HostPlan {
     }
 
     /// Every path that is claimed or mounted, whether or not a file's text names it.
-    pub(in crate::model) fn paths(&self) -> Vec<&AbsolutePath> {
-        let mut paths: Vec<_> = self.claims.entries().iter().map(|(path, _)| path).gather();
-        for container in &self.containers {
-            for mount in container.mounts() {
-                if let Some(source) = mount.host_path() {
-                    paths.push(source);
-                }
-                paths.push(mount.target());
-            }
-        }
-        paths
+    pub(in crate::model) fn paths(&self) -> impl Iterator<Item = &AbsolutePath> {
+        let mounts = self.containers.iter().flat_map(|container| container.mounts());
+        self.claims.keys().chain(mounts.flat_map(|mount| mount.host_path().into_iter().chain([mount.target()])))
     }
 
     pub(in crate::model) fn into_profile(self) -> Profile {
@@ -216,17 +194,14 @@ impl HostPlan {
             Some(_) if is_same => Ok(false),
             Some(first) => {
                 // One setting, such as the runtime, shows in many files, so two roles disagree once.
-                let roles = [first.split('.').next(), field.split('.').next()];
+                let roles = [*first, field].map(|field| field.split('.').next());
                 if roles[0] != roles[1] && self.disagreements.contains(&roles) {
                     return Ok(false);
                 }
                 self.disagreements.push(roles);
                 Err(Error::new(&DISAGREE, format_args!("`{first}` and `{field}` differ on `{path}`{how}")))
             }
-            None => {
-                self.claims.insert(path.clone(), field);
-                Ok(true)
-            }
+            None => Ok(self.claims.insert(path.clone(), field).is_none()),
         }
     }
 
@@ -270,22 +245,18 @@ impl HostPlan {
 
     pub(in crate::model) fn add_container(&mut self, container: Container, directories: Vec<AbsolutePath>) {
         push_new(&mut self.containers, Arc::new(container));
-        for path in directories {
-            self.profile.directories.push(Directory::implied(path));
-        }
+        self.profile.directories.extend(directories.into_iter().map(Directory::implied));
     }
 
     pub(in crate::model) fn add_image(&mut self, service: UnitName, launcher: Launcher, image: Image) {
         push_new(&mut self.profile.images, (service, launcher, image));
-        self.profile.images.order_by(|a, b| a.0.cmp(&b.0));
+        self.profile.images.sort_by(|a, b| a.0.cmp(&b.0));
     }
 
     /// Whether it is new.
     pub(in crate::model) fn add_supply(&mut self, supply: Supply) -> bool {
         let is_new = !self.profile.supplies.contains(&supply);
-        if is_new {
-            self.profile.supplies.push(supply);
-        }
+        self.profile.supplies.extend(is_new.then_some(supply));
         is_new
     }
 
@@ -298,38 +269,40 @@ impl HostPlan {
     pub(in crate::model) fn finish<'t>(
         &mut self,
         roles: Vec<&'static str>,
-        ready: &dyn Fn(&File) -> Option<Cow<'t, str>>,
+        ready: impl Fn(&File) -> Option<Cow<'t, str>>,
         findings: &mut Vec<Diagnostic>,
     ) -> Vec<Cow<'t, str>> {
-        self.files.order_by(|a, b| a.path().cmp(b.path()));
-        self.profile.binaries.order_by(|a, b| a.path().cmp(b.path()));
-        self.profile.supplies.order_by_key(Supply::to_string);
+        self.files.sort_by(|a, b| a.path().cmp(b.path()));
+        self.profile.binaries.sort_by(|a, b| a.path().cmp(b.path()));
+        self.profile.supplies.sort_by_cached_key(Supply::to_string);
         self.derive_restarts();
         self.derive_directories(findings);
         self.profile.roles = roles;
-        self.profile.files = self.files.iter().map(|file| file.entry.clone()).gather();
-        let mut texts = Vec::with_capacity(self.files.len());
-        for file in &self.files {
+        self.profile.files = self.files.iter().map(|file| file.entry.clone()).collect();
+        let render = |file: &File| {
             let field = self.claims.get(file.path()).copied().unwrap_or_default();
-            for variable in self.undefined_variables(file) {
-                let detail = format_args!("`{variable}` in `{}`", file.path());
-                findings.push(Diagnostic::new(&UNDEFINED_VARIABLE, detail).in_field(field));
-            }
-            texts.push(ready(file).unwrap_or_else(|| render(file, field, findings).into()));
-        }
-        texts
+            let undefined = self.undefined_variables(file).into_iter().map(|variable| {
+                Diagnostic::new(&UNDEFINED_VARIABLE, format_args!("`{variable}` in `{}`", file.path())).in_field(field)
+            });
+            findings.extend(undefined);
+            ready(file).map_or_else(|| file.document.render().map(Cow::Owned), Ok).unwrap_or_else(|error| {
+                findings.extend(error.into_diagnostics().into_iter().map(|finding| finding.in_field(field)));
+                Cow::default()
+            })
+        };
+        self.files.iter().map(render).collect()
+    }
+
+    fn units(&self) -> impl Iterator<Item = &ServiceUnit> {
+        self.files.iter().filter_map(|file| file.document.unit_settings())
     }
 
     /// A service reads its environment files, so a change to one restarts it.
     fn derive_restarts(&mut self) {
-        let mut readers = Vec::new();
-        for file in &self.files {
-            let Some(unit) = file.document.unit_settings() else { continue };
-            for path in unit.environment_files() {
-                readers.push((path.clone(), unit.name().clone()));
-            }
-        }
-        for (path, unit) in readers {
+        let readers = self
+            .units()
+            .flat_map(|unit| unit.environment_files().iter().map(|path| (path.clone(), unit.name().clone())));
+        for (path, unit) in readers.collect::<Vec<_>>() {
             if let Some(file) = self.files.iter_mut().find(|file| *file.path() == path) {
                 insert_sorted(&mut file.entry.restarts, unit);
             }
@@ -337,13 +310,9 @@ impl HostPlan {
     }
 
     fn derive_directories(&mut self, findings: &mut Vec<Diagnostic>) {
-        let mut leaves: Vec<_> = self.files.iter().map(File::path).gather();
-        for binary in &self.profile.binaries {
-            if binary.fetch != Fetch::Present {
-                leaves.push(binary.path());
-            }
-        }
-        for (path, field) in self.claims.entries() {
+        let installed = self.profile.binaries.iter().filter(|binary| binary.fetch != Fetch::Present);
+        let leaves: Vec<_> = self.files.iter().map(File::path).chain(installed.map(Binary::path)).collect();
+        for (path, field) in &self.claims {
             let is_outer =
                 |outer: &&&AbsolutePath| path.starts_with(outer) && (**outer != path || path.parent().is_none());
             if let Some(outer) = leaves.iter().find(is_outer) {
@@ -356,49 +325,25 @@ impl HostPlan {
         let directories = &mut self.profile.directories;
         // A mount's source may be a file that another component writes.
         directories.retain(|directory| !directory.is_implied() || !leaves.contains(&directory.path()));
-        for leaf in &leaves {
-            if let Some(parent) = leaf.parent() {
-                directories.push(Directory::implied(parent));
-            }
-        }
-        directories.order_by(|a, b| (a.path(), a.is_implied()).cmp(&(b.path(), b.is_implied())));
+        directories.extend(leaves.iter().filter_map(|path| path.parent()).map(Directory::implied));
+        directories.sort_by(|a, b| (a.path(), a.is_implied()).cmp(&(b.path(), b.is_implied())));
         directories.dedup_by(|later, first| later.path() == first.path());
     }
 
     /// Nothing is known of a unit that is not ours, or that reads an environment file that is not.
     fn undefined_variables<'a>(&'a self, file: &'a File) -> Vec<&'a Variable> {
-        let mut undefined = Vec::new();
         let Some(own) = file.document.unit_settings().filter(|own| self.unit(own.name()).is_some()) else {
-            return undefined;
+            return Vec::new();
         };
-        let Some(defined) = self.defined_variables(own.name()) else { return undefined };
-        for command in own.all_commands() {
-            for argument in command.arguments() {
-                for variable in argument.variables() {
-                    if !defined.contains(&variable.as_str()) {
-                        undefined.push(variable);
-                    }
-                }
-            }
-        }
-        undefined
-    }
-
-    /// The variables that the service has, unless it reads an environment file that is not ours.
-    fn defined_variables(&self, service: &UnitName) -> Option<Vec<&str>> {
         let mut defined = SET_BY_SYSTEMD.to_vec();
-        for file in &self.files {
-            let Some(unit) = file.document.unit_settings().filter(|unit| unit.name() == service) else { continue };
-            for (variable, _) in unit.env() {
-                defined.push(variable.as_str());
-            }
+        for unit in self.units().filter(|unit| unit.name() == own.name()) {
+            defined.extend(unit.env().map(|(variable, _)| variable.as_str()));
             for path in unit.environment_files() {
-                let Document::Environment(file) = self.file(path)?.document() else { return None };
-                for (variable, _) in file.env() {
-                    defined.push(variable.as_str());
-                }
+                let Some(Document::Environment(file)) = self.file(path).map(File::document) else { return Vec::new() };
+                defined.extend(file.env().map(|(variable, _)| variable.as_str()));
             }
         }
-        Some(defined)
+        let used = own.all_commands().flat_map(|command| command.arguments()).flat_map(|argument| argument.variables());
+        used.filter(|variable| !defined.contains(&variable.as_str())).collect()
     }
 }

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::format::kubernetes::Object;
-use crate::lean::{Gather, Order};
 use crate::model::pass::Claim;
 use crate::model::{ClusterContext, Component, HostPath, Publisher, Supply};
 use crate::rule::{Diagnostic, Error, Facts, rules};
@@ -94,11 +93,7 @@ impl Manifest {
 
     /// The manifest `NN-<name>.yaml`. Users' manifests are numbered from 50, in the order of their fields.
     pub fn new(name: Name, objects: impl IntoIterator<Item = Object>) -> Self {
-        Self::of(name, objects.gather())
-    }
-
-    pub(crate) fn of(name: Name, objects: Vec<Object>) -> Self {
-        Self { name, number: FIRST_OWN, objects: Arc::new(objects), is_served: false }
+        Self { name, number: FIRST_OWN, objects: Arc::new(objects.into_iter().collect()), is_served: false }
     }
 
     /// A fixed place in the order, so that adding one part renames no other's file.
@@ -263,16 +258,14 @@ impl Additions {
         if manifest.number > 99 {
             return Err(Error::new(&TOO_MANY, format_args!("`{name}` is past that limit")));
         }
-        if !manifest.is_calicos() {
-            self.own.push(Claim::new(field, manifest.clone()));
-        }
+        self.own.extend((!manifest.is_calicos()).then(|| Claim::new(field, manifest.clone())));
         self.manifests.push(manifest);
         Ok(())
     }
 
     /// Puts the manifests in order, and checks their objects against each other.
     pub(in crate::model) fn finish(&mut self, findings: &mut Vec<Diagnostic>) {
-        self.manifests.order_by_key(Manifest::file_name);
+        self.manifests.sort_by_key(Manifest::file_name);
         let mut seen = HashSet::new();
         for manifest in &self.manifests {
             if !manifest.is_served && manifest.objects.iter().any(|object| Applier::of(object) != manifest.applier()) {

@@ -4,7 +4,6 @@ use serde::Serialize;
 
 use super::manifest::Manifest;
 use crate::format::kubernetes::{Object, patch};
-use crate::lean::Gather;
 use crate::model::pass::Claim;
 use crate::model::{ClusterContext, Component, Publisher};
 use crate::rule::{Diagnostic, Error, Facts, nearest, rules};
@@ -69,45 +68,29 @@ impl Patch {
 
     /// The place of its object's manifest, and of the object in it.
     fn find(&self, manifests: &[Manifest]) -> Result<(usize, usize), Error> {
-        let mut found = Vec::new();
-        for (file, manifest) in manifests.iter().enumerate() {
-            for (at, object) in manifest.objects().iter().enumerate() {
-                if self.matches(object) {
-                    found.push((file, at, object));
-                }
-            }
-        }
-        // Where a user's manifest states more fields of one of Calico's objects, the user's count.
-        let of_user = found.iter().rfind(|(file, ..)| !manifests[*file].is_calicos());
-        let Some(&(file, at, object)) = of_user.or(found.last()) else {
-            return Err(self.miss(format_args!("the plan has no such object{}", self.hint(manifests))).into());
+        let objects = || {
+            let listed = manifests.iter().enumerate();
+            listed.flat_map(|(file, it)| it.objects().iter().enumerate().map(move |(at, object)| ((file, at), object)))
         };
-        if found.iter().any(|(.., other)| other.namespace() != object.namespace()) {
+        let found: Vec<_> = objects().filter(|(_, object)| self.matches(object)).collect();
+        // Where a user's manifest states more fields of one of Calico's objects, the user's count.
+        let Some((place, object)) = found.iter().max_by_key(|((file, _), _)| !manifests[*file].is_calicos()) else {
+            let of_kind = || objects().map(|(_, object)| object).filter(|object| object.kind() == self.0.kind());
+            let hint = match of_kind().find(|object| object.name() == self.0.name()) {
+                Some(object) if object.api_version() != self.0.api_version() => {
+                    format!("; its `apiVersion` is `{}`", object.api_version())
+                }
+                Some(object) => format!("; its namespace is `{}`", object.namespace().unwrap_or_default()),
+                None => nearest(self.0.name(), of_kind().map(Object::name))
+                    .map(|name| format!("; the nearest is `{name}`"))
+                    .unwrap_or_default(),
+            };
+            return Err(self.miss(format_args!("the plan has no such object{hint}")).into());
+        };
+        if found.iter().any(|(_, other)| other.namespace() != object.namespace()) {
             return Err(self.miss("several namespaces have such an object, so state `metadata.namespace`").into());
         }
-        Ok((file, at))
-    }
-
-    /// What may have been meant by a patch that matches no object.
-    fn hint(&self, manifests: &[Manifest]) -> String {
-        let mut names = Vec::new();
-        for manifest in manifests {
-            for object in manifest.objects() {
-                if object.kind() != self.0.kind() {
-                    continue;
-                }
-                if object.name() != self.0.name() {
-                    names.push(object.name());
-                } else if object.api_version() != self.0.api_version() {
-                    return format!("; its `apiVersion` is `{}`", object.api_version());
-                } else {
-                    return format!("; its namespace is `{}`", object.namespace().unwrap_or_default());
-                }
-            }
-        }
-        nearest(self.0.name(), names.iter().copied())
-            .map(|name| format!("; the nearest is `{name}`"))
-            .unwrap_or_default()
+        Ok(*place)
     }
 
     fn apply(&self, manifests: &mut [Manifest], field: &'static str) -> Result<Amendment, Error> {
@@ -115,7 +98,7 @@ impl Patch {
         let before = manifests[file].objects()[at].clone();
         let mut value = before.data().json()?;
         let misses = patch::apply(&mut value, self.0.data().json()?);
-        Error::check(misses.iter().map(|it| self.miss(format_args!("`{}` {}", it.path, it.reason))).gather())?;
+        Error::check(misses.iter().map(|it| self.miss(format_args!("`{}` {}", it.path, it.reason))).collect())?;
         let after = Object::new(value)?;
         if after.namespace() != before.namespace() {
             return Err(self.miss("a patch cannot take away the namespace").into());
@@ -143,9 +126,8 @@ impl ClusterContext<'_> {
         for patch in self.cluster().all::<Claim<Patch>>() {
             self.in_field(patch.field, |context| {
                 let applied = patch.apply(&mut context.additions.manifests, patch.field);
-                if let Some(amendment) = context.accept(applied) {
-                    context.additions.amendments.push(amendment);
-                }
+                let amendment = context.accept(applied);
+                context.additions.amendments.extend(amendment);
             });
         }
     }

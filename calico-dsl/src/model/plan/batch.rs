@@ -4,12 +4,11 @@
 //! spliced into their files. Only the components that do ask are called for each host, and add to that.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::run::{Reads, Run, Runner};
 use super::splice::{self, Stencils};
-use super::view::ClusterView;
-use crate::lean::Gather;
 use crate::model::{HostPlan, Profile};
 use crate::rule::Diagnostic;
 
@@ -48,11 +47,11 @@ impl Batch {
             return None;
         }
         let (cluster, at) = (runner.cluster, *hosts.first()?);
-        let is_reader: Vec<_> = reads.iter().map(|reads| *reads == Reads::Host).gather();
+        let is_reader: Vec<_> = reads.iter().map(|reads| *reads == Reads::Host).collect();
         let stand_in = splice::stand_in(cluster.host(at));
-        let draft = runner.call(at, &stand_in, HostPlan::default(), &|component| !is_reader[component]);
-        let unfinished = if reads.contains(&Reads::Host) { Some(draft.plan.clone()) } else { None };
-        let model = runner.finish(at, draft, &|_| None);
+        let draft = runner.call(at, &stand_in, HostPlan::default(), |component| !is_reader[component]);
+        let unfinished = is_reader.contains(&true).then(|| draft.plan.clone());
+        let model = runner.finish(at, draft, |_| None);
         // An error can cost a file, and with it the text that tells which hosts must be planned alone.
         if model.findings.iter().any(Diagnostic::is_error) {
             return None;
@@ -64,16 +63,16 @@ impl Batch {
         };
         let batch = Self { stencils, warnings: model.findings, rest };
 
-        let mut members = hosts.to_vec();
-        members.retain(|at| !batch.stencils.mention(cluster.host(*at)));
-        for at in witnesses(cluster, &members)? {
-            let alone = Planned::from(runner.alone(at));
-            if alone.texts.iter().any(|text| batch.stencils.has_mark(text)) || batch.spliced(runner, at) != Some(alone)
-            {
-                return None;
-            }
-        }
-        Some((batch, members))
+        let members: Vec<_> = hosts.iter().copied().filter(|at| !batch.stencils.mention(cluster.host(*at))).collect();
+        // A name can break a limit of length, and can change the order of paths that are sorted. What holds for the
+        // longest, the first and the last name holds for those between.
+        let longest = members.iter().max_by_key(|at| cluster.host(**at).name().as_str().len());
+        let witnesses = BTreeSet::from([members.first()?, members.last()?, longest?]);
+        let is_proved = witnesses.into_iter().all(|at| {
+            let alone = Planned::from(runner.alone(*at));
+            !alone.texts.iter().any(|text| batch.stencils.has_mark(text)) && batch.spliced(runner, *at) == Some(alone)
+        });
+        is_proved.then_some((batch, members))
     }
 
     /// Whether its hosts can have findings beyond its warnings.
@@ -91,8 +90,8 @@ impl Batch {
                 return Some(Planned { profile: profile.clone(), texts, findings: self.warnings.clone() });
             }
         };
-        let draft = runner.call(at, host, HostPlan::clone(shared), &|component| is_reader[component]);
-        let mut run = runner.finish(at, draft, &|file| self.stencils.fill(file.path(), host));
+        let draft = runner.call(at, host, HostPlan::clone(shared), |component| is_reader[component]);
+        let mut run = runner.finish(at, draft, |file| self.stencils.fill(file.path(), host));
         // Setup steps and findings stand in the order of their components, which is lost if both kinds have some.
         let interleaves = |shared: usize, all: usize| 0 < shared && shared < all;
         run.findings.extend_from_slice(&self.warnings);
@@ -101,22 +100,6 @@ impl Batch {
             // These may have to do with a document of the stand-in's.
             || run.reads.contains(&Reads::Documents)
             || run.findings.iter().any(Diagnostic::is_error);
-        if is_in_doubt { None } else { Some(run.into()) }
+        (!is_in_doubt).then(|| run.into())
     }
-}
-
-/// The members on which a batch is proved, unless it has none.
-///
-/// A name can break a limit of length, and can change the order of paths that are sorted. What holds for the longest,
-/// the first and the last name holds for those between.
-fn witnesses(cluster: &ClusterView, members: &[usize]) -> Option<Vec<usize>> {
-    let (first, last) = (*members.first()?, *members.last()?);
-    let length = |at| cluster.host(at).name().as_str().len();
-    let mut longest = first;
-    for &at in members {
-        if length(at) >= length(longest) {
-            longest = at;
-        }
-    }
-    Some(vec![first, last, longest].distinct())
 }

@@ -7,7 +7,6 @@ use std::hash::Hash;
 
 use super::batch::{Batch, Planned};
 use super::run::{Reads, Runner};
-use crate::lean::Order;
 use crate::model::threads;
 use crate::rule::Diagnostic;
 use crate::value::{Cidr, Family};
@@ -31,15 +30,19 @@ struct Outcome {
 
 impl Outcome {
     fn add(&mut self, findings: Vec<Diagnostic>, hosts: &[usize]) {
-        for finding in findings {
-            self.findings.push((finding, hosts[0], hosts.len()));
+        self.findings.extend(findings.into_iter().map(|finding| (finding, hosts[0], hosts.len())));
+    }
+
+    fn add_each(&mut self, hosts: &[usize], findings: impl Fn(usize) -> Vec<Diagnostic> + Send + Sync) {
+        for (at, findings) in hosts.iter().zip(threads::map(hosts.to_vec(), findings)) {
+            self.add(findings, &[*at]);
         }
     }
 
-    fn add_each(&mut self, hosts: &[usize], findings: &(dyn Fn(usize) -> Vec<Diagnostic> + Sync)) {
-        for (number, findings) in threads::map(hosts.len(), &|at| findings(hosts[at])).into_iter().enumerate() {
-            self.add(findings, &[hosts[number]]);
-        }
+    fn join(mut self, other: Self) -> Self {
+        self.batches.extend(other.batches);
+        self.findings.extend(other.findings);
+        self
     }
 }
 
@@ -50,20 +53,18 @@ impl Batches {
             let host = cluster.host(at);
             let family = |family| (host.address_of(family).is_some(), host.subnet(family).map(Cidr::prefix_length));
             let stated = (host.as_number().is_some(), host.router_id().is_some());
-            (cluster.roster.entries[at].role_set, [family(Family::V4), family(Family::V6)], stated, host.architecture())
+            (cluster.roster.entries[at].role_set, Family::BOTH.map(family), stated, host.architecture())
         };
         let mut outcome = check_all(runner, group(0..cluster.hosts().len(), likeness), Reads::Nothing);
 
         let mut this = Self { batches: Vec::new(), of_host: vec![None; cluster.hosts().len()] };
-        for (batch, hosts) in outcome.batches {
-            for at in hosts {
-                this.of_host[at] = Some(this.batches.len() as u32);
-            }
+        for ((batch, hosts), number) in outcome.batches.into_iter().zip(0..) {
+            hosts.into_iter().for_each(|at| this.of_host[at] = Some(number));
             this.batches.push(batch);
         }
 
         // A role's mistake is the same on all its hosts, so it is reported once.
-        outcome.findings.order_by(|one, other| one.1.cmp(&other.1));
+        outcome.findings.sort_by_key(|(_, at, _)| *at);
         let mut places: HashMap<_, usize> = HashMap::new();
         for (finding, at, count) in outcome.findings {
             let mut others = count;
@@ -105,12 +106,7 @@ fn group<K: Hash + Eq + Clone>(hosts: impl Iterator<Item = usize>, key: impl Fn(
 }
 
 fn check_all(runner: Runner<'_>, groups: Vec<Vec<usize>>, alike_in: Reads) -> Outcome {
-    let mut all = Outcome::default();
-    for outcome in &mut threads::map(groups.len(), &|at| check(runner, groups[at].clone(), alike_in)) {
-        all.batches.append(&mut outcome.batches);
-        all.findings.append(&mut outcome.findings);
-    }
-    all
+    threads::map(groups, |hosts| check(runner, hosts, alike_in)).into_iter().fold(Outcome::default(), Outcome::join)
 }
 
 fn check(runner: Runner<'_>, mut hosts: Vec<usize>, alike_in: Reads) -> Outcome {
@@ -122,7 +118,7 @@ fn check(runner: Runner<'_>, mut hosts: Vec<usize>, alike_in: Reads) -> Outcome 
         }
         if let Some((batch, members)) = Batch::new(runner, &hosts, &reads) {
             if batch.has_readers() {
-                outcome.add_each(&members, &|at| plan(runner, Some(&batch), at).findings);
+                outcome.add_each(&members, |at| plan(runner, Some(&batch), at).findings);
             } else {
                 outcome.add(batch.warnings.clone(), &members);
             }
@@ -131,6 +127,6 @@ fn check(runner: Runner<'_>, mut hosts: Vec<usize>, alike_in: Reads) -> Outcome 
             outcome.batches.push((batch, members));
         }
     }
-    outcome.add_each(&hosts, &|at| runner.alone(at).findings);
+    outcome.add_each(&hosts, |at| runner.alone(at).findings);
     outcome
 }

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use crate::lean::Gather;
 use crate::model::component::Leaf;
 use crate::model::hidden::{ClusterAttribute, Parts};
 use crate::rule::judge::Scene;
@@ -21,28 +20,18 @@ pub(super) fn judge(
     attribute: ClusterAttribute,
     findings: &mut Vec<Diagnostic>,
 ) -> HashSet<Identity> {
-    let (mut roles, mut shapes) = (Vec::new(), HashSet::new());
-    for (_, assignment) in &parts.assignments {
-        let role = fields(&assignment.leaves());
-        if shapes.insert(role.iter().map(identity).gather::<Vec<_>>()) {
-            roles.push(role);
-        }
-    }
+    let mut shapes = HashSet::new();
+    let roles = parts.assignments.iter().map(|(_, assignment)| fields(&assignment.leaves()));
+    let roles: Vec<_> = roles.filter(|role| shapes.insert(role.iter().map(identity).collect::<Vec<_>>())).collect();
 
     // To a cluster-wide question, a role's components count as fields of the cluster.
     let mut all = fields(&parts.leaves);
     let own = all.len();
     let mut seen = HashSet::new();
-    for role in &roles {
-        for field in role {
-            if seen.insert(identity(field)) {
-                all.push(*field);
-            }
-        }
-    }
+    all.extend(roles.iter().flatten().filter(|field| seen.insert(identity(field))));
 
     let versions = attribute.versions();
-    let (mut refused, mut reported) = (HashSet::new(), Vec::new());
+    let (mut refused, mut reported) = (HashSet::new(), HashSet::new());
     let mut judge = |field: &Field, role, at| {
         for rule in (Scene { role, cluster: Some((&all, at, &versions)) }).all_broken(field.facts) {
             let finding = Diagnostic::new(rule, "").in_field(field.name);
@@ -51,15 +40,12 @@ pub(super) fn judge(
             }
             // As in the compiler, one mistake is one finding: for the cluster, or for a role.
             let culprit = field.name.split('.').next().filter(|_| role.is_some() && rule_is_local(role, field, rule));
-            if !reported.contains(&(rule.code(), culprit)) {
-                reported.push((rule.code(), culprit));
+            if reported.insert((rule.code(), culprit)) {
                 findings.push(finding);
             }
         }
     };
-    for (at, field) in all[..own].iter().enumerate() {
-        judge(field, None, at);
-    }
+    all[..own].iter().enumerate().for_each(|(at, field)| judge(field, None, at));
     for role in &roles {
         for (at, field) in role.iter().enumerate() {
             let in_cluster = all.iter().position(|other| identity(other) == identity(field)).unwrap_or_default();
@@ -76,11 +62,9 @@ fn rule_is_local(role: Option<(&[Field], usize)>, field: &Field, rule: &crate::r
 /// A long `Vec` of one kind of part says no more than two of them do.
 fn fields(leaves: &[Leaf<'_>]) -> Vec<Field> {
     let (mut once, mut twice) = (HashSet::new(), HashSet::new());
-    let mut fields = Vec::new();
-    for Leaf { field, .. } in leaves {
-        if once.insert(identity(field)) || twice.insert(identity(field)) {
-            fields.push(*field);
-        }
-    }
-    fields
+    leaves
+        .iter()
+        .map(|leaf| leaf.field)
+        .filter(|field| once.insert(identity(field)) || twice.insert(identity(field)))
+        .collect()
 }

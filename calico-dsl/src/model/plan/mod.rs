@@ -22,8 +22,6 @@ use super::artifact::Additions;
 use super::hidden::{ClusterAttribute, Parts};
 use super::pass::Claim;
 use super::{ClusterContext, FileSecret, Host, HostPlan, Manifest, Profile, Remote};
-use crate::format::kubernetes::Object;
-use crate::lean::Collection;
 use crate::rule::{Diagnostic, Error};
 use crate::value::AbsolutePath;
 
@@ -71,12 +69,8 @@ impl Plan {
 
         // Facts follow from Calico's objects, so those that a component has only now added call for a second round.
         let is_published = |own: &Manifest| cluster.all::<Claim<Manifest>>().any(|known| known.name() == own.name());
-        let mut late = Vec::new();
-        for own in &additions.own {
-            if own.concerns_calico() && !is_published(own) {
-                late.push(own.clone());
-            }
-        }
+        let late: Vec<_> =
+            additions.own.iter().filter(|it| it.concerns_calico() && !is_published(it)).cloned().collect();
         if !late.is_empty() {
             findings.truncate(judged);
             cluster = ClusterView::new(&parts, attribute, refused, late, &mut findings);
@@ -107,7 +101,7 @@ impl Plan {
 
     /// The plan with more warnings, or all that was found if one of the findings is an error.
     pub(crate) fn with_findings(mut self, findings: Vec<Diagnostic>) -> Result<Self, Error> {
-        self.warnings.add_all(findings);
+        self.warnings.extend(findings);
         Ok(Self { warnings: Error::check(self.warnings)?, ..self })
     }
 
@@ -132,15 +126,6 @@ impl Plan {
         &self.additions.manifests
     }
 
-    /// The objects of all manifests, in order.
-    pub(crate) fn all_objects(&self) -> Vec<&Object> {
-        let mut objects = Vec::new();
-        for manifest in self.manifests() {
-            objects.add_all(manifest.objects());
-        }
-        objects
-    }
-
     /// The host at that place in [`hosts`](Self::hosts). Threads can share the work by it.
     pub(crate) fn render_host(&self, at: usize) -> Result<RenderedHost<'_>, Error> {
         let rendered = self.rendered(at);
@@ -149,13 +134,8 @@ impl Plan {
 
     fn rendered(&self, at: usize) -> RenderedHost<'_> {
         let (host, planned) = (self.cluster.host(at), self.batches.plan(self.runner(), at));
-        let mut errors = Vec::new();
-        for finding in planned.findings {
-            if finding.is_error() {
-                errors.push(host.locate(finding));
-            }
-        }
-        RenderedHost { host, profile: planned.profile, contents: planned.texts, errors }
+        let errors = planned.findings.into_iter().filter(Diagnostic::is_error).map(|error| host.locate(error));
+        RenderedHost { host, profile: planned.profile, contents: planned.texts, errors: errors.collect() }
     }
 
     fn runner(&self) -> Runner<'_> {
@@ -179,10 +159,7 @@ impl Plan {
 fn plan_clusters(parts: &Parts<'_>, cluster: &ClusterView, findings: &mut Vec<Diagnostic>) -> Additions {
     let mut additions = Additions::default();
     let mut call = |role, leaves: &[super::component::Leaf<'_>]| {
-        for leaf in leaves {
-            if !cluster.admits(leaf) {
-                continue;
-            }
+        for leaf in leaves.iter().filter(|leaf| cluster.admits(leaf)) {
             let (field, findings, additions) = (leaf.field.name, &mut *findings, &mut additions);
             leaf.hooks.plan_cluster(&mut ClusterContext { cluster, role, field, findings, additions });
         }

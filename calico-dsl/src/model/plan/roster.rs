@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv4Addr};
 
-use crate::lean::Order;
 use crate::model::Host;
 use crate::model::nodes::Assignment;
 use crate::rule::{Diagnostic, rules};
@@ -62,35 +61,16 @@ impl Entry {
     }
 }
 
-struct Hosts<'a> {
-    entries: std::slice::Iter<'a, Entry>,
-    assignments: &'a [Assignment],
-}
-
-impl<'a> Iterator for Hosts<'a> {
-    type Item = &'a Host;
-
-    fn next(&mut self) -> Option<&'a Host> {
-        Some(self.entries.next()?.host(self.assignments))
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.entries.size_hint()
-    }
-}
-
-impl ExactSizeIterator for Hosts<'_> {}
-
 impl Roster {
     /// `fields` names the cluster's field that holds each assignment.
     pub(super) fn new(assignments: &[Assignment], fields: &[&str], findings: &mut Vec<Diagnostic>) -> Self {
         let mut all: Vec<(&Host, Entry)> = Vec::new();
-        for (assignment, each) in assignments.iter().enumerate() {
-            for (index, host) in each.hosts.iter().enumerate() {
-                all.push((host, Entry { assignment: assignment as u32, index: index as u32, role_set: 0 }));
-            }
+        for (assignment, each) in (0..).zip(assignments) {
+            all.extend(
+                each.hosts.iter().zip(0..).map(|(host, index)| (host, Entry { assignment, index, role_set: 0 })),
+            );
         }
-        all.order_by_key(|(host, _)| host.name());
+        all.sort_by_key(|(host, _)| host.name());
 
         let mut roster = Self { entries: Vec::with_capacity(all.len()), role_sets: Vec::new() };
         let (mut known_sets, mut roles, mut reported) = (HashMap::new(), Vec::new(), HashMap::new());
@@ -124,10 +104,8 @@ impl Roster {
                     None => findings.push(problem.clone()),
                 }
             }
-            if !first.problems().iter().any(Diagnostic::is_error)
-                && let Some(fault) = fault(first)
-            {
-                findings.push(first.locate(Diagnostic::new(&BAD_HOST, fault)));
+            if !first.problems().iter().any(Diagnostic::is_error) {
+                findings.extend(fault(first).map(|fault| first.locate(Diagnostic::new(&BAD_HOST, fault))));
             }
         }
         roster.check_addresses(assignments, findings);
@@ -137,20 +115,12 @@ impl Roster {
         roster
     }
 
-    pub(super) fn hosts<'a>(&'a self, assignments: &'a [Assignment]) -> impl ExactSizeIterator<Item = &'a Host> {
-        Hosts { entries: self.entries.iter(), assignments }
-    }
-
     fn check_addresses(&self, assignments: &[Assignment], findings: &mut Vec<Diagnostic>) {
-        let mut addresses = Vec::new();
-        for host in self.hosts(assignments) {
-            for address in host.addresses() {
-                if !address.is_unspecified() {
-                    addresses.push((address, host));
-                }
-            }
-        }
-        addresses.order_by_key(|(address, _)| *address);
+        let hosts = self.entries.iter().map(|entry| entry.host(assignments));
+        let mut addresses: Vec<_> =
+            hosts.flat_map(|host| host.addresses().map(move |address| (address, host))).collect();
+        addresses.retain(|(address, _)| !address.is_unspecified());
+        addresses.sort_by_key(|(address, _)| *address);
         let mut local = addresses.iter().filter(|(address, _)| is_local(*address));
         if let Some((address, host)) = local.next() {
             let mut finding = host.locate(Diagnostic::new(&LOCAL_ADDRESS, address));
@@ -190,12 +160,9 @@ fn fault(host: &Host) -> Option<String> {
     if let Some(id) = host.router_id().filter(|id| id.is_ipv6() || id.is_unspecified()) {
         return Some(format!("the router id {id} must have the form of an IPv4 address, other than 0.0.0.0"));
     }
-    for &family in &Family::BOTH {
-        if let Some(subnet) = host.subnet(family)
-            && !host.address_of(family).is_some_and(|address| subnet.contains(address))
-        {
-            return Some(format!("it has no address in its subnet {subnet}"));
-        }
-    }
-    None
+    Family::BOTH.into_iter().find_map(|family| {
+        let subnet = host.subnet(family)?;
+        let is_inside = host.address_of(family).is_some_and(|address| subnet.contains(address));
+        (!is_inside).then(|| format!("it has no address in its subnet {subnet}"))
+    })
 }

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use super::view::ClusterView;
-use crate::lean::Gather;
 use crate::model::{File, Host, HostContext, HostPlan, Manifest};
 use crate::rule::Diagnostic;
 
@@ -45,19 +44,18 @@ pub(super) struct Run<'a> {
 impl Runner<'_> {
     /// Plans the host at that place by itself.
     pub(super) fn alone(self, at: usize) -> Run<'static> {
-        self.finish(at, self.call(at, self.cluster.host(at), HostPlan::default(), &|_| true), &|_| None)
+        self.finish(at, self.call(at, self.cluster.host(at), HostPlan::default(), |_| true), |_| None)
     }
 
     /// Has the chosen components of the host at that place add to `plan`. They are shown `host`.
-    pub(super) fn call(self, at: usize, host: &Host, mut plan: HostPlan, is_chosen: &dyn Fn(usize) -> bool) -> Draft {
+    pub(super) fn call(self, at: usize, host: &Host, mut plan: HostPlan, is_chosen: impl Fn(usize) -> bool) -> Draft {
         let Self { cluster, manifests } = self;
         let roles = cluster.roles(at);
-        let mut leaves = Vec::new();
-        for &role in roles {
-            for leaf in cluster.assignments[role].leaves() {
-                leaves.push((role, leaf, Cell::new(Reads::Nothing)));
-            }
-        }
+        let leaves: Vec<_> = roles
+            .iter()
+            .flat_map(|&role| cluster.assignments[role].leaves().into_iter().map(move |leaf| (role, leaf)))
+            .map(|(role, leaf)| (role, leaf, Cell::new(Reads::Nothing)))
+            .collect();
         let mut findings = Vec::new();
         for is_amending in [false, true] {
             for (number, (role, leaf, reads)) in leaves.iter().enumerate() {
@@ -69,11 +67,11 @@ impl Runner<'_> {
                 if is_amending { leaf.hooks.amend_host(context) } else { leaf.hooks.plan_host(context) }
             }
         }
-        Draft { plan, findings, reads: leaves.iter().map(|(.., reads)| reads.get()).gather() }
+        Draft { plan, findings, reads: leaves.iter().map(|(.., reads)| reads.get()).collect() }
     }
 
     /// Derives the rest of a draft, and renders each file for which `ready` has no text.
-    pub(super) fn finish<'t>(self, at: usize, draft: Draft, ready: &dyn Fn(&File) -> Option<Cow<'t, str>>) -> Run<'t> {
+    pub(super) fn finish<'t>(self, at: usize, draft: Draft, ready: impl Fn(&File) -> Option<Cow<'t, str>>) -> Run<'t> {
         let Draft { mut plan, mut findings, reads } = draft;
         let texts = plan.finish(self.cluster.role_names(at), ready, &mut findings);
         Run { plan, texts, findings, reads }

@@ -11,7 +11,6 @@ use std::fmt::Write;
 use std::net::IpAddr;
 
 use super::run::Run;
-use crate::lean::{Collection, Gather};
 use crate::model::{Document, Host};
 use crate::value::{AbsolutePath, Family};
 use crate::{ip, name};
@@ -48,10 +47,8 @@ struct Stencil {
 pub(super) fn stand_in(like: &Host) -> Host {
     const ADDRESSES: [IpAddr; 2] = [ip!("251.252.253.254"), ip!("3fff:7e57:51ce:a11e:5107:f111:7e57:d0e5")];
     let mut host = like.clone().with_name(name!("stand-in-7e5751ce.invalid"));
-    for &address in &ADDRESSES {
-        if like.address_of(Family::of(address)).is_some() {
-            host = host.with_address(address);
-        }
+    for address in ADDRESSES.into_iter().filter(|address| like.address_of(Family::of(*address)).is_some()) {
+        host = host.with_address(address);
     }
     if like.as_number().is_some() {
         host = host.with_as_number(4_294_751_263);
@@ -72,22 +69,21 @@ pub(super) struct Stencils {
 impl Stencils {
     /// Cuts the values of `stand_in` out of its `model` run.
     pub(super) fn cut(model: &Run<'_>, stand_in: &Host) -> Option<Self> {
-        let mut marks = Vec::new();
-        for &slot in &SLOTS {
+        let marks = SLOTS.map(|slot| {
             let mut mark = String::new();
             slot.write(stand_in, &mut mark);
-            if !mark.is_empty() {
-                marks.push((mark, slot));
-            }
-        }
-        let mut files = Vec::new();
-        for (file, text) in model.plan.files().iter().zip(&model.texts) {
-            files.push((file.path().clone(), Stencil::cut(file.document(), text, &marks)?));
-        }
-        let mut fixed_words = words(model).join(" ");
-        for (mark, _) in &marks {
-            fixed_words = fixed_words.replace(mark, " ");
-        }
+            (mark, slot)
+        });
+        let marks: Vec<_> = marks.into_iter().filter(|(mark, _)| !mark.is_empty()).collect();
+        let files = model.plan.files().iter().zip(&model.texts);
+        let files = files.map(|(file, text)| Some((file.path().clone(), Stencil::cut(file.document(), text, &marks)?)));
+        let files = files.collect::<Option<_>>()?;
+
+        let texts = model.texts.iter().map(Cow::as_ref).chain(model.plan.paths().map(AbsolutePath::as_str));
+        let is_break = |c: char| !(c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '-' | '.' | ':'));
+        let words: BTreeSet<_> = texts.flat_map(|text| text.split(is_break)).collect();
+        let words = Vec::from_iter(words).join(" ");
+        let fixed_words = marks.iter().fold(words, |words, (mark, _)| words.replace(mark, " "));
         Some(Self { files, marks, fixed_words })
     }
 
@@ -108,40 +104,16 @@ impl Stencils {
     }
 
     pub(super) fn fill_all(&self, host: &Host) -> Vec<Cow<'_, str>> {
-        self.files.iter().map(|(_, stencil)| stencil.fill(host)).gather()
+        self.files.iter().map(|(_, stencil)| stencil.fill(host)).collect()
     }
-}
-
-/// Each word of the texts and paths that could hold a name or an address, once and in order.
-fn words<'a>(model: &'a Run<'_>) -> Vec<&'a str> {
-    let is_break = |c: char| !(c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '-' | '.' | ':'));
-    let mut words = BTreeSet::new();
-    for text in &model.texts {
-        words.add_all(text.split(is_break));
-    }
-    for path in model.plan.paths() {
-        words.add_all(path.as_str().split(is_break));
-    }
-    words.gather()
-}
-
-/// The mark that stands first in the text, with its place.
-fn first_mark<'a>(text: &str, marks: &'a [(String, Slot)]) -> Option<(usize, &'a str, Slot)> {
-    let mut first = None;
-    for (mark, slot) in marks {
-        if let Some(at) = text.find(mark)
-            && first.is_none_or(|(earliest, _, _)| at < earliest)
-        {
-            first = Some((at, mark.as_str(), *slot));
-        }
-    }
-    first
 }
 
 impl Stencil {
     fn cut(document: &Document, mut rest: &str, marks: &[(String, Slot)]) -> Option<Self> {
         let mut stencil = Self { text: String::new(), holes: Vec::new() };
-        while let Some((at, mark, slot)) = first_mark(rest, marks) {
+        while let Some((at, mark, slot)) =
+            marks.iter().filter_map(|(mark, slot)| Some((rest.find(mark)?, mark, *slot))).min_by_key(|found| found.0)
+        {
             stencil.text.push_str(&rest[..at]);
             // YAML quotes `no` and not `w1`, so there only a name inside a path is the same for all hosts.
             let is_in_path =

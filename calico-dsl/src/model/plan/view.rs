@@ -1,17 +1,15 @@
 //! What stays fixed while components are planned: versions, hosts, roles and published values.
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 use std::collections::HashSet;
-use std::slice;
 
 use super::judgement::{Identity, identity};
 use super::roster::Roster;
-use crate::lean::Gather;
 use crate::model::component::Leaf;
 use crate::model::hidden::{ClusterAttribute, Parts};
 use crate::model::nodes::Assignment;
 use crate::model::pass::Claim;
-use crate::model::values::{All, Published, Scope, Values};
+use crate::model::values::Values;
 use crate::model::{Host, Localities, Locality, Manifest, Publisher};
 use crate::rule::{Capability, Diagnostic, Field};
 
@@ -40,44 +38,30 @@ impl ClusterView {
             let mut values = Values::default();
             for leaf in leaves {
                 leaf.hooks.publish(&mut Publisher { values: &mut values, attribute, field: leaf.field.name });
-                if seen.insert(identity(&leaf.field)) {
-                    all_fields.push(leaf.field);
-                }
+                all_fields.extend(seen.insert(identity(&leaf.field)).then_some(leaf.field));
             }
             values
         };
+        let (fields, mut assignments): (Vec<_>, Vec<_>) = parts.assignments.iter().cloned().unzip();
         let cluster_values = publish(&parts.leaves);
-        let places = Scope::of(slice::from_ref(&cluster_values)).all::<Claim<Locality>>();
-        let places = Localities::new(places.map(|place| &**place));
-        let (mut fields, mut assignments, mut role_values) = (Vec::new(), Vec::new(), Vec::new());
-        for (field, assignment) in &parts.assignments {
-            let mut assignment = assignment.clone();
-            if let Some(places) = &places {
-                places.settle(&mut assignment);
-            }
-            role_values.push(publish(&assignment.leaves()));
-            fields.push(*field);
-            assignments.push(assignment);
+        if let Some(places) = Localities::new(cluster_values.all::<Claim<Locality>>().map(|place| &**place)) {
+            assignments.iter_mut().for_each(|assignment| places.settle(assignment));
         }
         let mut cluster = Self {
             attribute,
             cluster_values,
-            role_values,
+            role_values: assignments.iter().map(|assignment| publish(&assignment.leaves())).collect(),
             roster: Roster::new(&assignments, &fields, findings),
             assignments,
             fields: all_fields,
             refused,
         };
-        for manifest in unpublished {
-            cluster.add_fact(Box::new(manifest));
-        }
-        for derive in attribute.passes.facts {
-            derive(&mut cluster);
-        }
+        unpublished.into_iter().for_each(|manifest| cluster.add_fact(manifest));
+        attribute.passes.facts.iter().for_each(|derive| derive(&mut cluster));
         cluster
     }
 
-    pub(in crate::model) fn add_fact(&mut self, fact: Box<dyn Any + Send + Sync>) {
+    pub(in crate::model) fn add_fact<T: Any + Send + Sync>(&mut self, fact: T) {
         self.cluster_values.add(fact);
     }
 
@@ -88,10 +72,8 @@ impl ClusterView {
 
     /// The first field that provides the capability and breaks no rule.
     pub(crate) fn provider(&self, capability: &Capability) -> Option<&'static str> {
-        let versions = self.attribute.versions();
-        let provides =
-            |field: &&Field| !self.refused.contains(&identity(field)) && field.provides(capability, &versions);
-        Some(self.fields.iter().find(provides)?.name)
+        let mut admitted = self.fields.iter().filter(|field| !self.refused.contains(&identity(field)));
+        admitted.find(|field| field.provides(capability, &self.attribute.versions())).map(|field| field.name)
     }
 
     /// A component whose needs are not met is not planned, so it can rely on them.
@@ -104,35 +86,26 @@ impl ClusterView {
         !finding.is_error() && self.attribute.waived.contains(&finding.code())
     }
 
-    /// What a component sees: the values of its own role, of the other `roles`, and then the cluster's.
-    pub(in crate::model) fn scope<'a>(&'a self, own_role: Option<usize>, roles: &'a [usize]) -> Scope<'a> {
-        Scope::new(&self.role_values, own_role, roles, slice::from_ref(&self.cluster_values))
-    }
-
-    fn scope_of_cluster(&self) -> Scope<'_> {
-        self.scope(None, &[])
-    }
-
-    fn scope_of_roles<'a>(&'a self, roles: &'a [usize]) -> Scope<'a> {
-        Scope::new(&self.role_values, None, roles, &[])
-    }
-
     /// The values of that type that cluster parts published.
-    pub(crate) fn all<T: Any>(&self) -> All<'_, T> {
-        self.scope_of_cluster().all()
+    pub(crate) fn all<T: Any>(&self) -> impl Iterator<Item = &T> {
+        self.cluster_values.all()
     }
 
     pub(crate) fn get<T: Any>(&self) -> Option<&T> {
-        self.scope_of_cluster().get()
+        self.all().next()
+    }
+
+    pub(in crate::model) fn role_values<T: Any>(&self, role: usize) -> impl Iterator<Item = &T> {
+        self.role_values[role].all()
     }
 
     /// The values of that type that any role published, whether or not it has hosts.
-    pub(crate) fn in_roles<T: Any>(&self) -> All<'_, T> {
-        Scope::of(&self.role_values).all()
+    pub(crate) fn in_roles<T: Any>(&self) -> impl Iterator<Item = &T> {
+        self.role_values.iter().flat_map(Values::all)
     }
 
     pub(crate) fn hosts(&self) -> impl ExactSizeIterator<Item = &Host> {
-        self.roster.hosts(&self.assignments)
+        self.roster.entries.iter().map(|entry| entry.host(&self.assignments))
     }
 
     pub(in crate::model) fn role_hosts(&self, role: usize) -> &[Host] {
@@ -153,7 +126,7 @@ impl ClusterView {
 
     /// The names of the role structs of the host at that place.
     pub(crate) fn role_names(&self, at: usize) -> Vec<&'static str> {
-        self.roles(at).iter().map(|role| self.assignments[*role].role_name).gather()
+        self.roles(at).iter().map(|role| self.assignments[*role].role_name).collect()
     }
 
     /// Whether the host at that place has the role struct of that name.
@@ -164,30 +137,22 @@ impl ClusterView {
     /// The place of the first host with each combination of roles.
     pub(crate) fn one_of_each_role_set(&self) -> impl Iterator<Item = usize> {
         let mut is_seen = vec![false; self.roster.role_sets.len()];
-        let mut places = Vec::new();
-        for (at, entry) in self.roster.entries.iter().enumerate() {
-            if !std::mem::replace(&mut is_seen[entry.role_set as usize], true) {
-                places.push(at);
-            }
-        }
-        places.into_iter()
+        let entries = self.roster.entries.iter().enumerate();
+        entries
+            .filter(move |(_, entry)| !std::mem::replace(&mut is_seen[entry.role_set as usize], true))
+            .map(|(at, _)| at)
     }
 
     /// For each host in order, the first value of that type that one of its roles published.
     pub(crate) fn per_host<T: Any>(&self) -> impl Iterator<Item = Option<&T>> {
-        self.per_host_of_type(TypeId::of::<T>()).map(|value| value?.downcast_ref())
-    }
-
-    fn per_host_of_type(&self, id: TypeId) -> impl Iterator<Item = Option<&Published>> {
-        let of_set = |roles| self.scope_of_roles(Vec::as_slice(roles)).first_of_type(id);
-        let values: Vec<_> = self.roster.role_sets.iter().map(of_set).gather();
-        let mut entries = self.roster.entries.iter();
-        std::iter::from_fn(move || Some(values[entries.next()?.role_set as usize]))
+        let of_set = |roles: &Vec<usize>| roles.iter().find_map(|role| self.role_values(*role).next());
+        let values: Vec<_> = self.roster.role_sets.iter().map(of_set).collect();
+        self.roster.entries.iter().map(move |entry| values[entry.role_set as usize])
     }
 
     /// All values of that type that the roles of the host at that place published.
-    pub(crate) fn of_host<T: Any>(&self, at: usize) -> All<'_, T> {
-        self.scope_of_roles(self.roles(at)).all()
+    pub(crate) fn of_host<T: Any>(&self, at: usize) -> impl Iterator<Item = &T> {
+        self.roles(at).iter().flat_map(|role| self.role_values(*role))
     }
 
     pub(crate) fn hosts_with<T: Any>(&self) -> impl Iterator<Item = (&Host, &T)> {

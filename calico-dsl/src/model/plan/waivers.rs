@@ -1,6 +1,5 @@
 //! Checks the codes in `#[cluster(waive = [..])]`.
 
-use crate::model::component::Leaf;
 use crate::model::hidden::{ClusterAttribute, Parts};
 use crate::rule::{Diagnostic, nearest, rules};
 
@@ -21,20 +20,11 @@ pub(super) fn check(parts: &Parts<'_>, attribute: ClusterAttribute, findings: &m
     if attribute.waived.is_empty() {
         return;
     }
-    let any_foreign = |leaves: &[Leaf<'_>]| leaves.iter().any(|leaf| !leaf.hooks.is_built_in());
-    let has_foreign =
-        any_foreign(&parts.leaves) || parts.assignments.iter().any(|(_, role)| any_foreign(&role.leaves()));
-    let mut known = Vec::new();
-    for rule in (attribute.catalogue)() {
-        known.push(rule.code());
-    }
-    for finding in &*findings {
-        known.push(finding.code());
-    }
-    for code in attribute.waived {
-        if known.contains(code) {
-            continue;
-        }
+    let of_roles = parts.assignments.iter().flat_map(|(_, assignment)| assignment.leaves());
+    let has_foreign = parts.leaves.iter().copied().chain(of_roles).any(|leaf| !leaf.hooks.is_built_in());
+    let built_in = (attribute.catalogue)().into_iter().map(|rule| rule.code());
+    let known: Vec<_> = built_in.chain(findings.iter().map(Diagnostic::code)).collect();
+    for code in attribute.waived.iter().filter(|code| !known.contains(code)) {
         let nearest = nearest(code, known.iter().copied()).unwrap_or_default();
         // The rules of another crate's component are known only once they are broken.
         if !has_foreign || strsim::damerau_levenshtein(code, nearest) <= MOST_EDITS {

@@ -10,7 +10,6 @@ use super::steps::{self, Pair, Statements, subject};
 use super::{Change, Effect, hosts, operator};
 use crate::calico::survey::summary::Summary;
 use crate::format::kubernetes::Object;
-use crate::lean::{Collection, Gather};
 use crate::model::Plan;
 use crate::output::folder::Folder;
 use crate::output::index::{self, Index, Step};
@@ -22,65 +21,50 @@ const UNRECORDED: Effect = Effect::DoesNotReach("what release 1.0.0 applied");
 
 /// Settings whose change needs no migration. `documents` are the changes to the files and manifests that hold them.
 pub(super) fn settings(old: &Summary, new: &Summary, documents: &[Change]) -> Vec<Change> {
-    let mut restarts = Vec::new();
-    for document in documents {
-        for effect in document.effects() {
-            if restarts_node(effect) {
-                restarts.push(effect.clone());
-            }
-        }
-    }
-    let mut changes = Vec::new();
-    let mut compare = |subject: &str, text: fn(&Summary) -> Option<String>, effects| {
-        let (before, after) = (text(old), text(new));
-        if before != after {
-            changes.push(Change::new(subject, before, after, effects));
-        }
-    };
-    compare("Calico version", |side| Some(format!("{}\n", side.calico?)), restarts.clone());
-    if !is_other_etcd(old, new) {
-        let members = |side: &Summary| (!side.etcd_members.is_empty()).then(|| side.etcd_members.join("\n") + "\n");
-        compare("etcd members", members, restarts);
-    }
-    if old.calico.is_some() {
-        compare("pod MTU", |side| Some(format!("{}\n", side.pod_mtu?)), vec![Effect::RecreatePods]);
-    }
-    changes
-}
-
-fn restarts_node(effect: &Effect) -> bool {
-    match effect {
+    let restarts_node = |effect: &&Effect| match effect {
         Effect::Restarts(service) => *service == stored::CALICO_NODE,
         Effect::RestartsPods(workload) => workload.ends_with("/calico-node"),
         _ => false,
+    };
+    let restarts: Vec<_> = documents.iter().flat_map(Change::effects).filter(restarts_node).cloned().collect();
+    let mut changes = Vec::new();
+    let mut compare = |subject: &str, [old, new]: [Option<String>; 2], effects| {
+        changes.extend((old != new).then(|| Change::new(subject, old, new, effects)));
+    };
+    let versions = [old, new].map(|side| side.calico.map(|version| format!("{version}\n")));
+    compare("Calico version", versions, restarts.clone());
+    if !is_other_etcd(old, new) {
+        let members =
+            [old, new].map(|side| (!side.etcd_members.is_empty()).then(|| side.etcd_members.join("\n") + "\n"));
+        compare("etcd members", members, restarts);
     }
+    if old.calico.is_some() {
+        let mtus = [old, new].map(|side| side.pod_mtu.map(|mtu| format!("{mtu}\n")));
+        compare("pod MTU", mtus, vec![Effect::RecreatePods]);
+    }
+    changes
 }
 
 /// The changes to downloads, Secrets and manifests.
 pub(super) fn applied(folder: &Folder<Index>, plan: &Plan, new: &Index) -> Result<Vec<Change>, Error> {
     let pairs = steps::pairs(folder, plan, new, |_| true)?;
-    let judge = folder.record().map(|old| {
-        let (mut all, planned) = (steps::earlier(&pairs), plan.all_objects());
-        let (before, after) = (Statements::new(&all), Statements::new(&planned));
-        all.add_all(planned);
-        Judge { folder, plan, old, before, after, peering_labels: objects::peering_labels(all) }
+    let old_objects = || pairs.iter().flat_map(|pair| pair.earlier_objects());
+    let judge = folder.record().map(|old| Judge {
+        folder,
+        plan,
+        old,
+        before: Statements::new(old_objects()),
+        after: Statements::new(steps::planned(plan)),
+        peering_labels: objects::peering_labels(old_objects().chain(steps::planned(plan))),
     });
     let mut changes = Vec::new();
     for pair in &pairs {
-        let [old_text, new_text] = &pair.texts;
-        let (before, after) = (pair.steps[0].map(subject), pair.steps[1].map(subject));
+        let ([old_text, new_text], [before, after]) = (pair.texts.clone(), pair.steps.map(|step| step.map(subject)));
         if old_text != new_text {
             // With no earlier tree, nothing runs yet.
             let effects = judge.as_ref().map(|judge| judge.step(pair)).unwrap_or_default();
-            changes.push(Change::new(
-                after.or(before).unwrap_or_default(),
-                old_text.clone(),
-                new_text.clone(),
-                effects,
-            ));
-        } else if let (Some(before), Some(after)) = (before, after)
-            && before != after
-        {
+            changes.push(Change::new(after.or(before).unwrap_or_default(), old_text, new_text, effects));
+        } else if let Some((before, after)) = before.zip(after).filter(|(before, after)| before != after) {
             changes.push(Change::new("manifest order", Some(before + "\n"), Some(after + "\n"), Vec::new()));
         }
     }
@@ -101,33 +85,18 @@ impl<'a> Judge<'a> {
     fn step(&self, pair: &'a Pair<'_>) -> Vec<Effect> {
         match (pair.steps, &pair.old_objects) {
             ([Some(Step::Secret { .. }), Some(Step::Secret { name, .. })], _) => {
-                let mut effects = Vec::new();
-                for object in self.plan.all_objects() {
-                    if mounts(object, name.as_str()) {
-                        effects.push(Effect::RestartsPods(objects::workload(object)));
-                    }
-                }
-                effects
+                let restarted = steps::planned(self.plan).filter(|object| mounts(object, name.as_str()));
+                restarted.map(|object| Effect::RestartsPods(objects::workload(object))).collect()
             }
             ([Some(secret @ Step::Secret { .. }), None], _) => self.if_recorded(vec![Effect::Deletes(subject(secret))]),
             ([Some(_), Some(Step::Remote { name, .. })], _) if self.runs_pods(name) => operator::restarts_all(),
             (_, None) => vec![Effect::AtOnce],
-            (_, Some(old_objects)) => self.manifest(old_objects, pair.new_objects),
-        }
-    }
-
-    fn manifest(&self, old_objects: &'a [Object], new_objects: &'a [Object]) -> Vec<Effect> {
-        let own = Statements::new(&new_objects.gather::<Vec<_>>());
-        let mut effects = Vec::new();
-        for object in new_objects {
-            effects.add_all(self.object(object));
-        }
-        for object in old_objects {
-            if own.of(object).is_empty() {
-                effects.add_all(self.object(object));
+            (_, Some(old_objects)) => {
+                let own = Statements::new(pair.new_objects.iter());
+                let dropped = old_objects.iter().filter(|old| own.of(old).is_empty());
+                pair.new_objects.iter().chain(dropped).flat_map(|object| self.object(object)).collect()
             }
         }
-        effects
     }
 
     fn runs_pods(&self, download: &Name) -> bool {
@@ -140,16 +109,16 @@ impl<'a> Judge<'a> {
     }
 
     fn object(&self, object: &'a Object) -> Vec<Effect> {
-        let (before, after) = (self.before.of(object), self.after.of(object));
-        let (sides, fate) = ([before.first().copied(), after.first().copied()], objects::fate(object));
+        let statements = [self.before.of(object), self.after.of(object)];
+        let (sides, fate) = (statements.map(|side| side.first().copied()), objects::fate(object));
         match (sides, fate) {
-            _ if before == after => return Vec::new(),
+            _ if statements[0] == statements[1] => return Vec::new(),
             ([Some(_), Some(_)], _) | (_, Fate::LosesFields) => {}
             ([None, _], _) => return objects::created(object),
             (_, Fate::Deleted | Fate::Drained) => return self.if_recorded(objects::deleted(object)),
             (_, Fate::Stays) => return Vec::new(),
         }
-        let (mut old, new) = (objects::fields(before), objects::fields(after));
+        let [mut old, new] = statements.map(objects::fields);
         if object.kind() == "Node" {
             let is_planned = self.plan.cluster().position(object.name()).is_some();
             match object.name().parse().ok().and_then(|name| self.old.host(&name)) {
@@ -163,19 +132,17 @@ impl<'a> Judge<'a> {
         }
         let mut effects = Vec::new();
         if self.old.is_of_first_release() && fate.is_merged() {
-            if objects::drops_fields(object.kind(), [&old, &new]) {
-                effects.push(UNRECORDED);
-            }
+            effects.extend(objects::drops_fields(object.kind(), [&old, &new]).then_some(UNRECORDED));
             old.retain(|pointer, _| new.contains_key(pointer));
         }
-        effects.add_all(objects::changed(object, sides, [&old, &new], &self.peering_labels));
+        effects.extend(objects::changed(object, sides, [&old, &new], &self.peering_labels));
         effects
     }
 
     /// calico-node stores its variable `AS` on its Node, so stating that number there changes nothing.
     fn add_stored_as_number(&self, host: &index::Host, old: &mut Options, new: &Options) {
-        for &pointer in &["/spec/bgp/asNumber", "/metadata/annotations/projectcalico.org~1ASNumber"] {
-            let Some(stated) = new.get(pointer) else { continue };
+        let pointers = ["/spec/bgp/asNumber", "/metadata/annotations/projectcalico.org~1ASNumber"];
+        for (pointer, stated) in pointers.into_iter().filter_map(|pointer| Some((pointer, new.get(pointer)?))) {
             let number = stated.as_u64().or_else(|| stated.as_str()?.parse().ok());
             let of_unit = || hosts::as_number_of_unit(&mut self.folder.cursor(), self.old, host);
             if !old.contains_key(pointer) && of_unit().is_some_and(|stored| Some(stored.get().into()) == number) {

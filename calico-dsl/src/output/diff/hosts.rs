@@ -1,20 +1,18 @@
 //! Compares each host with its earlier self, and gathers the hosts that change alike.
 
-use std::borrow::Cow;
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::class::BETWEEN_NODES;
 use super::likeness::{Likeness, Own};
-use super::{Change, Effect, lines, objects, programs};
-use crate::lean::{Collection, Gather, Order, ShortMap};
+use super::{Change, Effect, lines, objects, programs, steps};
 use crate::model::Plan;
 use crate::output::folder::Cursor;
 use crate::output::index::{self, Host, Index, Profile};
 use crate::output::outline::Machine;
 use crate::output::stored;
 use crate::rule::Error;
-use crate::value::{AsNumber, UnitName};
+use crate::value::{AbsolutePath, AsNumber, UnitName};
 
 /// A host in one of the two indexes.
 #[derive(Clone, Copy)]
@@ -28,9 +26,8 @@ impl<'a> Side<'a> {
         Some(Self { host, profile: index.profiles.get(&host.profile)? })
     }
 
-    fn file(self, path: &str) -> Option<(usize, &'a index::File)> {
-        let at = self.profile.files.iter().position(|file| file.path.as_str() == path)?;
-        Some((at, &self.profile.files[at]))
+    fn file(self, path: &AbsolutePath) -> Option<(usize, &'a index::File)> {
+        self.profile.files.iter().enumerate().find(|(_, file)| file.path == *path)
     }
 }
 
@@ -52,7 +49,7 @@ pub(in crate::output) struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     /// `new` is the index of `plan`.
     pub fn new(old: Option<&'a Index>, new: &'a Index, plan: &Plan) -> Self {
-        Self { old, new, node_labels: objects::node_labels(&plan.all_objects()) }
+        Self { old, new, node_labels: objects::node_labels(steps::planned(plan)) }
     }
 }
 
@@ -67,7 +64,7 @@ impl HostChanges {
         cursor: &mut Cursor<'_>,
         Comparison { old, new, node_labels }: &Comparison<'_>,
         at: usize,
-        texts: &[Cow<'_, str>],
+        texts: &[impl AsRef<str>],
     ) -> Result<(), Error> {
         let host = &new.hosts[at];
         let before = old.and_then(|old| Side::new(old, old.host(&host.name)?));
@@ -82,13 +79,10 @@ impl HostChanges {
         departed: &[&Machine],
     ) -> Result<Self, Error> {
         let mut changes = Self::default();
-        for host in &old.hosts {
-            if new.host(&host.name).is_some() {
-                continue;
-            }
+        for host in old.hosts.iter().filter(|host| new.host(&host.name).is_none()) {
             let is_departed = departed.binary_search_by_key(&&host.name, |machine| &machine.name).is_ok();
-            let effects: &[Effect] = if is_departed { &[Effect::NeedsRetiring] } else { &[] };
-            changes.compare(cursor, [Side::new(old, host), None], &[], effects, &BTreeSet::new())?;
+            let effects = Vec::from_iter(is_departed.then_some(Effect::NeedsRetiring));
+            changes.compare(cursor, [Side::new(old, host), None], &[""; 0], &effects, &BTreeSet::new())?;
         }
         Ok(changes)
     }
@@ -98,28 +92,27 @@ impl HostChanges {
         &mut self,
         cursor: &mut Cursor<'_>,
         sides: [Option<Side<'_>>; 2],
-        texts: &[Cow<'_, str>],
+        texts: &[impl AsRef<str>],
         of_whole_host: &[Effect],
         node_labels: &BTreeSet<String>,
     ) -> Result<(), Error> {
         let [old, new] = sides;
         let both = old.zip(new).map(|(old, new)| [old.profile, new.profile]);
-        for path in paths(sides) {
-            let (before, after) = (old.and_then(|old| old.file(path)), new.and_then(|new| new.file(path)));
-            let Some((_, index::File { path, .. })) = before.or(after) else { continue };
-            let bytes = match old {
-                Some(old) if before.is_some() => cursor.read(&index::host_path(&old.host.name, path))?,
-                _ => None,
+        let paths = sides.iter().flatten().flat_map(|side| &side.profile.files).map(|file| &file.path);
+        for path in paths.collect::<BTreeSet<_>>() {
+            let [before, after] = sides.map(|side| side?.file(path));
+            let bytes = match old.zip(before) {
+                Some((old, _)) => cursor.read(&index::host_path(&old.host.name, path))?,
+                None => None,
             };
-            let old_text = bytes.as_deref().map(String::from_utf8_lossy);
-            let texts = [old_text.as_deref(), after.map(|(at, _)| &*texts[at])];
+            let texts = [bytes.as_deref().map(String::from_utf8_lossy), after.map(|(at, _)| texts[at].as_ref().into())];
+            let restarts = [before, after].into_iter().flatten().flat_map(|(_, file)| &file.restarts);
             if texts[0] != texts[1] {
+                let (texts, readers) = (texts.each_ref().map(Option::as_deref), Vec::from_iter(restarts.cloned()));
                 let effects = match both {
                     Some(both) => {
-                        let readers = [readers_of(before), readers_of(after)].concat();
-                        let mut effects = interruptions(both, &readers);
-                        effects.add_all(programs::of_file(path, &readers, texts, node_labels));
-                        effects
+                        [interruptions(both, readers.iter()), programs::of_file(path, &readers, texts, node_labels)]
+                            .concat()
                     }
                     None => of_whole_host.to_vec(),
                 };
@@ -134,41 +127,29 @@ impl HostChanges {
             {
                 effects.push(Effect::Interrupts(BETWEEN_NODES));
             }
-            let (before, after) = (old.map(describe), new.map(describe));
-            self.add(sides, Change::new("host", None, None, effects), [before.as_deref(), after.as_deref()]);
+            let texts = sides.map(|side| side.map(describe));
+            self.add(sides, Change::new("host", None, None, effects), texts.each_ref().map(Option::as_deref));
         }
-        if let Some([old, new]) = both
-            && old != new
-        {
-            self.compare_items(sides, [old, new]);
+        if let Some(both @ [old, new]) = both.filter(|[old, new]| old != new) {
+            let [old, new] = [items(old, new), items(new, old)];
+            for subject in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+                let items = [old.get(subject), new.get(subject)];
+                let texts = items.map(|item| Some(item?.text.as_str()));
+                if texts[0] != texts[1] {
+                    let effects = interruptions(both, items.into_iter().flatten().flat_map(|item| item.restarts));
+                    self.add(sides, Change::new(subject, None, None, effects), texts);
+                }
+            }
         }
         Ok(())
     }
 
-    fn compare_items(&mut self, sides: [Option<Side<'_>>; 2], [old, new]: [&Profile; 2]) {
-        let (old_items, new_items) = (items(old, new), items(new, old));
-        let mut subjects = BTreeSet::new();
-        for &items in &[&old_items, &new_items] {
-            for (subject, _) in items.entries() {
-                subjects.insert(subject.as_str());
-            }
-        }
-        for subject in subjects {
-            let (old_text, old_readers) = look_up(&old_items, subject);
-            let (new_text, new_readers) = look_up(&new_items, subject);
-            if old_text != new_text {
-                let effects = interruptions([old, new], &[old_readers, new_readers].concat());
-                self.add(sides, Change::new(subject, None, None, effects), [old_text, new_text]);
-            }
-        }
-    }
-
     fn add(&mut self, sides: [Option<Side<'_>>; 2], change: Change, texts: [Option<&str>; 2]) {
-        let (old, new) = (sides[0].map(|side| side.host), sides[1].map(|side| side.host));
+        let [old, new] = sides.map(|side| side.map(|side| side.host));
         let Some(host) = new.or(old) else { return };
         let key = Key {
             subject: Own::of(host).hide(&change.subject),
-            is_there: [texts[0].is_some(), texts[1].is_some()],
+            is_there: texts.map(|text| text.is_some()),
             effects: change.effects.clone(),
             likeness: Likeness::of(texts[0].zip(old), texts[1].zip(new)),
         };
@@ -192,63 +173,30 @@ impl HostChanges {
     }
 
     pub(super) fn into_changes(self) -> Vec<Change> {
-        let mut changes = Vec::new();
-        for mut change in self.0.into_values() {
-            change.hosts.order();
-            changes.push(change);
-        }
-        changes.order_by(|a, b| (&a.subject, &a.hosts).cmp(&(&b.subject, &b.hosts)));
+        let mut changes: Vec<_> = self.0.into_values().collect();
+        changes.iter_mut().for_each(|change| change.hosts.sort());
+        changes.sort_by(|a, b| (&a.subject, &a.hosts).cmp(&(&b.subject, &b.hosts)));
         changes
     }
 }
 
 /// The AS that a host's unit gave calico-node in that tree, and that calico-node has stored on its Node.
 pub(super) fn as_number_of_unit(cursor: &mut Cursor<'_>, index: &Index, host: &Host) -> Option<AsNumber> {
-    let mut stated_in = |file: &index::File| {
+    index.files_of(host).filter(|(file, _)| file.restarts.contains(&stored::CALICO_NODE)).find_map(|(file, _)| {
         let bytes = cursor.read(&index::host_path(&host.name, &file.path)).ok()??;
         stored::options(&file.path, &String::from_utf8_lossy(&bytes)).get("AS")?.as_str()?.parse().ok()
-    };
-    for (file, _) in index.files_of(host) {
-        if file.restarts.contains(&stored::CALICO_NODE)
-            && let Some(number) = stated_in(file)
-        {
-            return Some(number);
-        }
-    }
-    None
-}
-
-/// The paths of the files that either side has.
-fn paths<'a>(sides: [Option<Side<'a>>; 2]) -> BTreeSet<&'a str> {
-    let mut paths = BTreeSet::new();
-    for side in &sides {
-        let Some(side) = side else { continue };
-        for file in &side.profile.files {
-            paths.insert(file.path.as_str());
-        }
-    }
-    paths
-}
-
-fn readers_of(file: Option<(usize, &index::File)>) -> &[UnitName] {
-    file.map_or(&[], |(_, file)| &file.restarts)
+    })
 }
 
 /// What happens to the services that read something that has changed.
-fn interruptions([old, new]: [&Profile; 2], readers: &[UnitName]) -> Vec<Effect> {
-    let mut effects = Vec::new();
-    for service in readers {
-        let effect = match (old.services.contains(service), new.services.contains(service)) {
-            (_, false) if new.unmanaged.contains(service) => continue,
-            (false, true) if !old.unmanaged.contains(service) => Effect::Starts(service.clone()),
-            (true, false) => Effect::Stops(service.clone()),
-            _ => Effect::Restarts(service.clone()),
-        };
-        if !effects.contains(&effect) {
-            effects.push(effect);
-        }
-    }
-    effects
+fn interruptions<'a>([old, new]: [&Profile; 2], readers: impl Iterator<Item = &'a UnitName>) -> Vec<Effect> {
+    let effect = |service: &UnitName| match (old.services.contains(service), new.services.contains(service)) {
+        (_, false) if new.unmanaged.contains(service) => None,
+        (false, true) if !old.unmanaged.contains(service) => Some(Effect::Starts(service.clone())),
+        (true, false) => Some(Effect::Stops(service.clone())),
+        _ => Some(Effect::Restarts(service.clone())),
+    };
+    readers.filter_map(effect).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 fn identity(side: Side<'_>) -> impl PartialEq {
@@ -257,24 +205,20 @@ fn identity(side: Side<'_>) -> impl PartialEq {
 
 fn describe(Side { host, profile }: Side<'_>) -> String {
     let known_as = host.inventory_name.as_ref().map(|name| format!("inventory name: {name}\n"));
-    let addresses: String = host.addresses.iter().map(|address| format!("address: {address}\n")).gather();
+    let addresses: String = host.addresses.iter().map(|address| format!("address: {address}\n")).collect();
     format!("name: {}\n{}{addresses}roles: {}\n", host.name, known_as.unwrap_or_default(), profile.roles.join(", "))
 }
 
-/// What a host gets, other than files' texts, by subject: its text, and the services that it restarts.
-type Items<'a> = ShortMap<String, (String, &'a [UnitName])>;
-
-fn look_up<'a>(items: &'a Items<'_>, subject: &str) -> (Option<&'a str>, &'a [UnitName]) {
-    match items.get(subject) {
-        Some((text, restarts)) => (Some(text), restarts),
-        None => (None, &[]),
-    }
+/// Something that a host gets, other than a file's text.
+struct Item<'a> {
+    text: String,
+    restarts: &'a [UnitName],
 }
 
-/// A file's mode and owner count only if `other` has the file too.
-fn items<'a>(profile: &'a Profile, other: &Profile) -> Items<'a> {
-    let mut items = Items::default();
-    let mut add = |subject, text, restarts| items.insert(subject, (text, restarts));
+/// By subject. A file's mode and owner count only if `other` has the file too.
+fn items<'a>(profile: &'a Profile, other: &Profile) -> BTreeMap<String, Item<'a>> {
+    let mut items = BTreeMap::new();
+    let mut add = |subject, text, restarts| items.insert(subject, Item { text, restarts });
     for service in &profile.prerequisites {
         add(format!("prerequisite {service}"), "must be running\n".to_owned(), &[]);
     }
@@ -287,11 +231,9 @@ fn items<'a>(profile: &'a Profile, other: &Profile) -> Items<'a> {
     for step in &profile.setup {
         add(format!("setup of {}", step.creates), lines(step), &[]);
     }
-    for file in &profile.files {
-        if other.files.iter().any(|other| other.path == file.path) {
-            let text = format!("{} {}:{}\n", file.mode, file.owner, file.group);
-            add(format!("mode and owner of {}", file.path), text, &file.restarts);
-        }
+    for file in profile.files.iter().filter(|file| other.files.iter().any(|other| other.path == file.path)) {
+        let text = format!("{} {}:{}\n", file.mode, file.owner, file.group);
+        add(format!("mode and owner of {}", file.path), text, &file.restarts);
     }
     for service in &profile.services {
         add(format!("service {service}"), "enabled and running\n".to_owned(), std::slice::from_ref(service));

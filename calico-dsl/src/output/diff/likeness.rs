@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use crate::lean::Order;
 use crate::output::index::Host;
 
 /// What a change takes out and puts in, without the host's own name and addresses.
@@ -13,25 +12,19 @@ use crate::output::index::Host;
 pub(super) struct Likeness(Vec<(isize, [String; 2])>);
 
 impl Likeness {
-    pub fn of<'a>(old: Option<(&'a str, &Host)>, new: Option<(&'a str, &Host)>) -> Self {
+    pub fn of(old: Option<(&str, &Host)>, new: Option<(&str, &Host)>) -> Self {
         let mut counts = HashMap::<_, isize>::new();
-        let mut tally = |side: Option<(&'a str, &Host)>, step| {
-            let Some((text, host)) = side else { return Own::default() };
+        for (side, step) in [(old, -1), (new, 1)] {
             let mut last = "";
-            for word in text.split_ascii_whitespace() {
+            for word in side.into_iter().flat_map(|(text, _)| text.split_ascii_whitespace()) {
                 *counts.entry([std::mem::replace(&mut last, word), word]).or_default() += step;
             }
-            Own::of(host)
-        };
-        let (old_own, new_own) = (tally(old, -1), tally(new, 1));
-        let mut pairs = Vec::new();
-        for ([last, word], count) in counts {
-            if count != 0 {
-                let own = if count > 0 { &new_own } else { &old_own };
-                pairs.push((count, [own.hide(last), own.hide(word)]));
-            }
         }
-        pairs.order();
+        let own = [old, new].map(|side| side.map(|(_, host)| Own::of(host)).unwrap_or_default());
+        let changed = counts.into_iter().filter(|(_, count)| *count != 0);
+        let mut pairs: Vec<_> =
+            changed.map(|(pair, count)| (count, pair.map(|word| own[usize::from(count > 0)].hide(word)))).collect();
+        pairs.sort();
         Self(pairs)
     }
 }
@@ -42,15 +35,9 @@ pub(super) struct Own(Vec<(String, &'static str)>);
 
 impl Own {
     pub fn of(host: &Host) -> Self {
-        let mut values = Vec::with_capacity(2 + host.addresses.len());
-        values.push((host.name.as_str().to_owned(), "\0name"));
-        if let Some(name) = host.inventory_name.as_deref() {
-            values.push((name.to_owned(), "\0name"));
-        }
-        for address in &host.addresses {
-            values.push((address.to_string(), "\0address"));
-        }
-        Self(values)
+        let addresses = host.addresses.iter().map(|address| (address.to_string(), "\0address"));
+        let names = [Some(host.name.as_str()), host.inventory_name.as_deref()].into_iter().flatten();
+        Self(names.map(|name| (name.to_owned(), "\0name")).chain(addresses).collect())
     }
 
     pub fn hide(&self, word: &str) -> String {
@@ -58,19 +45,16 @@ impl Own {
         if word.contains("://") {
             return word.to_owned();
         }
-        let mut word = word.to_owned();
-        for (value, mark) in &self.0 {
+        self.0.iter().fold(word.to_owned(), |word, (value, mark)| {
             let (mut hidden, mut done) = (String::new(), 0);
             for (at, _) in word.match_indices(value.as_str()) {
                 let end = at + value.len();
                 if !word[..at].ends_with(char::is_alphanumeric) && !word[end..].starts_with(char::is_alphanumeric) {
-                    hidden.push_str(&word[done..at]);
-                    hidden.push_str(mark);
+                    hidden.extend([&word[done..at], mark]);
                     done = end;
                 }
             }
-            word = hidden + &word[done..];
-        }
-        word
+            hidden + &word[done..]
+        })
     }
 }

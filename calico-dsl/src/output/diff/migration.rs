@@ -1,6 +1,7 @@
 //! The changes that a running cluster does not survive without more work than a roll-out.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::fmt::Display;
 
 use super::migration_rules::*;
 use super::release::ReleaseChange;
@@ -9,10 +10,9 @@ use crate::calico::CalicoApi;
 use crate::calico::felix::Parameter;
 use crate::calico::resource::installation::InstalledPool;
 use crate::calico::survey::summary::{PoolSummary, Summary};
-use crate::lean::Collection;
 use crate::model::Plan;
 use crate::output::guarded::Guarded;
-use crate::output::outline::{Names, Outline};
+use crate::output::outline::{Machine, Outline};
 use crate::rule::{Diagnostic, Rule};
 use crate::value::{AsNumber, Name};
 
@@ -27,8 +27,9 @@ pub(in crate::output) struct Migration {
 }
 
 impl Migration {
-    fn new(rule: &'static Rule, subject: &str, old: &str, new: Option<&str>) -> Self {
-        Self { rule, subject: subject.to_owned(), old: old.to_owned(), new: new.map(str::to_owned), hosts: Vec::new() }
+    fn new(rule: &'static Rule, subject: impl Display, old: impl Display, new: Option<impl Display>) -> Self {
+        let (subject, old, new) = (subject.to_string(), old.to_string(), new.map(|new| new.to_string()));
+        Self { rule, subject, old, new, hosts: Vec::new() }
     }
 
     pub fn diagnostic(&self) -> Diagnostic {
@@ -52,22 +53,20 @@ impl Migration {
 /// What going from `old` to `new`, the outline of `plan`, needs.
 pub(in crate::output) fn needed(old: &Outline, new: &Outline, plan: &Plan) -> Vec<Migration> {
     let mut migrations = of_cluster(&old.cluster, &new.cluster);
-    if let Some(change) = ReleaseChange::new(old.cluster.calico, plan)
-        && let Some((rule, subject)) = change.migration()
-    {
-        migrations.push(Migration::new(rule, &subject, &change.old.to_string(), Some(&change.new.to_string())));
-    }
+    migrations.extend(ReleaseChange::new(old.cluster.calico, plan).and_then(|change| {
+        change.migration().map(|(rule, subject)| Migration::new(rule, subject, change.old, Some(change.new)))
+    }));
     // Where calico-node did not run, there is no network to keep.
     if let (Some(before), Some(after)) = (&old.guarded, &new.guarded)
         && (before.has_daemon_set || before.has_units || before.installed_pools.is_some())
         && new.cluster.datastore.is_some()
     {
-        migrations.add_all(of_programs(before, after));
-        migrations.add_all(of_api(before, after));
-        migrations.add_all(of_installed_pools([before, after], [&old.cluster, &new.cluster]));
-        migrations.add_all(of_felix(before, after, &old.cluster));
+        migrations.extend(of_programs(before, after));
+        migrations.extend(of_api(before, after));
+        migrations.extend(of_installed_pools([before, after], [&old.cluster, &new.cluster]));
+        migrations.extend(of_felix(before, after, &old.cluster));
     }
-    migrations.add_all(renamed(old, new));
+    migrations.extend(renamed(old, new));
     migrations
 }
 
@@ -80,61 +79,46 @@ fn of_programs(old: &Guarded, new: &Guarded) -> Vec<Migration> {
     if pods(old) != pods(new) {
         migrations.push(Migration::new(&INSTALLATION, "calico-node", runner(old).unwrap_or_default(), runner(new)));
     }
-    if let (Some(before), Some(after)) = (&old.ipam, &new.ipam)
-        && before != after
-    {
+    if let Some((before, after)) = old.ipam.as_ref().zip(new.ipam.as_ref()).filter(|(before, after)| before != after) {
         migrations.push(Migration::new(&IPAM, "IPAM", before, Some(after)));
     }
     // Between nodes alone, the roll-out holds the routes while the sessions come back.
-    let as_number = |side: &Guarded| side.as_number.unwrap_or(AsNumber::new(64512));
-    let (before, after) = (as_number(old), as_number(new));
-    if before != after && old.routers.iter().any(|router| new.routers.contains(router)) {
-        migrations.push(Migration::new(&AS_NUMBER, "AS number", &before.to_string(), Some(&after.to_string())));
+    let [before, after] = [old, new].map(|side| side.as_number.unwrap_or(AsNumber::new(64512)));
+    if before != after && !old.routers.is_disjoint(&new.routers) {
+        migrations.push(Migration::new(&AS_NUMBER, "AS number", before, Some(after)));
     }
     migrations
 }
 
 fn of_api(old: &Guarded, new: &Guarded) -> Option<Migration> {
-    let (before, after) = (old.api.unwrap_or_default(), new.api.unwrap_or_default());
+    let [before, after] = [old, new].map(|side| side.api.unwrap_or_default());
     // Calico's API server only adds a way to the data that calicoctl writes.
     let is_kept = before == after || (before, after) == (CalicoApi::Calicoctl, CalicoApi::Server);
-    (!is_kept).then(|| Migration::new(&API, "`CalicoApi`", &format!("{before:?}"), Some(&format!("{after:?}"))))
+    (!is_kept).then(|| Migration::new(&API, "`CalicoApi`", format!("{before:?}"), Some(format!("{after:?}"))))
 }
 
 fn of_installed_pools(sides: [&Guarded; 2], [old, new]: [&Summary; 2]) -> Vec<Migration> {
-    let before = sides[0].installed_pools.as_deref().unwrap_or_default();
-    let after = sides[1].installed_pools.as_deref().unwrap_or_default();
-    let has = |installed: &[InstalledPool], name: &str| installed.iter().any(|pool| pool.name == name);
-    let owner = |installed, name| if has(installed, name) { "the Installation" } else { "an IPPool" };
+    let [before, after] = sides.map(|side| side.installed_pools.as_deref().unwrap_or_default());
+    let owner = |installed: &[InstalledPool], name: &str| {
+        if installed.iter().any(|pool| pool.name == name) { "the Installation" } else { "an IPPool" }
+    };
     let mut migrations = Vec::new();
-    for PoolSummary { name, .. } in &old.pools {
+    for name in old.pools.iter().map(|pool| &pool.name).filter(|name| new.pools.iter().any(|it| it.name == **name)) {
         let (from, to) = (owner(before, name), owner(after, name));
-        if from != to && new.pools.iter().any(|pool| pool.name == *name) {
-            migrations.push(Migration::new(&POOL_OWNER, &format!("owner of the pool `{name}`"), from, Some(to)));
-        }
+        let subject = format_args!("owner of the pool `{name}`");
+        migrations.extend((from != to).then(|| Migration::new(&POOL_OWNER, subject, from, Some(to))));
     }
-    let is_stuck = sides[0].installed_pools.is_some() && sides[1].installed_pools.is_some() && sides[1].api.is_none();
+    let is_stuck = sides.iter().all(|side| side.installed_pools.is_some()) && sides[1].api.is_none();
     if is_stuck && migrations.is_empty() {
-        for name in changed_pools(before, after) {
-            let from = if has(before, name) { "its settings" } else { "none" };
-            let to = has(after, name).then_some("new settings");
-            migrations.push(Migration::new(&POOLS_WITHOUT_API, &format!("the pool `{name}`"), from, to));
+        let changed =
+            before.iter().filter(|it| !after.contains(it)).chain(after.iter().filter(|it| !before.contains(it)));
+        for name in changed.map(|pool| &pool.name).collect::<BTreeSet<_>>() {
+            let state = |side: &[InstalledPool], text| side.iter().any(|pool| pool.name == *name).then_some(text);
+            let (from, to) = (state(before, "its settings").unwrap_or("none"), state(after, "new settings"));
+            migrations.push(Migration::new(&POOLS_WITHOUT_API, format_args!("the pool `{name}`"), from, to));
         }
     }
     migrations
-}
-
-/// The names of the pools that come, go or get other settings.
-fn changed_pools<'a>(old: &'a [InstalledPool], new: &'a [InstalledPool]) -> BTreeSet<&'a str> {
-    let mut names = BTreeSet::new();
-    for &(side, other) in &[(old, new), (new, old)] {
-        for pool in side {
-            if !other.contains(pool) {
-                names.insert(pool.name.as_str());
-            }
-        }
-    }
-    names
 }
 
 fn of_felix(old: &Guarded, new: &Guarded, cluster: &Summary) -> Vec<Migration> {
@@ -154,43 +138,36 @@ fn of_felix(old: &Guarded, new: &Guarded, cluster: &Summary) -> Vec<Migration> {
         (WireguardListeningPort, &TUNNEL, old.felix(WireguardEnabled).is_some()),
         (WireguardListeningPortV6, &TUNNEL, old.felix(WireguardEnabledV6).is_some()),
     ];
-    let mut migrations = Vec::new();
-    for &(parameter, rule, is_in_use) in &guarded {
-        let before = old.felix(parameter).unwrap_or("its default");
-        let after = new.felix(parameter).unwrap_or("its default");
-        if is_in_use && before != after {
-            migrations.push(Migration::new(rule, &format!("Felix's `{parameter}`"), before, Some(after)));
-        }
-    }
-    migrations
+    let migration = |(parameter, rule, is_in_use): (Parameter, _, bool)| {
+        let [before, after] = [old, new].map(|side| side.felix(parameter).unwrap_or("its default"));
+        let subject = format_args!("Felix's `{parameter}`");
+        (is_in_use && before != after).then(|| Migration::new(rule, subject, before, Some(after)))
+    };
+    guarded.into_iter().filter_map(migration).collect()
 }
 
 fn of_cluster(old: &Summary, new: &Summary) -> Vec<Migration> {
     let mut migrations = Vec::new();
-    if let Some(before) = &old.datastore
-        && old.datastore != new.datastore
-    {
-        migrations.push(Migration::new(&DATASTORE, "datastore", before, new.datastore.as_deref()));
+    if let Some(before) = old.datastore.as_ref().filter(|_| old.datastore != new.datastore) {
+        migrations.push(Migration::new(&DATASTORE, "datastore", before, new.datastore.as_ref()));
     }
     if is_other_etcd(old, new) {
-        let (before, after) = (old.etcd_members.join(", "), new.etcd_members.join(", "));
-        migrations.push(Migration::new(&ETCD, "etcd members", &before, Some(&after)));
+        let [before, after] = [old, new].map(|summary| summary.etcd_members.join(", "));
+        migrations.push(Migration::new(&ETCD, "etcd members", before, Some(after)));
     }
-    if let Some(before) = &old.backend
-        && old.backend != new.backend
-    {
-        migrations.push(Migration::new(&BACKEND, "backend", before, new.backend.as_deref()));
+    if let Some(before) = old.backend.as_ref().filter(|_| old.backend != new.backend) {
+        migrations.push(Migration::new(&BACKEND, "backend", before, new.backend.as_ref()));
     }
     for pool in &old.pools {
         let successor = new.pools.iter().find(|new| new.name == pool.name);
-        migrations.add_all(of_pool(pool, successor.or_else(|| new.pools.iter().find(|new| new.cidr == pool.cidr))));
+        migrations.extend(of_pool(pool, successor.or_else(|| new.pools.iter().find(|new| new.cidr == pool.cidr))));
         // Nodes take their tunnel addresses only from pools that are enabled.
         let is_alike =
-            |new: &PoolSummary| (&new.encapsulation, new.cidr.family()) == (&pool.encapsulation, pool.cidr.family());
-        let is_disabled = successor.is_some_and(|new| is_alike(new) && new.disabled) && !pool.disabled;
-        if is_disabled && pool.encapsulation != "none" && new.pools.iter().all(|new| new.disabled || !is_alike(new)) {
-            let subject = format!("tunnel addresses for the pool `{}`", pool.name);
-            migrations.push(Migration::new(&ENCAPSULATION, &subject, &pool.encapsulation, None));
+            |new: &&PoolSummary| (&new.encapsulation, new.cidr.family()) == (&pool.encapsulation, pool.cidr.family());
+        let is_disabled = successor.filter(is_alike).is_some_and(|new| new.disabled) && !pool.disabled;
+        if is_disabled && pool.encapsulation != "none" && new.pools.iter().filter(is_alike).all(|new| new.disabled) {
+            let subject = format_args!("tunnel addresses for the pool `{}`", pool.name);
+            migrations.push(Migration::new(&ENCAPSULATION, subject, &pool.encapsulation, None::<&str>));
         }
     }
     migrations
@@ -207,32 +184,34 @@ pub(super) fn is_other_etcd(old: &Summary, new: &Summary) -> bool {
 }
 
 fn of_pool(old: &PoolSummary, new: Option<&PoolSummary>) -> Vec<Migration> {
-    let mut migrations = Vec::new();
-    let mut compare = |rule, aspect, value: fn(&PoolSummary) -> String| {
+    let compare = |rule, aspect, value: fn(&PoolSummary) -> String| {
         let (before, after) = (value(old), new.map(value));
-        if Some(&before) != after.as_ref() {
-            let subject = format!("{aspect} of the pool `{}`", old.name);
-            migrations.push(Migration::new(rule, &subject, &before, after.as_deref()));
-        }
+        let subject = format_args!("{aspect} of the pool `{}`", old.name);
+        (Some(&before) != after.as_ref()).then(|| Migration::new(rule, subject, before, after))
     };
-    compare(&POOL_RANGE, "range", |pool| pool.cidr.to_string());
+    let mut migrations = Vec::from_iter(compare(&POOL_RANGE, "range", |pool| pool.cidr.to_string()));
     if new.is_some() {
-        compare(&POOL_RANGE, "name", |pool| pool.name.clone());
-        compare(&BLOCK_SIZE, "block size", |pool| format!("/{}", pool.block_size));
-        compare(&ENCAPSULATION, "encapsulation", |pool| format!("{} ({})", pool.encapsulation, pool.mode));
+        migrations.extend(compare(&POOL_RANGE, "name", |pool| pool.name.clone()));
+        migrations.extend(compare(&BLOCK_SIZE, "block size", |pool| format!("/{}", pool.block_size)));
+        migrations
+            .extend(compare(&ENCAPSULATION, "encapsulation", |pool| format!("{} ({})", pool.encapsulation, pool.mode)));
     }
     migrations
 }
 
 /// An address or a place in the inventory that goes from one name to another, whether or not the old name stays.
 fn renamed(old: &Outline, new: &Outline) -> Option<Migration> {
-    let before = Names::of(&old.hosts_not_in(new));
-    let mut migration = None;
-    for host in new.hosts_not_in(old) {
-        if let Some(former) = before.other_name(host) {
-            let first = || Migration::new(&NODE_NAME, "node name", former.as_str(), Some(host.name.as_str()));
-            migration.get_or_insert_with(first).hosts.push(host.name.clone());
-        }
-    }
-    migration
+    let before = old.hosts_not_in(new);
+    let by_address: HashMap<_, _> =
+        before.iter().flat_map(|host| host.addresses.iter().map(|address| (address, &host.name))).collect();
+    let by_inventory_name: HashMap<_, _> = before.iter().map(|host| (host.inventory_name(), &host.name)).collect();
+    let former = |host: &Machine| {
+        let names = host.addresses.iter().filter_map(|address| by_address.get(address));
+        names.chain(by_inventory_name.get(host.inventory_name())).find(|name| ***name != host.name).copied()
+    };
+    let mut renamed = new.hosts_not_in(old);
+    renamed.retain(|host| former(host).is_some());
+    let first = renamed.first()?;
+    let migration = Migration::new(&NODE_NAME, "node name", former(first)?, Some(&first.name));
+    Some(Migration { hosts: renamed.iter().map(|host| host.name.clone()).collect(), ..migration })
 }

@@ -7,7 +7,6 @@ mod felix;
 mod hosts;
 mod kinds;
 mod likeness;
-#[cfg(feature = "live")]
 mod live;
 pub(super) mod migration;
 pub(super) mod migration_rules;
@@ -23,12 +22,17 @@ pub(super) mod warnings;
 pub use effect::Effect;
 pub(super) use hosts::{Comparison, HostChanges};
 
+use std::collections::HashSet;
+
+use self::migration::Migration;
 use super::folder::Folder;
 use super::index::Index;
 use super::outline::Outline;
+use super::{against_live, running};
 use crate::calico::policy::Flows;
 use crate::calico::policy::transition::Transition;
-use crate::lean::{Collection, Order};
+use crate::live::outcome::outcomes;
+use crate::live::running::Running;
 use crate::model::Plan;
 use crate::rule::{Diagnostic, Error};
 use crate::value::Name;
@@ -47,15 +51,44 @@ impl Diff {
     pub(super) fn new(folder: &Folder<Index>, plan: &Plan, new: &Index, mut hosts: HostChanges) -> Result<Self, Error> {
         let mut documents = cluster::applied(folder, plan, new)?;
         let Some((index, old)) = folder.record().zip(Outline::of_tree(folder)) else {
-            documents.add_all(hosts.into_changes());
+            documents.extend(hosts.into_changes());
             return Ok(Self { changes: documents, migrations: Vec::new(), warnings: Vec::new(), flows: Vec::new() });
         };
         let planned = Outline::of_plan(plan)?;
         let departed = warnings::departed(&old, &planned);
         hosts.append(HostChanges::of_removed(&mut folder.cursor(), index, new, &departed)?);
-        documents.add_all(hosts.into_changes());
+        documents.extend(hosts.into_changes());
 
         Ok(Self::between(&old, &planned, plan, documents, warnings::left_applied(folder, plan, new)?))
+    }
+
+    /// The same against a dump. The folder's earlier tree stands in for hosts' files, and for manifests that the dump
+    /// tells nothing of.
+    pub(super) fn of_running(
+        folder: &Folder<Index>,
+        plan: &Plan,
+        new: &Index,
+        mut hosts: HostChanges,
+        running: &Running<'_>,
+    ) -> Result<Self, Error> {
+        let outcomes = outcomes(plan, running);
+        let earlier = Outline::of_tree(folder);
+        let [old, planned] = running::outlines(plan, running, &outcomes, earlier.as_ref())?;
+        let mut documents = live::changes(&outcomes);
+        if let Some((index, earlier)) = folder.record().zip(earlier) {
+            let known: HashSet<_> = outcomes.iter().filter(|it| it.is_known).map(|it| it.object.kind()).collect();
+            let told =
+                plan.manifests().iter().filter(|it| it.objects().iter().all(|object| known.contains(object.kind())));
+            let told: HashSet<_> = told.map(super::index::manifest_path).collect();
+            documents.extend(cluster::applied(folder, plan, new)?.into_iter().filter(|it| !told.contains(&it.subject)));
+            let departed = warnings::departed(&earlier, &planned);
+            hosts.append(HostChanges::of_removed(&mut folder.cursor(), index, new, &departed)?);
+            documents.extend(hosts.into_changes());
+        }
+        let mut diff = Self::between(&old, &planned, plan, documents, against_live::not_compared(&outcomes));
+        // The dump has the pods' MTU in the CNI file, and the earlier tree's may be out of date.
+        diff.changes.retain(|change| change.subject != "pod MTU" || running.config_map.is_none());
+        Ok(diff)
     }
 
     fn between(
@@ -65,25 +98,18 @@ impl Diff {
         documents: Vec<Change>,
         more_warnings: impl IntoIterator<Item = Diagnostic>,
     ) -> Self {
-        let (mut migrations, mut changes) = (Vec::new(), Vec::new());
-        for migration in migration::needed(old, new, plan) {
-            migrations.push(migration.diagnostic());
-            changes.push(migration.into_change());
-        }
-        changes.add_all(cluster::settings(&old.cluster, &new.cluster, &documents));
-        changes.add_all(documents);
+        let needed = migration::needed(old, new, plan);
+        let migrations = needed.iter().map(Migration::diagnostic).collect();
+        let settings = cluster::settings(&old.cluster, &new.cluster, &documents);
+        let changes = needed.into_iter().map(Migration::into_change).chain(settings).chain(documents).collect();
         let mut warnings = warnings::between(old, new, plan);
-        warnings.add_all(more_warnings);
+        warnings.extend(more_warnings);
         warnings.retain(|warning| !plan.cluster().waives(warning));
         Self { changes, migrations, warnings, flows: Vec::new() }
     }
 
     pub(super) fn with_policy(mut self, plan: &Plan, Transition { flows, warnings }: Transition) -> Self {
-        for warning in warnings {
-            if !plan.cluster().waives(&warning) {
-                self.warnings.push(warning);
-            }
-        }
+        self.warnings.extend(warnings.into_iter().filter(|warning| !plan.cluster().waives(warning)));
         Self { flows, ..self }
     }
 
@@ -126,7 +152,7 @@ pub struct Change {
 
 impl Change {
     fn new(subject: impl Into<String>, old: Option<String>, new: Option<String>, mut effects: Vec<Effect>) -> Self {
-        effects.order();
+        effects.sort();
         effects.dedup();
         if effects.is_empty() {
             effects.push(Effect::Harmless);

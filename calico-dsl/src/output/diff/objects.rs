@@ -8,7 +8,6 @@ use super::class::{BETWEEN_NODES, Class, is_more};
 use super::{Effect, felix, kinds, operator, programs};
 use crate::calico::felix::Parameter;
 use crate::format::kubernetes::Object;
-use crate::lean::Collection;
 use crate::output::stored::{self, Options};
 use crate::value::Selector;
 
@@ -84,9 +83,8 @@ pub(super) fn leaves(value: Value) -> Options {
     while let Some((pointer, value)) = open.pop() {
         match value {
             Value::Object(map) => {
-                for (key, value) in map {
-                    open.push((format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1")), value));
-                }
+                let below = |key: String| format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"));
+                open.extend(map.into_iter().map(|(key, value)| (below(key), value)));
             }
             value => drop(found.insert(pointer, value)),
         }
@@ -96,16 +94,9 @@ pub(super) fn leaves(value: Value) -> Options {
 
 /// The fields that these statements of one object have, without those that name it.
 pub(super) fn fields(statements: &[&Object]) -> Options {
-    const NAMING: &[&str] = &["/apiVersion", "/kind", "/metadata/name", "/metadata/namespace"];
-    let mut fields = Options::new();
-    for statement in statements {
-        let Some(whole) = statement.data().get("") else { continue };
-        for (pointer, value) in leaves(whole) {
-            if !NAMING.contains(&pointer.as_str()) {
-                fields.insert(pointer, value);
-            }
-        }
-    }
+    let mut fields: Options = statements.iter().filter_map(|object| object.data().get("")).flat_map(leaves).collect();
+    fields
+        .retain(|pointer, _| !["/apiVersion", "/kind", "/metadata/name", "/metadata/namespace"].contains(&&**pointer));
     fields
 }
 
@@ -116,31 +107,19 @@ pub(super) fn drops_fields(kind: &str, [old, new]: [&Options; 2]) -> bool {
 }
 
 /// The keys of the labels that a roll-out puts on Nodes.
-pub(super) fn node_labels(objects: &[&Object]) -> BTreeSet<String> {
-    let mut keys = BTreeSet::new();
-    for object in objects {
-        if object.group().is_empty()
-            && object.kind() == "Node"
-            && let Some(labels) = object.data().get::<Options>("/metadata/labels")
-        {
-            keys.add_all(labels.into_keys());
-        }
-    }
-    keys
+pub(super) fn node_labels<'a>(objects: impl Iterator<Item = &'a Object>) -> BTreeSet<String> {
+    let nodes = objects.filter(|object| (object.group(), object.kind()) == ("", "Node"));
+    nodes.filter_map(|node| node.data().get::<Options>("/metadata/labels")).flat_map(Options::into_keys).collect()
 }
 
 /// The keys of the labels by which BGP peers select nodes, each as the pointer to that label.
-pub(super) fn peering_labels<'a>(objects: impl IntoIterator<Item = &'a Object>) -> BTreeSet<String> {
+pub(super) fn peering_labels<'a>(objects: impl Iterator<Item = &'a Object>) -> BTreeSet<String> {
     let mut labels = BTreeSet::new();
-    for object in objects {
-        if object.kind() != "BGPPeer" {
-            continue;
-        }
-        for pointer in &["/spec/nodeSelector", "/spec/peerSelector"] {
-            let Some(selector) = object.data().get::<Selector>(pointer) else { continue };
-            for key in selector.matcher().keys() {
-                labels.insert(format!("/metadata/labels/{}", key.replace('/', "~1")));
-            }
+    for peer in objects.filter(|object| object.kind() == "BGPPeer") {
+        for selector in
+            ["/spec/nodeSelector", "/spec/peerSelector"].iter().filter_map(|it| peer.data().get::<Selector>(it))
+        {
+            labels.extend(selector.matcher().keys().map(|key| format!("/metadata/labels/{}", key.replace('/', "~1"))));
         }
     }
     labels
@@ -156,24 +135,18 @@ pub(super) fn created(object: &Object) -> Vec<Effect> {
 }
 
 pub(super) fn deleted(object: &Object) -> Vec<Effect> {
-    let mut effects = Vec::new();
-    match object.kind() {
-        "BGPPeer" => effects.push(Effect::ChangesSessions),
+    let more = match object.kind() {
+        "BGPPeer" => Some(Effect::ChangesSessions),
         "IPPool" => {
-            if gives_tunnel_addresses(&fields(&[object])) {
-                effects.push(Effect::Interrupts(BETWEEN_NODES));
-            }
-            effects.push(Effect::RecreatePods);
-            effects.push(Effect::DrainsPool(object.name().into()));
-            return effects;
+            let moves = gives_tunnel_addresses(&fields(&[object])).then_some(Effect::Interrupts(BETWEEN_NODES));
+            return moves.into_iter().chain([Effect::RecreatePods, Effect::DrainsPool(object.name().into())]).collect();
         }
-        "ImageSet" => effects.add_all(operator::restarts_all()),
-        "Installation" => effects.push(Effect::Interrupts(BETWEEN_NODES)),
-        _ if stored::is_calico_node(object) => effects.push(Effect::Interrupts(BETWEEN_NODES)),
-        _ => {}
-    }
-    effects.push(Effect::Deletes(title(object)));
-    effects
+        "ImageSet" => return [operator::restarts_all(), vec![Effect::Deletes(title(object))]].concat(),
+        "Installation" => Some(Effect::Interrupts(BETWEEN_NODES)),
+        _ if stored::is_calico_node(object) => Some(Effect::Interrupts(BETWEEN_NODES)),
+        _ => None,
+    };
+    more.into_iter().chain([Effect::Deletes(title(object))]).collect()
 }
 
 /// For an object that stays in the cluster, whichever of the two plans state it. `fields` are those of `sides`.
@@ -188,20 +161,16 @@ pub(super) fn changed(
     for (pointer, old, new) in programs::differences(fields) {
         let is_in_template = pointer.starts_with("/spec/template/");
         match (object.kind(), pointer) {
-            ("FelixConfiguration", _) => effects.add_all(of_felix(object, pointer, old, new)),
+            ("FelixConfiguration", _) => effects.extend(of_felix(object, pointer, old, new)),
             ("Installation", operator::POOLS) => {
-                for pool in &operator::pools(old, new) {
-                    effects.add_all(of_installed(pool));
-                }
+                effects.extend(operator::pools([old, new]).iter().flat_map(of_installed))
             }
-            ("Installation", _) => effects.add_all(operator::changed(pointer)),
-            ("ImageSet", "/spec/images") => effects.add_all(operator::restarts_all()),
+            ("Installation", _) => effects.extend(operator::changed(pointer)),
+            ("ImageSet", "/spec/images") => effects.extend(operator::restarts_all()),
             ("Node", _) if peering_labels.contains(pointer) => {
                 effects.push(Effect::ChangesSessions);
                 // With another value, the old sessions end in the same moment in which the new ones are first tried.
-                if !old.is_null() && !new.is_null() {
-                    effects.push(Effect::ResetsSessions);
-                }
+                effects.extend((!old.is_null() && !new.is_null()).then_some(Effect::ResetsSessions));
             }
             ("DaemonSet" | "StatefulSet", _) if is_in_template && waits_for_deletion => {
                 effects.push(Effect::RecreatePods);
@@ -216,23 +185,19 @@ pub(super) fn changed(
             (_, "/spec/replicas") if new.as_u64() > old.as_u64() => {}
             ("ClusterRole" | "Role", "/rules") | (_, "/subjects") if is_more(old, new) => {}
             ("ConfigMap", "/data/cni_network_config") => {
-                let networks = [sides[0].and_then(stored::cni_template), sides[1].and_then(stored::cni_template)];
-                effects.add_all(programs::of_network(networks));
+                effects.extend(programs::of_network(sides.map(|side| stored::cni_template(side?))));
             }
             (kind, _) => match kinds::field(kind, pointer) {
                 Some((class, default)) => {
-                    let old = if old.is_null() { &default } else { old };
-                    let new = if new.is_null() { &default } else { new };
-                    if old != new {
-                        effects.add_all(class.effect(old, new));
-                    }
+                    let [old, new] = [old, new].map(|value| if value.is_null() { &default } else { value });
+                    effects.extend(class.effect(old, new).filter(|_| old != new));
                 }
                 None => effects.push(Effect::AtOnce),
             },
         }
     }
     if let [Some(old), Some(new)] = sides {
-        effects.add_all(of_whole(old, new, fields));
+        effects.extend(of_whole(old, new, fields));
     }
     effects
 }
@@ -244,8 +209,7 @@ fn of_installed(sides: &[Option<Object>; 2]) -> Vec<Effect> {
             changed(new, [Some(old), Some(new)], [&fields(&[old]), &fields(&[new])], &BTreeSet::new())
         }
         [Some(old), None] => vec![Effect::Interrupts(BETWEEN_NODES), Effect::RecreatePods, Effect::Deletes(title(old))],
-        [None, Some(new)] => created(new),
-        [None, None] => Vec::new(),
+        [None, new] => new.iter().flat_map(created).collect(),
     }
 }
 
@@ -255,15 +219,14 @@ fn of_whole(old: &Object, new: &Object, fields: [&Options; 2]) -> Vec<Effect> {
     match new.kind() {
         // confd names the sessions of a peer for all nodes `Global_`, and others `Node_`. To BIRD they are new ones.
         "BGPPeer" => {
-            let names_nodes =
-                |peer: &Options| peer.contains_key("/spec/node") || peer.contains_key("/spec/nodeSelector");
-            if names_nodes(fields[0]) == names_nodes(fields[1]) { Vec::new() } else { vec![Effect::ResetsSessions] }
+            let [was, is] = fields.map(|it| it.contains_key("/spec/node") || it.contains_key("/spec/nodeSelector"));
+            Vec::from_iter((was != is).then_some(Effect::ResetsSessions))
         }
         "IPPool" => {
             let is_narrowed = |pointer| differs(pointer) && fields[1].contains_key(pointer);
             let moves = gives_tunnel_addresses(fields[0])
                 && (!gives_tunnel_addresses(fields[1]) || is_narrowed("/spec/nodeSelector"));
-            if moves { vec![Effect::Interrupts(BETWEEN_NODES)] } else { Vec::new() }
+            Vec::from_iter(moves.then_some(Effect::Interrupts(BETWEEN_NODES)))
         }
         _ if stored::is_calico_node(new) => {
             programs::of_calico_node([&stored::variables(old), &stored::variables(new)])
@@ -274,22 +237,19 @@ fn of_whole(old: &Object, new: &Object, fields: [&Options; 2]) -> Vec<Effect> {
 
 /// A node gives up a tunnel address whose pool no longer serves it (`node/pkg/allocateip`).
 fn gives_tunnel_addresses(pool: &Options) -> bool {
-    let tunnels = |pointer: &str| pool.get(pointer).is_some_and(|mode| mode != "Never");
+    let mut modes = ["/spec/ipipMode", "/spec/vxlanMode"].iter().filter_map(|mode| pool.get(*mode));
     let uses = pool.get("/spec/allowedUses").and_then(Value::as_array).filter(|uses| !uses.is_empty());
-    (tunnels("/spec/ipipMode") || tunnels("/spec/vxlanMode"))
+    modes.any(|mode| mode != "Never")
         && uses.is_none_or(|uses| uses.iter().any(|it| it == "Tunnel"))
         && pool.get("/spec/disabled").is_none_or(|disabled| disabled == false)
 }
 
 fn of_felix(configuration: &Object, pointer: &str, old: &Value, new: &Value) -> Vec<Effect> {
     let parameter = pointer.strip_prefix("/spec/").and_then(|field| Parameter::of_field(field.split('/').next()?));
-    let mut effects = Vec::new();
-    if parameter.is_none_or(felix::restarts) {
-        // A configuration of any other name holds for some nodes only.
-        effects.push(if configuration.name() == "default" { Effect::RestartsFelix } else { Effect::AtOnce });
-    }
-    effects.add_all(parameter.map_or(Class::AtOnce, felix::class).effect(old, new));
-    effects
+    // A configuration of any other name holds for some nodes only.
+    let restart = if configuration.name() == "default" { Effect::RestartsFelix } else { Effect::AtOnce };
+    let restart = parameter.is_none_or(felix::restarts).then_some(restart);
+    restart.into_iter().chain(parameter.map_or(Class::AtOnce, felix::class).effect(old, new)).collect()
 }
 
 /// A workload's [`title`], with the namespace that it gets if it states none.

@@ -8,7 +8,6 @@ use super::Effect;
 use super::class::BETWEEN_NODES;
 use crate::calico::resource::installation::InstalledPool;
 use crate::format::kubernetes::Object;
-use crate::lean::{Decode, Gather};
 
 pub(super) const POOLS: &str = "/spec/calicoNetwork/ipPools";
 
@@ -22,12 +21,12 @@ fn restarts(workload: &str) -> Effect {
 
 /// For another operator, or other images.
 pub(super) fn restarts_all() -> Vec<Effect> {
-    vec![restarts(NODE), restarts(TYPHA), restarts(CONTROLLER)]
+    [NODE, TYPHA, CONTROLLER].map(restarts).into()
 }
 
 /// For any field but the pools.
 pub(super) fn changed(pointer: &str) -> Vec<Effect> {
-    let path: Vec<_> = pointer.split('/').skip(1).gather();
+    let path: Vec<_> = pointer.split('/').skip(1).collect();
     match path[..] {
         ["spec", "nodeUpdateStrategy", ..] | ["spec", "typhaDeployment", "spec", "strategy", ..] => Vec::new(),
         ["spec", "registry" | "imagePath" | "imagePrefix" | "imagePullSecrets"] => restarts_all(),
@@ -47,19 +46,10 @@ pub(super) fn changed(pointer: &str) -> Vec<Effect> {
 }
 
 /// The IPPools that the operator makes of two values of `ipPools`, in pairs by name.
-pub(super) fn pools(old: &Value, new: &Value) -> Vec<[Option<Object>; 2]> {
-    let decode = |list| Vec::<InstalledPool>::decode(list).unwrap_or_default();
-    let sides @ [old, new] = &[decode(old), decode(new)];
-    let mut names = BTreeSet::new();
-    for side in sides {
-        for pool in side {
-            names.insert(pool.name.as_str());
-        }
-    }
-    let object = |side: &[InstalledPool], name: &str| Some(side.iter().find(|it| it.name == name)?.resource().object());
-    let mut pairs = Vec::new();
-    for name in names {
-        pairs.push([object(old, name), object(new, name)]);
-    }
-    pairs
+pub(super) fn pools(lists: [&Value; 2]) -> Vec<[Option<Object>; 2]> {
+    let sides = lists.map(|list| serde_json::from_value::<Vec<InstalledPool>>(list.clone()).unwrap_or_default());
+    let names: BTreeSet<_> = sides.iter().flatten().map(|pool| &pool.name).collect();
+    let pair =
+        |name: &String| sides.each_ref().map(|side| Some(side.iter().find(|it| it.name == *name)?.resource().object()));
+    names.into_iter().map(pair).collect()
 }

@@ -11,6 +11,7 @@ use crate::calico::resource::bgp::{BgpConfigurationSpec, BgpPeerSpec};
 use crate::calico::resource::controllers::ControllersSpec;
 use crate::calico::resource::values::LogSeverity;
 use crate::calico::{Addressing, Bird, Calicoctl, Datastore, Ebpf, Felix, Nftables, Tunnel, Typha};
+use crate::format::kubernetes::Object;
 use crate::model::Plan;
 use crate::rule::{Diagnostic, Rule, rules};
 use crate::value::{AsNumber, Family, Version};
@@ -186,7 +187,7 @@ const TRAPS: &[(&Rule, Applies)] = &[
     }),
     (&UIDS, |change| {
         change.is_on_kubernetes()
-            && [since(3, 26, 0), since(3, 27, 5), since(3, 28, 0)].iter().any(|step| change.gains(*step))
+            && [since(3, 26, 0), since(3, 27, 5), since(3, 28, 0)].into_iter().any(|step| change.gains(step))
     }),
     (&OFFLOAD, |change| {
         change.gains(since(3, 28, 0))
@@ -201,15 +202,13 @@ const TRAPS: &[(&Rule, Applies)] = &[
         change.is_on_kubernetes() && change.old.line() < change.new.line() && NEEDS_ALL_CRDS.is_in(change.new)
     }),
     (&BANDWIDTH, |change| {
-        change.loses(Feature::BANDWIDTH_IN_IMAGE) && change.any(|plugin: &PluginChoices| !plugin.states_bandwidth)
+        change.loses(Feature::BANDWIDTH_IN_IMAGE) && change.plugins().any(|plugin| !plugin.states_bandwidth)
     }),
     (&EBPF_VXLAN, |change| change.has::<Ebpf>() && !since(3, 30, 7).is_in(change.old) && change.gains(since(3, 31, 0))),
     (&REGISTRY, |change| {
         !change.has::<Mirror>() && line::of(change.old.line()).registry != line::of(change.new.line()).registry
     }),
-    (&CNI_VERSION, |change| {
-        change.gains(Feature::CNI_1_0) && change.any(|plugin: &PluginChoices| !plugin.states_version)
-    }),
+    (&CNI_VERSION, |change| change.gains(Feature::CNI_1_0) && change.plugins().any(|plugin| !plugin.states_version)),
     (&ADMIN_POLICIES, |change| change.is_on_kubernetes() && change.loses(Feature::ADMIN_POLICIES)),
     (&POLICY_NAMES, |change| {
         change.gains(Feature::POLICY_MIGRATION)
@@ -233,7 +232,7 @@ const TRAPS: &[(&Rule, Applies)] = &[
 /// The releases that have a fault, the fault, and the clusters that it concerns.
 const FAULTS: &[(Feature, &str, Applies)] = &[
     (since(3, 32, 0).until(3, 32, 4), "AS numbers above 2147483647 are refused before 3.32.4", |change| {
-        change.states_as_number(|number| i32::try_from(number.get()).is_err())
+        change.as_numbers().any(|number| i32::try_from(number.get()).is_err())
     }),
     (since(3, 32, 0).until(3, 32, 4), "nftables settings are ignored in the mode `Auto` before 3.32.4", |change| {
         !change.has::<Nftables>() && NFTABLES.iter().any(|parameter| !change.leaves_unset(*parameter))
@@ -290,25 +289,14 @@ impl<'a> ReleaseChange<'a> {
 
     pub(super) fn warnings(&self) -> Vec<Diagnostic> {
         let Self { old, new, .. } = self;
-        let mut warnings = Vec::new();
-        for (rule, applies) in TRAPS {
-            if old < new && applies(self) {
-                warnings.push(Diagnostic::new(rule, format_args!("from {old} to {new}")));
-            }
-        }
-        for object in self.plan.all_objects() {
-            for (releases, detail) in policy_limits::exceeded(object) {
-                if self.gains(releases) {
-                    warnings.push(Diagnostic::new(&POLICY_LIMITS, detail));
-                }
-            }
-        }
-        for (releases, fault, applies) in FAULTS {
-            if self.gains(*releases) && applies(self) {
-                warnings.push(Diagnostic::new(&FAULTY_PATCH, format_args!("{new}; {fault}")));
-            }
-        }
-        warnings
+        let traps = TRAPS.iter().filter(|(_, applies)| old < new && applies(self));
+        let faults = FAULTS.iter().filter(|(releases, _, applies)| self.gains(*releases) && applies(self));
+        let traps = traps.map(|(rule, _)| Diagnostic::new(rule, format_args!("from {old} to {new}")));
+        let limits = self.objects().flat_map(policy_limits::exceeded).filter(|(releases, _)| self.gains(*releases));
+        traps
+            .chain(limits.map(|(_, detail)| Diagnostic::new(&POLICY_LIMITS, detail)))
+            .chain(faults.map(|(_, fault, _)| Diagnostic::new(&FAULTY_PATCH, format_args!("{new}; {fault}"))))
+            .collect()
     }
 
     fn gains(&self, feature: Feature) -> bool {
@@ -319,50 +307,45 @@ impl<'a> ReleaseChange<'a> {
         feature.is_in(self.old) && !feature.is_in(self.new)
     }
 
-    /// Whether that holds for anything that the cluster's parts or its roles have published.
-    fn any<T: Any>(&self, holds: impl Fn(&T) -> bool) -> bool {
-        for value in self.plan.cluster().all() {
-            if holds(value) {
-                return true;
-            }
-        }
-        for value in self.plan.cluster().in_roles() {
-            if holds(value) {
-                return true;
-            }
-        }
-        false
+    /// What the cluster's parts and its roles have published.
+    fn all<T: Any>(&self) -> impl Iterator<Item = &T> {
+        self.plan.cluster().all().chain(self.plan.cluster().in_roles())
     }
 
     fn has<T: Any>(&self) -> bool {
-        self.any(|_: &T| true)
+        self.all::<T>().next().is_some()
+    }
+
+    fn plugins(&self) -> impl Iterator<Item = &PluginChoices> {
+        self.all()
     }
 
     fn is_on_kubernetes(&self) -> bool {
-        self.any(Datastore::is_kubernetes)
+        self.all().any(Datastore::is_kubernetes)
     }
 
     fn uses(&self, tunnel: Tunnel) -> bool {
-        self.any(|addressing: &Addressing| Family::BOTH.iter().any(|family| addressing.uses(tunnel, *family)))
+        self.all::<Addressing>()
+            .any(|addressing| Family::BOTH.into_iter().any(|family| addressing.uses(tunnel, family)))
     }
 
     fn leaves_unset(&self, parameter: Parameter) -> bool {
         Felix::of(self.plan.cluster()).get(parameter).is_none()
     }
 
-    /// Whether that holds for the AS number of any BGPConfiguration or BGPPeer.
-    fn states_as_number(&self, holds: fn(AsNumber) -> bool) -> bool {
-        self.plan.all_objects().iter().any(|object| {
-            let of_cluster = || Resource::<BgpConfigurationSpec>::read(object)?.ok()?.spec.as_number;
-            let of_peer = || Resource::<BgpPeerSpec>::read(object)?.ok()?.spec.as_number;
-            of_cluster().is_some_and(holds) || of_peer().is_some_and(holds)
-        })
+    fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.plan.manifests().iter().flat_map(|manifest| manifest.objects())
+    }
+
+    fn as_numbers(&self) -> impl Iterator<Item = AsNumber> {
+        let of_cluster =
+            self.objects().filter_map(|object| Resource::<BgpConfigurationSpec>::read(object)?.ok()?.spec.as_number);
+        of_cluster
+            .chain(self.objects().filter_map(|object| Resource::<BgpPeerSpec>::read(object)?.ok()?.spec.as_number))
     }
 
     fn silences_controller(&self) -> bool {
-        self.plan.all_objects().iter().any(|object| match Resource::<ControllersSpec>::read(object) {
-            Some(Ok(settings)) => settings.spec.log_severity_screen == Some(LogSeverity::None),
-            _ => false,
-        })
+        let mut settings = self.objects().filter_map(|object| Resource::<ControllersSpec>::read(object)?.ok());
+        settings.any(|settings| settings.spec.log_severity_screen == Some(LogSeverity::None))
     }
 }

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use super::lines;
 use crate::format::kubernetes::Object;
-use crate::lean::Collection;
 use crate::model::Plan;
 use crate::output::folder::Folder;
 use crate::output::index::{Index, Step};
@@ -22,7 +21,7 @@ pub(super) struct Pair<'a> {
 
 impl Pair<'_> {
     /// The objects of the old text, as far as it can be read.
-    fn earlier_objects(&self) -> &[Object] {
+    pub fn earlier_objects(&self) -> &[Object] {
         if self.texts[0] == self.texts[1] { self.new_objects } else { self.old_objects.as_deref().unwrap_or_default() }
     }
 }
@@ -38,11 +37,9 @@ fn identity(object: &Object) -> Identity<'_> {
 pub(super) struct Statements<'a>(HashMap<Identity<'a>, Vec<&'a Object>>);
 
 impl<'a> Statements<'a> {
-    pub fn new(objects: &[&'a Object]) -> Self {
+    pub fn new(objects: impl Iterator<Item = &'a Object>) -> Self {
         let mut all = HashMap::<_, Vec<_>>::new();
-        for &object in objects {
-            all.entry(identity(object)).or_default().push(object);
-        }
+        objects.for_each(|object| all.entry(identity(object)).or_default().push(object));
         Self(all)
     }
 
@@ -52,13 +49,9 @@ impl<'a> Statements<'a> {
     }
 }
 
-/// Every object of the pairs' old texts.
-pub(super) fn earlier<'a>(pairs: &'a [Pair<'_>]) -> Vec<&'a Object> {
-    let mut objects = Vec::new();
-    for pair in pairs {
-        objects.add_all(pair.earlier_objects());
-    }
-    objects
+/// Every object of a plan.
+pub(super) fn planned(plan: &Plan) -> impl Iterator<Item = &Object> {
+    plan.manifests().iter().flat_map(|manifest| manifest.objects())
 }
 
 pub(super) fn subject(step: &Step) -> String {
@@ -82,44 +75,29 @@ pub(super) fn pairs<'a>(
     folder: &'a Folder<Index>,
     plan: &'a Plan,
     new: &'a Index,
-    wanted: fn([Option<&Step>; 2]) -> bool,
+    wanted: impl Fn(&[Option<&Step>; 2]) -> bool,
 ) -> Result<Vec<Pair<'a>>, Error> {
-    let (old, mut pairs) = (folder.record(), Vec::new());
-    for step in &new.apply {
-        let steps = [old.and_then(|old| counterpart(step, old)), Some(step)];
-        if wanted(steps) {
-            pairs.push(pair(folder, plan, steps)?);
-        }
-    }
-    let Some(old) = old else { return Ok(pairs) };
-    for step in &old.apply {
-        let steps = [Some(step), None];
-        if counterpart(step, new).is_none() && wanted(steps) {
-            pairs.push(pair(folder, plan, steps)?);
-        }
-    }
-    Ok(pairs)
-}
-
-fn pair<'a>(folder: &Folder<Index>, plan: &'a Plan, steps: [Option<&'a Step>; 2]) -> Result<Pair<'a>, Error> {
-    let [before, after] = steps;
-    let old_text = match before {
-        Some(Step::Manifest { file, .. }) => {
-            folder.cursor().read(file.as_str())?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
-        }
-        other => other.map(lines),
+    let old = folder.record();
+    let planned = new.apply.iter().map(|step| [old.and_then(|old| counterpart(step, old)), Some(step)]);
+    let removed = old.iter().flat_map(|old| &old.apply).filter(|step| counterpart(step, new).is_none());
+    let pair = |steps @ [before, after]: [Option<&'a Step>; 2]| {
+        let old_text = match before {
+            Some(Step::Manifest { file, .. }) => {
+                folder.cursor().read(file.as_str())?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+            }
+            other => other.map(lines),
+        };
+        let manifest = match after {
+            Some(Step::Manifest { name, .. }) => plan.manifests().iter().find(|manifest| manifest.name() == name),
+            _ => None,
+        };
+        let new_text = manifest.map_or(Ok(after.map(lines)), |manifest| manifest.render().map(Some))?;
+        let old_objects = match before {
+            Some(Step::Manifest { .. }) if old_text != new_text => old_text.as_deref().and_then(stored::objects),
+            _ => Some(Vec::new()),
+        };
+        let new_objects = manifest.map_or(&[][..], |manifest| manifest.objects());
+        Ok(Pair { steps, texts: [old_text, new_text], old_objects, new_objects })
     };
-    let manifest = match after {
-        Some(Step::Manifest { name, .. }) => plan.manifests().iter().find(|manifest| manifest.name() == name),
-        _ => None,
-    };
-    let (new_text, new_objects) = match manifest {
-        Some(manifest) => (Some(manifest.render()?), manifest.objects()),
-        None => (after.map(lines), &[][..]),
-    };
-    let old_objects = match before {
-        Some(Step::Manifest { .. }) if old_text != new_text => old_text.as_deref().and_then(stored::objects),
-        _ => Some(Vec::new()),
-    };
-    Ok(Pair { steps, texts: [old_text, new_text], old_objects, new_objects })
+    planned.chain(removed.map(|step| [Some(step), None])).filter(wanted).map(pair).collect()
 }

@@ -1,15 +1,16 @@
 //! Work that a change leaves to the operator.
 
+use std::collections::HashSet;
+
 use super::hosts;
 use super::objects::{self, Fate};
 use super::release::ReleaseChange;
 use super::steps::{self, Statements};
 use crate::format::kubernetes::Object;
-use crate::lean::Collection;
 use crate::model::Plan;
 use crate::output::folder::Folder;
 use crate::output::index::{Index, Step};
-use crate::output::outline::{Machine, Names, Outline};
+use crate::output::outline::{Machine, Outline};
 use crate::rule::{Diagnostic, Error, rules};
 
 rules! {
@@ -52,25 +53,15 @@ pub(in crate::output) fn between(old: &Outline, new: &Outline, plan: &Plan) -> V
     let (before, after) = (&old.cluster.etcd_members, &new.cluster.etcd_members);
     let mut warnings = ReleaseChange::new(old.cluster.calico, plan).map_or_else(Vec::new, |change| change.warnings());
     if !before.is_empty() && !after.is_empty() {
-        let mut moves = Vec::new();
-        for &(side, other, verb) in &[(before, after, "goes"), (after, before, "comes")] {
-            for member in side {
-                if !other.contains(member) {
-                    moves.push(format!("{member} {verb}"));
-                }
-            }
-        }
-        if !moves.is_empty() {
-            warnings.push(Diagnostic::new(&OTHER_CONSUMERS, moves.join(", ")));
-        }
+        let removed = before.iter().filter(|member| !after.contains(member)).map(|member| format!("{member} goes"));
+        let added = after.iter().filter(|member| !before.contains(member)).map(|member| format!("{member} comes"));
+        let detail = removed.chain(added).collect::<Vec<_>>().join(", ");
+        warnings.extend((!detail.is_empty()).then(|| Diagnostic::new(&OTHER_CONSUMERS, detail)));
     }
     if let [first, others @ ..] = departed(old, new).as_slice() {
         // A role that is only renamed takes no host with it.
-        for role in &old.roles {
-            if !new.roles.contains(role) {
-                warnings.push(Diagnostic::new(&ROLE_EMPTIED, format_args!("`{role}`")));
-            }
-        }
+        let emptied = old.roles.difference(&new.roles);
+        warnings.extend(emptied.map(|role| Diagnostic::new(&ROLE_EMPTIED, format_args!("`{role}`"))));
         let mut finding = Diagnostic::new(&HOST_LEFT, "").on_host(first.name.clone());
         finding.add_hosts(others.len());
         warnings.push(finding);
@@ -80,14 +71,15 @@ pub(in crate::output) fn between(old: &Outline, new: &Outline, plan: &Plan) -> V
 
 /// The hosts that leave the plan, by name. A machine that stays under another name is not one, and must not be retired.
 pub(super) fn departed<'a>(old: &'a Outline, new: &Outline) -> Vec<&'a Machine> {
-    let changed = Names::of(&new.hosts_not_in(old));
-    let mut departed = Vec::new();
-    for host in old.hosts_not_in(new) {
-        if new.host(&host.name).is_none() && !changed.has_machine(host) {
-            departed.push(host);
-        }
-    }
-    departed
+    let changed = new.hosts_not_in(old);
+    let addresses: HashSet<_> = changed.iter().flat_map(|host| &host.addresses).collect();
+    let inventory_names: HashSet<_> = changed.iter().map(|host| host.inventory_name()).collect();
+    let stays = |host: &Machine| {
+        new.host(&host.name).is_some()
+            || inventory_names.contains(host.inventory_name())
+            || host.addresses.iter().any(|address| addresses.contains(address))
+    };
+    old.hosts_not_in(new).into_iter().filter(|host| !stays(host)).collect()
 }
 
 /// What has left the plan, and a roll-out does not take away.
@@ -98,40 +90,28 @@ pub(in crate::output) fn left_applied(
 ) -> Result<Vec<Diagnostic>, Error> {
     let Some(old) = folder.record() else { return Ok(Vec::new()) };
     let pairs = steps::pairs(folder, plan, new, |[before, after]| before.is_some() && before != after)?;
-    let planned = Statements::new(&if pairs.is_empty() { Vec::new() } else { plan.all_objects() });
+    let planned = Statements::new(steps::planned(plan).filter(|_| !pairs.is_empty()));
     let (mut warnings, mut unrecorded) = (Vec::new(), Vec::new());
     for pair in &pairs {
-        let subject = pair.steps[0].map(steps::subject).unwrap_or_default();
-        let mut kept = Vec::new();
-        for object in pair.old_objects.as_deref().unwrap_or_default() {
-            if objects::fate(object) == Fate::Stays && planned.of(object).is_empty() {
-                kept.push(objects::title(object));
-            }
-            if old.is_of_first_release() {
-                unrecorded.add_all(removal(object, planned.of(object), plan));
-            }
-        }
+        let (subject, earlier) =
+            (pair.steps[0].map(steps::subject).unwrap_or_default(), pair.old_objects.iter().flatten());
+        let kept = earlier.clone().filter(|it| objects::fate(it) == Fate::Stays && planned.of(it).is_empty());
+        let kept: Vec<_> = kept.map(objects::title).collect();
         if !kept.is_empty() {
             warnings.push(Diagnostic::new(&LEFT_APPLIED, format_args!("{} of `{subject}`", kept.join(", "))));
         }
-        if old.is_of_first_release() && matches!(pair.steps, [Some(Step::Secret { .. }), None]) {
-            unrecorded.push(subject);
+        if old.is_of_first_release() {
+            unrecorded.extend(earlier.filter_map(|object| removal(object, planned.of(object), plan)));
+            unrecorded.extend(matches!(pair.steps, [Some(Step::Secret { .. }), None]).then_some(subject));
         }
     }
     if old.is_of_first_release() {
         let mut cursor = folder.cursor();
-        for host in plan.hosts() {
-            if host.as_number().is_none()
-                && let Some(earlier) = old.host(host.name())
-                && hosts::as_number_of_unit(&mut cursor, old, earlier).is_some()
-            {
-                unrecorded.push(format!("the AS of {}", earlier.name));
-            }
-        }
+        let without_as = plan.hosts().filter(|host| host.as_number().is_none()).filter_map(|it| old.host(it.name()));
+        let had_as = without_as.filter(|host| hosts::as_number_of_unit(&mut cursor, old, host).is_some());
+        unrecorded.extend(had_as.map(|host| format!("the AS of {}", host.name)));
     }
-    if !unrecorded.is_empty() {
-        warnings.push(Diagnostic::new(&UNRECORDED, unrecorded.join(", ")));
-    }
+    warnings.extend((!unrecorded.is_empty()).then(|| Diagnostic::new(&UNRECORDED, unrecorded.join(", "))));
     Ok(warnings)
 }
 

@@ -1,14 +1,14 @@
 //! The one host that applies the cluster's manifests, and the program with which it changes a cluster.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::step::{Action, Content, Script, Steps, Upload, argv, downloaded, words};
 use crate::calico::policy::transition;
 use crate::calico::rollout::{self, ClusterDuties, Ctl, IpamCommand};
 use crate::calico::summary::Summary;
-use crate::lean::Gather;
 use crate::model::{Addons, Applier, FileSecret, Host, Manifest, Plan};
 use crate::output::guarded::Guarded;
 use crate::rule::{Diagnostic, Error, rules};
@@ -77,21 +77,23 @@ impl<'a> Applying<'a> {
         findings: &mut Vec<Diagnostic>,
     ) -> Result<Option<Self>, Error> {
         let cluster = plan.cluster();
-        let Some((at, addons)) = first_with_addons(plan) else {
+        let Some((at, addons)) = cluster.per_host::<Addons>().enumerate().find_map(|(at, it)| Some((at, it?))) else {
             let is_empty = plan.manifests().is_empty() && plan.remotes().is_empty() && plan.secrets().is_empty();
-            if !is_empty {
-                findings.push(Diagnostic::new(&NO_HOST, ""));
-            }
+            findings.extend((!is_empty).then(|| Diagnostic::new(&NO_HOST, "")));
             return Ok(None);
         };
         let (host, calicoctl) = (cluster.host(at), rollout::calicoctl(cluster, at));
-        if calicoctl.is_none() {
-            check_without_calicoctl(plan, host, findings);
-        }
+        let unusable = plan.manifests().iter().filter(|it| it.applier() == Applier::Calicoctl && calicoctl.is_none());
+        // Calico's programs make these objects themselves, so the cluster starts without our amendments to them.
+        let (amending, essential): (Vec<_>, Vec<_>) =
+            unusable.partition(|it| !rollout::initial_fields(cluster, it).is_empty());
+        let (rule, manifests) =
+            if essential.is_empty() { (&SKIPS_MANIFEST, &amending[..]) } else { (&NO_CALICOCTL, &essential[..1]) };
+        findings.extend(
+            manifests.iter().map(|it| host.locate(Diagnostic::new(rule, format!("`{}` needs it", it.file_name())))),
+        );
         let mut kubectl = argv(&addons.kubectl)?;
-        if let Some(path) = &addons.kubeconfig {
-            kubectl.push(format!("--kubeconfig={path}"));
-        }
+        kubectl.extend(addons.kubeconfig.iter().map(|path| format!("--kubeconfig={path}")));
         let installs_kubectl = plan.render_host(at)?.profile.installs(addons.kubectl.program());
         let (cluster, program) = (ClusterDuties::of(cluster), Arc::default());
         let applying = Self { plan, cluster, host, at, addons, kubectl, installs_kubectl, calicoctl, program };
@@ -116,53 +118,33 @@ impl<'a> Applying<'a> {
 
     /// The Secrets and the manifests in their order, but for those that amend Nodes.
     pub fn items(&self) -> Vec<Item<'a>> {
-        let (manifests, mut secrets) = (self.manifests(false), Vec::new());
-        for secret in self.plan.secrets() {
-            secrets.push((secret.place_among(manifests.iter().copied()), secret));
-        }
-        let add_secrets = |items: &mut Vec<Item<'a>>, after: Option<usize>| {
-            for &(place, secret) in &secrets {
-                if place == after {
-                    items.push(Item::Secret(secret));
-                }
-            }
-        };
-        let mut items = Vec::new();
-        add_secrets(&mut items, None);
-        for (at, manifest) in manifests.iter().enumerate() {
-            items.push(Item::Manifest(manifest));
-            add_secrets(&mut items, Some(at));
-        }
-        items
+        let manifests: Vec<_> = self.manifests().filter(|manifest| !manifest.awaits_nodes()).collect();
+        let secrets =
+            self.plan.secrets().iter().map(|it| (it.place_among(manifests.iter().copied()), Item::Secret(it)));
+        let mut placed: Vec<_> =
+            (0..).map(Some).zip(manifests.iter().copied().map(Item::Manifest)).chain(secrets).collect();
+        placed.sort_by_key(|(place, _)| *place);
+        placed.into_iter().map(|(_, item)| item).collect()
     }
 
     /// The manifests that amend Nodes, which must have registered.
-    pub fn node_manifests(&self) -> Vec<&'a Manifest> {
-        self.manifests(true)
+    pub fn node_manifests(&self) -> impl Iterator<Item = &'a Manifest> + use<'a> {
+        self.manifests().filter(|manifest| manifest.awaits_nodes())
     }
 
-    fn manifests(&self, awaits_nodes: bool) -> Vec<&'a Manifest> {
-        let mut manifests = Vec::new();
-        for manifest in self.plan.manifests() {
-            let is_usable = self.calicoctl.is_some() || manifest.applier() == Applier::Kubectl;
-            if is_usable && manifest.awaits_nodes() == awaits_nodes {
-                manifests.push(manifest);
-            }
-        }
-        manifests
+    fn manifests(&self) -> impl Iterator<Item = &'a Manifest> + use<'a> {
+        let has_calicoctl = self.calicoctl.is_some();
+        self.plan.manifests().iter().filter(move |manifest| has_calicoctl || manifest.applier() == Applier::Kubectl)
     }
 
     pub fn download_definitions(&self, steps: &mut Steps) -> Result<(), Error> {
-        for remote in self.plan.remotes() {
-            steps.download(&remote.url, &remote.checksum)?;
-        }
-        Ok(())
+        self.plan.remotes().iter().try_for_each(|remote| steps.download(&remote.url, &remote.checksum).map(drop))
     }
 
     /// The step that runs one stage of the program, such as `make`.
     pub fn stage(&self, verb: &str) -> Result<Action, Error> {
         let source = Upload::state("cluster.py", Content::Fixed(self.program.clone()))?;
-        Ok(Action::Script(Script { source, arguments: words(&[verb]) }))
+        Ok(Action::Script(Script { source, arguments: words([verb]) }))
     }
 
     fn program(&self, acknowledged: &[String]) -> Result<String, Error> {
@@ -193,11 +175,8 @@ impl<'a> Applying<'a> {
         let mut items = self.items();
         // Labels and reflectors come before the pools, sessions and pods that select on them.
         let selecting = items.iter().position(|item| matches!(item, Item::Manifest(manifest) if manifest.may_select()));
-        let mut later = items.split_off(selecting.unwrap_or(items.len()));
-        for manifest in &self.node_manifests() {
-            items.push(Item::Manifest(manifest));
-        }
-        items.append(&mut later);
+        let at = selecting.unwrap_or(items.len());
+        items.splice(at..at, self.node_manifests().map(Item::Manifest));
 
         let mut steps = Vec::new();
         for remote in self.plan.remotes() {
@@ -210,7 +189,7 @@ impl<'a> Applying<'a> {
                 "patch": remote.patch(),
             }));
         }
-        for &item in &items {
+        for item in items {
             steps.push(match item {
                 Item::Manifest(manifest) if IpamCommand::of(manifest).is_some() => {
                     json!({ "ipam": IpamCommand::of(manifest) })
@@ -232,17 +211,14 @@ impl<'a> Applying<'a> {
                 }
             });
         }
-        let mut hosts = Map::new();
-        for at in 0..self.plan.hosts().len() {
-            let cluster = self.plan.cluster();
-            hosts.insert(cluster.host(at).name().as_str().to_owned(), json!(rollout::label_keys(cluster, at)));
-        }
+        let keys = |at| rollout::label_keys(self.plan.cluster(), at);
+        let hosts: Value = self.plan.hosts().enumerate().map(|(at, host)| (host.name().as_str(), keys(at))).collect();
         let calicoctl = self.calicoctl.as_ref().filter(|ctl| ctl.has_resources);
         let nodes_api =
             if self.cluster.is_on_kubernetes { Some("v1") } else { calicoctl.map(|_| "projectcalico.org/v3") };
         Ok(json!({
             "kubectl": self.kubectl,
-            "calicoctl": calicoctl.map(|ctl| [words(&[ctl.program.as_str()]), ctl.flags.clone()].concat()),
+            "calicoctl": calicoctl.map(|ctl| [&[ctl.program.to_string()], &ctl.flags[..]].concat()),
             "needs_kubernetes": self.needs_kubernetes(),
             "can_wait": self.can_wait(),
             "has_bird": self.cluster.has_bird && self.writes_resources(),
@@ -250,40 +226,11 @@ impl<'a> Applying<'a> {
             "operated": self.cluster.operated,
             "nodes_api": nodes_api,
             "calico": self.installation()?,
-            "acknowledged": acknowledged.to_vec().distinct(),
-            "hosts": Value::Object(hosts),
+            "acknowledged": acknowledged.iter().collect::<BTreeSet<_>>(),
+            "hosts": hosts,
             "steps": steps,
             "scaffold": calicoctl.map(|_| transition::scaffold(self.plan)),
             "default_failsafes": transition::default_failsafes(),
         }))
     }
-}
-
-/// The first host with [`Addons`], by its place in the plan.
-fn first_with_addons(plan: &Plan) -> Option<(usize, &Addons)> {
-    for (at, addons) in plan.cluster().per_host().enumerate() {
-        if let Some(addons) = addons {
-            return Some((at, addons));
-        }
-    }
-    None
-}
-
-/// Names the first manifest that the cluster needs and kubectl cannot apply, or else all that are left out.
-fn check_without_calicoctl(plan: &Plan, host: &Host, findings: &mut Vec<Diagnostic>) {
-    let finding =
-        |rule, manifest: &Manifest| host.locate(Diagnostic::new(rule, format!("`{}` needs it", manifest.file_name())));
-    let mut skipped = Vec::new();
-    for manifest in plan.manifests() {
-        if manifest.applier() != Applier::Calicoctl {
-            continue;
-        }
-        if rollout::initial_fields(plan.cluster(), manifest).is_empty() {
-            findings.push(finding(&NO_CALICOCTL, manifest));
-            return;
-        }
-        // Calico's programs make these objects themselves, so the cluster starts without our amendments to them.
-        skipped.push(finding(&SKIPS_MANIFEST, manifest));
-    }
-    findings.append(&mut skipped);
 }

@@ -1,6 +1,7 @@
 //! Lowers steps to an Ansible playbook of built-in modules, with one task file for each stage.
 
-use serde::ser::SerializeMap;
+use std::collections::HashSet;
+
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use serde_saphyr::Tagged;
@@ -10,7 +11,6 @@ use super::stages::{Kind, Stage};
 use super::step::{Action, NO_SUCH_UNIT, RECORD, Run, Script, Step, StepId, Upload, words};
 use crate::format::INEXPRESSIBLE;
 use crate::format::data::yaml;
-use crate::lean::{Collection, Gather, Order};
 use crate::model::{Host, Owner};
 use crate::rule::Error;
 use crate::value::{AbsolutePath, Mode};
@@ -38,33 +38,25 @@ enum Node {
 type Fields = Vec<(&'static str, Node)>;
 
 fn in_order<S: Serializer>(fields: &Fields, serializer: S) -> Result<S::Ok, S::Error> {
-    let mut map = serializer.serialize_map(Some(fields.len()))?;
-    for (key, value) in fields {
-        map.serialize_entry(*key, value)?;
-    }
-    map.end()
+    serializer.collect_map(fields.iter().map(|(key, value)| (key, value)))
 }
 
 fn own(value: impl Into<Value>) -> Node {
     Node::Own(value.into())
 }
 
-fn text(text: impl ToString) -> Node {
-    literal(text.to_string())
-}
-
 /// Ansible never takes a string with this tag for a template.
-fn literal(text: String) -> Node {
+fn text(text: impl ToString) -> Node {
+    let text = text.to_string();
     let tag = (text.contains('{') || text.starts_with("#jinja2")).then(|| "!unsafe".to_owned());
     Node::Text(Tagged(text, tag))
 }
 
 /// The playbooks and their tasks.
 pub(super) fn files(fleet: &Fleet<'_>, stages: &[Stage<'_>]) -> Result<Vec<(String, String)>, Error> {
-    let mut variables = vec![("calico_hosts", names(&fleet.plan.hosts().gather::<Vec<_>>()))];
-    if let Some(applying) = &fleet.applying {
-        variables.push(("calico_applier", text(applying.host.inventory_name())));
-    }
+    let applier = fleet.applying.as_ref().map(|applying| applying.host);
+    let mut variables = vec![("calico_hosts", names(fleet.plan.hosts()))];
+    variables.extend(applier.map(|host| ("calico_applier", text(host.inventory_name()))));
     let mut files = vec![("vars.yml".to_owned(), yaml(&Node::Map(variables))?)];
     let fixed = [
         ("retire-host.yml", include_str!("fixed/retire-host.yml")),
@@ -73,34 +65,20 @@ pub(super) fn files(fleet: &Fleet<'_>, stages: &[Stage<'_>]) -> Result<Vec<(Stri
         ("tasks/report.yml", include_str!("fixed/report.yml")),
         ("tasks/retire.yml", include_str!("fixed/retire.yml")),
     ];
-    for &(path, text) in &fixed {
-        files.push((path.to_owned(), text.to_owned()));
-    }
+    files.extend(fixed.map(|(path, text)| (path.to_owned(), text.to_owned())));
 
     let mut plays = vec![own(json!({ "ansible.builtin.import_playbook": "tasks/inventory.yml" }))];
     for stage in stages {
         let file = format!("tasks/{}.yml", stage.name);
         plays.push(play(fleet, stage, &file));
-        files.push((file, yaml(&Node::List(tasks(stage)?))?));
+        files.push((file, yaml(&tasks(stage)?)?));
     }
-    files.push(("site.yml".to_owned(), yaml(&Node::List(plays))?));
+    files.push(("site.yml".to_owned(), yaml(&plays)?));
     Ok(files)
 }
 
-fn names(hosts: &[&Host]) -> Node {
-    let mut names = Vec::new();
-    for host in hosts {
-        names.push(text(host.inventory_name()));
-    }
-    Node::List(names)
-}
-
-/// The list `start`, followed by these words as text.
-fn with_words(mut start: Vec<Node>, words: &[String]) -> Node {
-    for word in words {
-        start.push(text(word));
-    }
-    Node::List(start)
+fn names<'a>(hosts: impl IntoIterator<Item = &'a Host>) -> Node {
+    Node::List(hosts.into_iter().map(|host| text(host.inventory_name())).collect())
 }
 
 fn play(fleet: &Fleet<'_>, stage: &Stage<'_>, file: &str) -> Node {
@@ -114,65 +92,51 @@ fn play(fleet: &Fleet<'_>, stage: &Stage<'_>, file: &str) -> Node {
     if stage.kind == Kind::Sessions {
         import["when"] = json!("hostvars[calico_applier].calico_foreseen | default({}) is changed");
     }
-    let mut fields = vec![("name", own(&*stage.title)), ("hosts", names(&stage.hosts))];
+    let mut fields = vec![("name", own(&*stage.title)), ("hosts", names(stage.hosts.iter().copied()))];
     if let Kind::Batches(group) = stage.kind {
         // A reflector's clients have no other source of routes than its fellows.
         let is_reflector = fleet.groups[group].duties.is_reflector;
         fields.push(("serial", if is_reflector { own(1) } else { own("{{ calico_batch | default('20%') }}") }));
     }
-    fields.append(&mut vec![
+    fields.extend([
         ("any_errors_fatal", own(true)),
         ("become", own(true)),
         ("gather_facts", own(false)),
-        ("vars_files", own(json!(["vars.yml"]))),
-        ("tags", own(json!(tags))),
-        ("tasks", own(json!([import]))),
+        ("vars_files", own(["vars.yml"])),
+        ("tags", own(tags)),
+        ("tasks", own([import])),
     ]);
     Node::Map(fields)
 }
 
 fn tasks(stage: &Stage<'_>) -> Result<Vec<Node>, Error> {
-    let mut triggers = Vec::new();
-    for step in &stage.steps {
-        triggers.extend_from_slice(&step.triggers);
-    }
-    triggers.order();
+    let triggers: HashSet<_> = stage.steps.iter().flat_map(|step| &step.triggers).collect();
     let result = |at: StepId| match stage.kind {
         Kind::Foresight => "calico_foreseen".to_owned(),
         _ => format!("calico_step_{at}"),
     };
-    let mut tasks = Vec::new();
-    tasks.add_all(survey(&stage.steps));
+    let mut tasks = Vec::from_iter(survey(&stage.steps));
     for (at, step) in stage.steps.iter().enumerate() {
-        let mut conditions = Vec::new();
-        for trigger in &step.triggers {
-            conditions.push(format!("{} is changed", result(*trigger)));
-        }
-        if outcome(step).is_some() {
-            conditions.push(format!("'{at}' in calico_due.stdout_lines"));
-        }
+        let mut conditions: Vec<_> = step.triggers.iter().map(|at| format!("{} is changed", result(*at))).collect();
+        conditions.extend(outcome(step).map(|_| format!("'{at}' in calico_due.stdout_lines")));
         let when = || (!conditions.is_empty()).then(|| ("when", own(conditions.join(" or "))));
         if let Action::Deliver { script: issue, .. } = &step.action {
             let mut fields = vec![("name", own("Ask for it on the applying host")), script(issue)];
-            fields.add_all([("delegate_to", own("{{ calico_applier }}")), ("register", own("calico_issued"))]);
-            fields.push(("no_log", own(true)));
-            fields.add_all(when());
-            tasks.push(Node::Map(fields));
+            fields.extend([("delegate_to", own("{{ calico_applier }}")), ("register", own("calico_issued"))]);
+            tasks.push(Node::Map(fields.into_iter().chain([("no_log", own(true))]).chain(when()).collect()));
         }
         let mut fields = vec![("name", text(&step.title))];
-        if module(&step.action, &result(at), &mut fields)? || triggers.binary_search(&at).is_ok() {
+        if module(&step.action, &result(at), &mut fields)? || triggers.contains(&at) {
             fields.push(("register", own(result(at))));
         }
-        fields.add_all(when());
+        fields.extend(when());
         // Every host is looked at before any of them fails.
-        if stage.kind == Kind::Look {
-            fields.push(("failed_when", own(false)));
-        }
+        fields.extend((stage.kind == Kind::Look).then(|| ("failed_when", own(false))));
         tasks.push(Node::Map(fields));
         if stage.kind == Kind::Look {
             tasks.push(own(json!({ "ansible.builtin.import_tasks": "report.yml" })));
         }
-        tasks.add_all(summary(step, &result(at)));
+        tasks.extend(summary(step, &result(at)));
     }
     Ok(tasks)
 }
@@ -201,13 +165,9 @@ fn outcome(step: &Step) -> Option<[Node; 3]> {
 
 /// The task that finds, in one round trip, which of these steps have work to do.
 fn survey(steps: &[Step]) -> Option<Node> {
-    let mut argv = vec![own(PYTHON), own("-")];
-    for (at, step) in steps.iter().enumerate() {
-        if let Some(outcome) = outcome(step) {
-            argv.push(own(at.to_string()));
-            argv.add_all(outcome);
-        }
-    }
+    let words = |(at, step): (usize, _)| Some([own(at.to_string())].into_iter().chain(outcome(step)?));
+    let argv: Vec<_> =
+        [own(PYTHON), own("-")].into_iter().chain(steps.iter().enumerate().filter_map(words).flatten()).collect();
     let stdin = own(format!("{{{{ lookup('ansible.builtin.file', playbook_dir ~ '/{SCRIPTS}/survey.py') }}}}"));
     (argv.len() > 2).then(|| {
         Node::Map(vec![
@@ -237,7 +197,7 @@ fn summary(step: &Step, result: &str) -> Option<Node> {
 fn script(script: &Script) -> (&'static str, Node) {
     let start =
         if script.is_python() { vec![own(PYTHON), own("-")] } else { vec![own("/bin/sh"), own("-s"), own("--")] };
-    let argv = with_words(start, &script.arguments);
+    let argv = Node::List(start.into_iter().chain(script.arguments.iter().map(text)).collect());
     let stdin = own(format!("{{{{ lookup('ansible.builtin.file', {}) }}}}", location(&script.source)));
     ("ansible.builtin.command", Node::Map(vec![("argv", argv), ("expand_argument_vars", own(false)), ("stdin", stdin)]))
 }
@@ -250,9 +210,7 @@ fn module(action: &Action, result: &str, fields: &mut Fields) -> Result<bool, Er
     match action {
         Action::Directory { path: directory, access: stated } => {
             let mut arguments = vec![("path", path(directory)?), ("state", own("directory"))];
-            if let Some((mode, owner)) = stated {
-                arguments.add_all(access(*mode, owner));
-            }
+            arguments.extend(stated.iter().flat_map(|(mode, owner)| access(*mode, owner)));
             fields.push(("ansible.builtin.file", Node::Map(arguments)));
         }
         Action::Write(upload) => fields.push(copy(upload)?),
@@ -264,19 +222,17 @@ fn module(action: &Action, result: &str, fields: &mut Fields) -> Result<bool, Er
         }
         Action::Download { url, checksum, target } => {
             let mut arguments = vec![("url", text(url)), ("checksum", text(checksum)), ("dest", path(target)?)];
-            arguments.add_all(access(Mode::PRIVATE, &Owner::ROOT));
-            fields.add_all([("ansible.builtin.get_url", Node::Map(arguments)), lenient()]);
+            arguments.extend(access(Mode::PRIVATE, &Owner::ROOT));
+            fields.extend([("ansible.builtin.get_url", Node::Map(arguments)), lenient()]);
         }
         Action::Install { source, target } => {
             let mut arguments = vec![("src", path(source)?), ("remote_src", own(true)), ("dest", path(target)?)];
-            arguments.add_all(access(Mode::EXECUTABLE, &Owner::ROOT));
-            fields.add_all([("ansible.builtin.copy", Node::Map(arguments)), lenient()]);
+            arguments.extend(access(Mode::EXECUTABLE, &Owner::ROOT));
+            fields.extend([("ansible.builtin.copy", Node::Map(arguments)), lenient()]);
         }
         Action::Run(run) => {
             fields.push(command(run)?);
-            if run.may_fail {
-                fields.push(("failed_when", own(false)));
-            }
+            fields.extend(run.may_fail.then(|| ("failed_when", own(false))));
         }
         Action::Script(own_script) => {
             let environment = json!({
@@ -284,23 +240,23 @@ fn module(action: &Action, result: &str, fields: &mut Fields) -> Result<bool, Er
                 "CALICO_DSL_ALONE": "{{ ansible_limit is defined }}",
                 "CALICO_DSL_PATIENCE": "{{ calico_patience | default('') }}",
             });
-            fields.add_all([script(own_script), ("environment", own(environment)), ("check_mode", own(false))]);
+            fields.extend([script(own_script), ("environment", own(environment)), ("check_mode", own(false))]);
             // The module would log the whole script to the host's journal.
             fields.push(("vars", own(json!({ "ansible_no_target_syslog": true }))));
             fields.push(("changed_when", own(format!("{result}.stdout_lines[-1:] == ['changed=yes']"))));
             return Ok(true);
         }
         Action::Deliver { target, .. } => {
-            let argv = words(&["/bin/sh", "-c", r#"umask 077 && cat >"$0""#, target.as_str()]);
+            let argv = words(["/bin/sh", "-c", r#"umask 077 && cat >"$0""#, target.as_str()]);
             let arguments = vec![
-                ("argv", with_words(Vec::new(), &argv)),
+                ("argv", Node::List(argv.iter().map(text).collect())),
                 ("expand_argument_vars", own(false)),
                 ("stdin", own("{{ calico_issued.stdout | default('') }}")),
             ];
-            fields.add_all([("ansible.builtin.command", Node::Map(arguments)), ("no_log", own(true))]);
+            fields.extend([("ansible.builtin.command", Node::Map(arguments)), ("no_log", own(true))]);
         }
         Action::Probe(argv) => {
-            fields.add_all([command(&argv.clone().into())?, ("check_mode", own(false)), ("failed_when", own(false))]);
+            fields.extend([command(&argv.clone().into())?, ("check_mode", own(false)), ("failed_when", own(false))]);
             fields.push(("changed_when", own(format!("{result}.rc != 0"))));
             return Ok(true);
         }
@@ -310,25 +266,22 @@ fn module(action: &Action, result: &str, fields: &mut Fields) -> Result<bool, Er
             fields.push(("vars", own(json!({ "calico_planned": planned }))));
         }
         Action::Stop(unit) => {
-            fields.add_all([systemd(vec![("name", text(unit)), ("state", own("stopped"))]), lenient()])
+            fields.extend([systemd(vec![("name", text(unit)), ("state", own("stopped"))]), lenient()])
         }
         Action::Reload => fields.push(systemd(vec![("daemon_reload", own(true))])),
         Action::TryRestart(unit) => {
-            fields.push(command(&words(&["systemctl", "try-restart", "--", unit.as_str()]).into())?);
+            fields.push(command(&words(["systemctl", "try-restart", "--", unit.as_str()]).into())?);
             fields.push(("failed_when", own(format!("{result}.rc not in [0, {NO_SUCH_UNIT}]"))));
             return Ok(true);
         }
         Action::Start { unit, enable } => {
             let mut arguments = vec![("name", text(unit)), ("state", own("started"))];
-            if *enable {
-                arguments.push(("enabled", own(true)));
-            }
-            fields.add_all([systemd(arguments), lenient()]);
+            arguments.extend(enable.then(|| ("enabled", own(true))));
+            fields.extend([systemd(arguments), lenient()]);
         }
         Action::Launch(unit) => {
-            let mut arguments = vec![("name", text(unit)), ("state", own("started"))];
-            arguments.add_all([("enabled", own(true)), ("no_block", own(true))]);
-            fields.add_all([systemd(arguments), lenient()]);
+            let state = [("state", own("started")), ("enabled", own(true)), ("no_block", own(true))];
+            fields.extend([systemd([("name", text(unit))].into_iter().chain(state).collect()), lenient()]);
         }
     }
     Ok(false)
@@ -359,12 +312,12 @@ fn lookup(source: &str) -> String {
 fn copy(upload: &Upload) -> Result<(&'static str, Node), Error> {
     let source = format!("{{{{ {} }}}}", location(upload));
     let mut arguments = vec![("src", own(source)), ("decrypt", own(false)), ("dest", path(&upload.path)?)];
-    arguments.add_all(access(upload.mode, &upload.owner));
+    arguments.extend(access(upload.mode, &upload.owner));
     Ok(("ansible.builtin.copy", Node::Map(arguments)))
 }
 
 fn command(run: &Run) -> Result<(&'static str, Node), Error> {
-    let mut arguments = vec![("argv", with_words(Vec::new(), &run.argv))];
+    let mut arguments = vec![("argv", Node::List(run.argv.iter().map(text).collect()))];
     // Otherwise the module itself replaces `$NAME` and `~`.
     arguments.push(("expand_argument_vars", own(false)));
     if let Some(creates) = &run.creates {

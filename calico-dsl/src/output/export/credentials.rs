@@ -8,7 +8,6 @@ use super::step::{Action, Content, STATE, Script, Steps, Upload, words};
 use crate::calico::rollout::Duties;
 use crate::format::Command;
 use crate::format::systemd::{Phase, Relation, Restart, ServiceUnit, UNIT_DIRECTORY};
-use crate::lean::Collection;
 use crate::model::Owner;
 use crate::rule::{Error, rules};
 use crate::value::{Mode, UnitName};
@@ -45,9 +44,9 @@ pub(super) struct Credentials {
 impl Credentials {
     /// `None` if the host needs none. `courier` is the applying host, for an engine that can carry a token from it.
     pub fn of(duties: &Duties, lifetime: Duration, courier: Option<&Applying<'_>>) -> Result<Option<Self>, Error> {
-        let mut arguments = words(&[&*lifetime.as_secs().to_string(), duties.kubelet_kubeconfig.as_str()]);
+        let mut arguments = words([&*lifetime.as_secs().to_string(), duties.kubelet_kubeconfig.as_str()]);
         for credential in &duties.credentials {
-            arguments.add_all(words(&[credential.account, credential.kubeconfig.as_str()]));
+            arguments.extend(words([credential.account, credential.kubeconfig.as_str()]));
         }
         let issue = courier.map(|applying| {
             let address = match applying.host.address() {
@@ -55,14 +54,14 @@ impl Credentials {
                 IpAddr::V6(address) => format!("[{address}]"),
             };
             let server = applying.cluster.api_server.as_deref().unwrap_or_default();
-            script([words(&["issue", server, &address]), applying.kubectl.clone()].concat())
+            script([words(["issue", server, &address]), applying.kubectl.clone()].concat())
         });
         let issue = issue.transpose()?;
         Ok((!duties.credentials.is_empty()).then_some(Self { arguments, issue }))
     }
 
     fn verb(&self, verb: &str) -> Result<Script, Error> {
-        script([words(&[verb]), self.arguments.clone()].concat())
+        script([words([verb]), self.arguments.clone()].concat())
     }
 
     /// The script and the unit of [`UNIT`], each with its text.

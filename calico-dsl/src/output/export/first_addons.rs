@@ -3,7 +3,6 @@
 use super::addons::{Applying, Item};
 use super::step::{Action, Run, Steps, downloaded, words};
 use crate::calico::rollout::{IpamCommand, awaited_pool};
-use crate::lean::Collection;
 use crate::model::{Applier, FileSecret, Manifest};
 use crate::rule::Error;
 
@@ -13,17 +12,15 @@ pub(super) fn before_calico(applying: &Applying<'_>) -> Result<Steps, Error> {
     for remote in applying.plan.remotes() {
         let file = format!("--filename={}", downloaded(&remote.checksum)?);
         // On the client's side, each definition would have to fit into an annotation of 256 KiB.
-        run(&mut steps, kubectl(applying, &["apply", "--server-side", "--force-conflicts", &file]));
-        if remote.workload.is_none() {
-            await_definitions(&mut steps, applying, vec![file]);
-        }
+        run(&mut steps, kubectl(applying, ["apply", "--server-side", "--force-conflicts", &file]));
+        await_definitions(&mut steps, applying, Vec::from_iter(remote.workload.is_none().then_some(file)));
         if let Some(patch) = remote.patch() {
             let namespace = format!("--namespace={}", patch.namespace().unwrap_or_default());
             let fields = format!("--patch={}", patch.data().json()?);
-            run(&mut steps, kubectl(applying, &["patch", patch.kind(), patch.name(), &namespace, &fields]));
+            run(&mut steps, kubectl(applying, ["patch", patch.kind(), patch.name(), &namespace, &fields]));
         }
     }
-    for &item in &applying.items() {
+    for item in applying.items() {
         match item {
             Item::Secret(secret) => apply_secret(&mut steps, applying, secret)?,
             Item::Manifest(manifest) if awaited_pool(applying.plan, manifest).is_some() => {}
@@ -36,13 +33,11 @@ pub(super) fn before_calico(applying: &Applying<'_>) -> Result<Steps, Error> {
 /// What amends Nodes, and the pools that follow the operator's.
 pub(super) fn after_calico(applying: &Applying<'_>) -> Result<Steps, Error> {
     let mut steps = Steps::default();
-    for manifest in &applying.node_manifests() {
-        apply(&mut steps, applying, manifest)?;
-    }
+    applying.node_manifests().try_for_each(|manifest| apply(&mut steps, applying, manifest))?;
     for manifest in applying.plan.manifests() {
         if let Some(pool) = awaited_pool(applying.plan, manifest) {
             let group = if applying.cluster.is_native { "projectcalico.org" } else { "crd.projectcalico.org" };
-            run(&mut steps, kubectl(applying, &["get", "--output=name", &format!("ippools.{group}/{pool}")]));
+            run(&mut steps, kubectl(applying, ["get", "--output=name", &format!("ippools.{group}/{pool}")]));
             apply(&mut steps, applying, manifest)?;
         }
     }
@@ -53,7 +48,7 @@ fn run(steps: &mut Steps, argv: Vec<String>) {
     steps.add("Apply the add-ons", Action::Run(Run::from(argv)));
 }
 
-fn kubectl(applying: &Applying<'_>, arguments: &[&str]) -> Vec<String> {
+fn kubectl<'w>(applying: &Applying<'_>, arguments: impl IntoIterator<Item = &'w str>) -> Vec<String> {
     [applying.kubectl.clone(), words(arguments)].concat()
 }
 
@@ -61,40 +56,36 @@ fn apply(steps: &mut Steps, applying: &Applying<'_>, manifest: &Manifest) -> Res
     // Neither program is given a namespace, so each object goes to its own.
     let file = format!("--filename={}", applying.addons.directory.join(&manifest.file_name())?);
     if let (Applier::Calicoctl, Some(ctl)) = (manifest.applier(), &applying.calicoctl) {
-        let arguments = IpamCommand::of(manifest).map_or_else(|| words(&["apply", &file]), |command| command.arguments);
-        run(steps, [words(&[ctl.program.as_str()]), arguments, ctl.flags.clone()].concat());
+        let arguments = IpamCommand::of(manifest).map_or_else(|| words(["apply", &file]), |command| command.arguments);
+        run(steps, [words([ctl.program.as_str()]), arguments, ctl.flags.clone()].concat());
         return Ok(());
     }
     if manifest.awaits_nodes() {
         // kubectl would create a missing Node, and its kubelet would then not register with its own labels and taints.
-        run(steps, kubectl(applying, &["get", "--output=name", &file]));
+        run(steps, kubectl(applying, ["get", "--output=name", &file]));
     }
-    run(steps, kubectl(applying, &["apply", &file]));
-    let mut definitions = Vec::new();
-    for object in manifest.objects() {
-        if object.kind() == "CustomResourceDefinition" {
-            definitions.push(format!("customresourcedefinition/{}", object.name()));
-        }
-    }
-    await_definitions(steps, applying, definitions);
+    run(steps, kubectl(applying, ["apply", &file]));
+    let definitions = manifest.objects().iter().filter(|object| object.kind() == "CustomResourceDefinition");
+    await_definitions(
+        steps,
+        applying,
+        definitions.map(|it| format!("customresourcedefinition/{}", it.name())).collect(),
+    );
     Ok(())
 }
 
 fn await_definitions(steps: &mut Steps, applying: &Applying<'_>, definitions: Vec<String>) {
     if !definitions.is_empty() && applying.can_wait() {
-        run(
-            steps,
-            [kubectl(applying, &["wait", "--for=condition=established", "--timeout=10s"]), definitions].concat(),
-        );
+        run(steps, [kubectl(applying, ["wait", "--for=condition=established", "--timeout=10s"]), definitions].concat());
     }
 }
 
 fn apply_secret(steps: &mut Steps, applying: &Applying<'_>, secret: &FileSecret) -> Result<(), Error> {
     let mut argv = steps.install_script("secret.sh", include_str!("fixed/secret.sh"))?;
-    argv.add_all(words(&[secret.namespace.as_str(), secret.name.as_str()]));
+    argv.extend(words([secret.namespace.as_str(), secret.name.as_str()]));
     for (key, path) in &secret.keys {
-        argv.add_all(words(&[key, path.on(applying.host)?.as_str()]));
+        argv.extend(words([key, path.on(applying.host)?.as_str()]));
     }
-    run(steps, [argv, words(&["--"]), applying.kubectl.clone()].concat());
+    run(steps, [argv, words(["--"]), applying.kubectl.clone()].concat());
     Ok(())
 }

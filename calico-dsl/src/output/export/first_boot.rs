@@ -3,6 +3,7 @@
 //! Both write files. All else is left to one systemd unit, which stops at the first failure and tries again:
 //! Ignition runs no commands, and cloud-init's `runcmd` goes on after one that fails.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -12,7 +13,6 @@ use super::step::{Action, Content, STATE, Step, Steps, Upload, stamp_name};
 use super::{Engine, ExportFile, first_addons, stages};
 use crate::format::systemd::{Phase, Relation, Restart, Section, ServiceUnit};
 use crate::format::{Command, Data};
-use crate::lean::Gather;
 use crate::model::Owner;
 use crate::rule::{Diagnostic, Error, rules};
 use crate::value::{AbsolutePath, Algorithm, Checksum, Mode, UnitName, Url};
@@ -45,8 +45,8 @@ impl<'a> Boot<'a> {
             boot.add(step, engine)?;
         }
         let done = STATE.join("first-boot-done")?;
-        boot.run(&["touch", done.as_str()]);
-        let mut unit = ServiceUnit::new(UNIT)
+        boot.run(["touch", done.as_str()]);
+        let unit = ServiceUnit::new(UNIT)
             .with_description("Set up this node on its first boot")
             .with_setting(Section::Unit, "ConditionPathExists", format!("!{done}"))
             .with_relation(Relation::Wants, unit!("network-online.target"))
@@ -57,9 +57,7 @@ impl<'a> Boot<'a> {
             .with_env(var!("HOME"), "/root")
             .with_restart(Restart::OnFailure, Duration::from_secs(10));
         // Before version 244, systemd refuses `Restart=` with `Type=oneshot`, the one type with several start commands.
-        for command in std::mem::take(&mut boot.commands) {
-            unit = unit.with_command(Phase::StartPre, command);
-        }
+        let unit = boot.commands.drain(..).fold(unit, |unit, command| unit.with_command(Phase::StartPre, command));
         let unit = unit.with_command(Phase::Start, Command::new(path!("/bin/true")));
         let (path, content) =
             (path!("/etc/systemd/system").join(UNIT.as_str())?, Content::Fixed(unit.render()?.into()));
@@ -69,10 +67,10 @@ impl<'a> Boot<'a> {
 
     /// The mode of the data, which is as private as the most private file in it.
     fn mode(&self) -> Mode {
-        if self.files.iter().any(|file| file.export_mode() == Mode::PRIVATE) { Mode::PRIVATE } else { Mode::READABLE }
+        self.files.iter().map(Upload::export_mode).min().unwrap_or(Mode::READABLE)
     }
 
-    fn run(&mut self, words: &[&str]) {
+    fn run<'w>(&mut self, words: impl IntoIterator<Item = &'w str>) {
         self.commands.push(from_path(words));
     }
 
@@ -86,26 +84,29 @@ impl<'a> Boot<'a> {
                 if self.files.iter().all(|file| file.path != script.source.path) {
                     self.files.push(script.source.clone());
                 }
-                let shell = from_path(&["/bin/sh", script.source.path.as_str()]);
-                self.commands.push(shell.with_texts(&script.arguments));
+                self.run(
+                    ["/bin/sh", script.source.path.as_str()]
+                        .into_iter()
+                        .chain(script.arguments.iter().map(String::as_str)),
+                );
             }
-            Action::Directory { path, access: None } => self.run(&["mkdir", "-p", path.as_str()]),
+            Action::Directory { path, access: None } => self.run(["mkdir", "-p", path.as_str()]),
             Action::Directory { path, access: Some((mode, owner)) } => {
                 let (user, group) = (owner.user(), owner.group());
                 let flags = [format!("--mode={mode}"), format!("--owner={user}"), format!("--group={group}")];
-                self.run(&["install", "-d", &flags[0], &flags[1], &flags[2], path.as_str()]);
+                self.run(["install", "-d", &flags[0], &flags[1], &flags[2], path.as_str()]);
             }
             // cloud-init writes files before it creates users, and would give the owner every missing parent too.
             Action::Write(upload) if engine == Engine::CloudInit && upload.owner != Owner::ROOT => {
                 let owner = format!("{}:{}", upload.owner.user(), upload.owner.group());
-                self.run(&["chown", &owner, upload.path.as_str()]);
+                self.run(["chown", &owner, upload.path.as_str()]);
                 self.files.push(upload.clone());
             }
             Action::Write(upload) if step.triggers.is_empty() => self.files.push(upload.clone()),
             // A stamp says that the steps before it are done, so it must not be there from the start.
             Action::Write(stamp) => {
                 let path: AbsolutePath = format!("{}.pending", stamp.path).parse()?;
-                self.run(&["cp", path.as_str(), stamp.path.as_str()]);
+                self.run(["cp", path.as_str(), stamp.path.as_str()]);
                 self.files.push(Upload { path, ..stamp.clone() });
             }
             // Ignition knows no MD5, and cloud-init takes no checksum at all.
@@ -115,22 +116,23 @@ impl<'a> Boot<'a> {
                 self.downloads.push((url, checksum, target));
             }
             Action::Download { url, checksum, target } => self.download(url, checksum, target)?,
-            Action::Install { source, target } => self.run(&["install", "-T", source.as_str(), target.as_str()]),
+            Action::Install { source, target } => self.run(["install", "-T", source.as_str(), target.as_str()]),
             Action::Run(run) => {
+                let argv = run.argv.iter().map(String::as_str);
                 let command = match &run.creates {
-                    Some(path) => unless_exists(path, &run.argv),
-                    None => from_path(&run.argv),
+                    Some(path) => unless_exists(path, argv),
+                    None => from_path(argv),
                 };
                 self.commands.push(if run.may_fail { command.ignoring_failure() } else { command });
             }
-            Action::Reload => self.run(&["systemctl", "daemon-reload"]),
+            Action::Reload => self.run(["systemctl", "daemon-reload"]),
             Action::TryRestart(unit) => {
                 let restart = ["systemctl", "try-restart", "--", unit.as_str()];
-                self.commands.push(unless_exists(&STATE.join(&stamp_name(unit))?, &restart).ignoring_failure());
+                self.commands.push(unless_exists(&STATE.join(&stamp_name(unit))?, restart).ignoring_failure());
             }
-            Action::Start { unit, enable: true } => self.run(&["systemctl", "enable", "--now", "--", unit.as_str()]),
-            Action::Launch(unit) => self.run(&["systemctl", "enable", "--now", "--no-block", "--", unit.as_str()]),
-            Action::Start { unit, enable: false } => self.run(&["systemctl", "start", "--", unit.as_str()]),
+            Action::Start { unit, enable: true } => self.run(["systemctl", "enable", "--now", "--", unit.as_str()]),
+            Action::Launch(unit) => self.run(["systemctl", "enable", "--now", "--no-block", "--", unit.as_str()]),
+            Action::Start { unit, enable: false } => self.run(["systemctl", "start", "--", unit.as_str()]),
         }
         Ok(())
     }
@@ -139,30 +141,29 @@ impl<'a> Boot<'a> {
         let part = format!("{target}.part");
         let content = Content::Fixed(format!("{}  {part}\n", checksum.hex()).into());
         let list = Upload::state(&format!("checksum-{}", checksum.hex()), content)?;
-        let mut run = |words: &[&str]| self.commands.push(unless_exists(target, words));
-        run(&["curl", "-fsSL", "--globoff", "--output", &part, url.as_str()]);
-        run(&[&format!("{}sum", algorithm(checksum)), "--check", list.path.as_str()]);
-        run(&["chmod", &Mode::PRIVATE.to_string(), &part]);
-        run(&["mv", &part, target.as_str()]);
+        self.commands.extend([
+            unless_exists(target, ["curl", "-fsSL", "--globoff", "--output", &part, url.as_str()]),
+            unless_exists(target, [&format!("{}sum", algorithm(checksum)), "--check", list.path.as_str()]),
+            unless_exists(target, ["chmod", &Mode::PRIVATE.to_string(), &part]),
+            unless_exists(target, ["mv", &part, target.as_str()]),
+        ]);
         self.files.push(list);
         Ok(())
     }
 }
 
 /// A command whose program may be a bare name. `env` would take a path with `=` in it for a variable.
-fn from_path(words: &[impl AsRef<str>]) -> Command {
-    if let [first, rest @ ..] = words
-        && let Ok(program) = first.as_ref().parse::<AbsolutePath>()
-    {
-        return Command::new(program).with_texts(rest);
-    }
-    Command::new(path!("/usr/bin/env")).with_texts(words)
+fn from_path<'w>(words: impl IntoIterator<Item = &'w str>) -> Command {
+    let mut words = words.into_iter().peekable();
+    let program = words.peek().and_then(|first| first.parse().ok());
+    let skipped = usize::from(program.is_some());
+    Command::new(program.unwrap_or(path!("/usr/bin/env"))).with_arguments(words.skip(skipped))
 }
 
 /// A command that a further try of the unit does not repeat. A unit has no condition on a single command.
-fn unless_exists(path: &AbsolutePath, words: &[impl AsRef<str>]) -> Command {
+fn unless_exists<'w>(path: &AbsolutePath, words: impl IntoIterator<Item = &'w str>) -> Command {
     let guard = ["-c", r#"test -e "$0" || exec "$@""#, path.as_str()];
-    Command::new(path!("/bin/sh")).with_texts(&guard).with_texts(words)
+    Command::new(path!("/bin/sh")).with_arguments(guard).with_arguments(words)
 }
 
 fn algorithm(checksum: &Checksum) -> &'static str {
@@ -175,19 +176,12 @@ fn algorithm(checksum: &Checksum) -> &'static str {
 
 /// Warns of what the systems that use Ignition would refuse.
 pub(super) fn check_writable(fleet: &Fleet<'_>, findings: &mut Vec<Diagnostic>) {
-    let mut refused = Vec::new();
-    for group in &fleet.groups {
-        for step in &group.steps.list {
-            if let Action::Write(Upload { path, .. }) | Action::Install { target: path, .. } = &step.action
-                && path.starts_with(&path!("/usr"))
-            {
-                refused.push(path.as_str());
-            }
-        }
-    }
-    for path in refused.distinct() {
-        findings.push(Diagnostic::new(&READ_ONLY, format_args!("`{path}`")));
-    }
+    let targets = fleet.groups.iter().flat_map(|group| &group.steps.list).filter_map(|step| match &step.action {
+        Action::Write(Upload { path, .. }) | Action::Install { target: path, .. } => Some(path),
+        _ => None,
+    });
+    let refused: BTreeSet<_> = targets.filter(|path| path.starts_with(&path!("/usr"))).collect();
+    findings.extend(refused.into_iter().map(|path| Diagnostic::new(&READ_ONLY, format_args!("`{path}`"))));
 }
 
 /// All steps of the host at that place.
@@ -197,13 +191,9 @@ fn steps(fleet: &Fleet<'_>, at: usize) -> Result<Vec<Step>, Error> {
     let applying = fleet.applying_at(at);
     steps.add("Look at the host", stages::look()?);
     steps.append(&[], before);
-    if let Some(applying) = applying {
-        steps.append(&[], &first_addons::before_calico(applying)?.list);
-    }
+    steps.append(&[], &applying.map(first_addons::before_calico).transpose()?.unwrap_or_default().list);
     steps.append(&[], after);
-    if let Some(applying) = applying {
-        steps.append(&[], &first_addons::after_calico(applying)?.list);
-    }
+    steps.append(&[], &applying.map(first_addons::after_calico).transpose()?.unwrap_or_default().list);
     Ok(steps.list)
 }
 
@@ -211,12 +201,11 @@ fn steps(fleet: &Fleet<'_>, at: usize) -> Result<Vec<Step>, Error> {
 pub(super) fn cloud_init(fleet: &Fleet<'_>, at: usize) -> Result<ExportFile, Error> {
     let steps = steps(fleet, at)?;
     let (boot, host) = (Boot::new(&steps, Engine::CloudInit)?, fleet.plan.render_host(at)?);
-    let mut files = Vec::new();
-    for file in &boot.files {
-        files.push(json!({ "path": file.path, "permissions": file.mode, "content": fleet.text(file, at, &host)? }));
-    }
+    let file = |file: &Upload| {
+        Ok(json!({ "path": file.path, "permissions": file.mode, "content": fleet.text(file, at, &host)? }))
+    };
     let config = json!({
-        "write_files": files,
+        "write_files": boot.files.iter().map(file).collect::<Result<Vec<_>, Error>>()?,
         "runcmd": [["systemctl", "enable", "--now", "--no-block", UNIT]],
     });
     let text = format!("#cloud-config\n{}", Data::from_json(config).to_yaml()?);
@@ -232,33 +221,29 @@ pub(super) fn ignition(fleet: &Fleet<'_>, at: usize) -> Result<ExportFile, Error
         let (user, group) = (json!({ "name": owner.user() }), json!({ "name": owner.group() }));
         json!({ "path": path, "mode": mode.bits(), "user": user, "group": group, "overwrite": true, "contents": contents })
     };
-    let mut files = Vec::new();
     // Units go as files too: Ignition parses those under `systemd`, and refuses a line of over 2,048 bytes.
-    for upload in &boot.files {
-        let contents = json!({ "source": data_url(&fleet.text(upload, at, &host)?) });
-        files.push(file(&upload.path, upload.mode, &upload.owner, contents));
-    }
-    for (url, checksum, target) in &boot.downloads {
+    let written = boot.files.iter().map(|upload| {
+        Ok(file(
+            &upload.path,
+            upload.mode,
+            &upload.owner,
+            json!({ "source": data_url(&fleet.text(upload, at, &host)?) }),
+        ))
+    });
+    let fetched = boot.downloads.iter().map(|(url, checksum, target)| {
         let hash = format!("{}-{}", algorithm(checksum), checksum.hex());
-        let contents = json!({ "source": url, "verification": { "hash": hash } });
-        files.push(file(target, Mode::PRIVATE, &Owner::ROOT, contents));
-    }
+        file(target, Mode::PRIVATE, &Owner::ROOT, json!({ "source": url, "verification": { "hash": hash } }))
+    });
     let config = json!({
         "ignition": { "version": "3.3.0" },
-        "storage": { "files": files },
+        "storage": { "files": written.chain(fetched.map(Ok)).collect::<Result<Vec<_>, Error>>()? },
         "systemd": { "units": [{ "name": UNIT, "enabled": true }] },
     });
     Ok((format!("{}.ign", host.host().name()), Data::from_json(config).to_json()?, boot.mode()))
 }
 
 fn data_url(text: &str) -> String {
-    let mut url = "data:,".to_owned();
-    for byte in text.as_bytes() {
-        if byte.is_ascii_alphanumeric() || b"-._~/".contains(byte) {
-            url.push(char::from(*byte));
-        } else {
-            url.push_str(&format!("%{byte:02X}"));
-        }
-    }
-    url
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte);
+    let escape = |byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") };
+    format!("data:,{}", text.bytes().map(escape).collect::<String>())
 }

@@ -1,6 +1,6 @@
 //! Groups the hosts that take the same steps.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::net::IpAddr;
 use std::sync::Arc;
 
@@ -9,10 +9,9 @@ use super::credentials::{self, Credentials};
 use super::host::{self, HostSteps};
 use super::look::{self, Identity};
 use super::stages::{self, Stage};
-use super::step::{Action, Content, Step, Upload, digest, slug};
+use super::step::{Action, Content, Step, Upload, digest};
 use super::{Engine, ExportFile};
 use crate::calico::rollout::{ClusterDuties, Duties};
-use crate::lean::ShortMap;
 use crate::model::{Addons, Host, Plan, Profile, RenderedHost};
 use crate::rule::{Diagnostic, Error, rules};
 use crate::value::Mode;
@@ -65,22 +64,21 @@ impl<'a> Fleet<'a> {
         let mut places = HashMap::<(Arc<Profile>, &Duties, bool), usize>::new();
         let mut namesakes = HashMap::<String, usize>::new();
         let mut by_hand = Vec::new();
-        for at in applier_first(group_of.len(), applier) {
+        for at in applier.into_iter().chain((0..group_of.len()).filter(|at| Some(*at) != applier)) {
             let (rendered, duties, is_applier) = (plan.render_host(at)?, &all_duties[at], Some(at) == applier);
             group_of[at] = *places.entry((rendered.profile.clone(), duties, is_applier)).or_insert(groups.len());
             if group_of[at] == groups.len() {
                 let stem = stem(&rendered.profile) + if is_applier { "-applier" } else { "" };
-                let count = namesakes.entry(stem.clone()).or_insert(0);
-                *count += 1;
-                let name = if *count == 1 { stem } else { format!("{stem}-{count}") };
+                let name = match namesakes.entry(stem.clone()).and_modify(|count| *count += 1).or_insert(1) {
+                    1 => stem,
+                    count => format!("{stem}-{count}"),
+                };
                 let (profile, own) = (rendered.profile.clone(), applying.as_ref().filter(|_| is_applier));
                 let steps = host::steps(&profile, duties, Credentials::of(duties, lifetime, courier)?, own)?;
                 groups.push(Group { name, hosts: Vec::new(), profile, duties: duties.clone(), steps });
             }
             groups[group_of[at]].hosts.push(rendered.host());
-            if duties.is_outside && !duties.credentials.is_empty() {
-                by_hand.push(rendered.host());
-            }
+            by_hand.extend((duties.is_outside && !duties.credentials.is_empty()).then(|| rendered.host()));
         }
         if let ([first, others @ ..], None) = (by_hand.as_slice(), courier) {
             let mut finding = first.locate(Diagnostic::new(&credentials::BY_HAND, ""));
@@ -112,14 +110,7 @@ impl<'a> Fleet<'a> {
                 look::script(host.host(), &host.profile, &self.group(at).duties, self.identity, self.applying_at(at))?
             }
             Content::Stamp { names, files } => {
-                let mut texts = Vec::with_capacity(names.len() + files.len());
-                for name in names {
-                    texts.push(name.as_str());
-                }
-                for file in files {
-                    texts.push(host.contents[*file].as_ref());
-                }
-                digest(&texts)
+                digest(names.iter().map(String::as_str).chain(files.iter().map(|at| host.contents[*at].as_ref())))
             }
         })
     }
@@ -131,23 +122,34 @@ impl<'a> Fleet<'a> {
         scripts: &str,
         hosts: &'s str,
     ) -> impl Iterator<Item = Result<ExportFile, Error>> + use<'s, 'a> {
-        let mut of_groups = Vec::new();
-        for group in 0..self.groups.len() {
-            of_groups.push(own_uploads(&stages::alone(self, stages, group)));
+        // The manual has people run this one by hand.
+        let mut shared = BTreeMap::from([("credentials.sh", credentials::SCRIPT)]);
+        for upload in stages.iter().flat_map(|stage| &stage.steps).filter_map(upload_of) {
+            if let (Some(name), Content::Shared(text)) = (upload.shared_name(), &upload.content) {
+                shared.insert(name, text);
+            }
         }
+        let file = |(name, text): (_, &str)| Ok((format!("{scripts}/{name}"), text.to_owned(), Mode::READABLE));
+        let shared: Vec<_> = shared.into_iter().map(file).collect();
+
+        let of_group = |group| {
+            let steps = stages::alone(self, stages, group);
+            let own = steps.iter().filter_map(upload_of).filter(|upload| upload.shared_name().is_none());
+            own.map(|upload| (upload.source(), upload.clone())).collect::<BTreeMap<_, _>>()
+        };
+        let of_groups: Vec<_> = (0..self.groups.len()).map(of_group).collect();
         let of_host = move |at: usize| {
             let rendered = match self.plan.render_host(at) {
                 Ok(rendered) => rendered,
                 Err(error) => return vec![Err(error)],
             };
-            let mut files = Vec::new();
-            for (source, upload) in &of_groups[self.group_of[at]] {
+            let file = |(source, upload): (&String, &Upload)| {
                 let path = format!("{hosts}/{}/{source}", rendered.host().inventory_name());
-                files.push(self.text(upload, at, &rendered).map(|text| (path, text, upload.export_mode())));
-            }
-            files
+                Ok((path, self.text(upload, at, &rendered)?, upload.export_mode()))
+            };
+            of_groups[self.group_of[at]].iter().map(file).collect::<Vec<_>>()
         };
-        shared_scripts(stages, scripts).into_iter().chain((0..self.group_of.len()).flat_map(of_host))
+        shared.into_iter().chain((0..self.group_of.len()).flat_map(of_host))
     }
 
     /// An inventory name is a target, a folder and part of a URL, and must mean only itself in each.
@@ -157,7 +159,7 @@ impl<'a> Fleet<'a> {
             let name = host.inventory_name();
             let is_word = name.starts_with(|c: char| c.is_alphanumeric() || c == '_')
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-            let detail = match owners.insert(name, host.name().as_str()) {
+            let detail = match owners.insert(name, host.name()) {
                 Some(other) => format!("`{name}` also stands for `{other}`"),
                 None if !is_word && name.parse::<IpAddr>().is_err() => format!("`{}`", name.escape_debug()),
                 None => continue,
@@ -165,54 +167,6 @@ impl<'a> Fleet<'a> {
             findings.push(host.locate(Diagnostic::new(&UNTARGETABLE, detail)));
         }
     }
-}
-
-/// The places of so many hosts, starting with the one that applies the manifests.
-fn applier_first(count: usize, applier: Option<usize>) -> Vec<usize> {
-    let mut places = Vec::with_capacity(count);
-    if let Some(at) = applier {
-        places.push(at);
-    }
-    for at in 0..count {
-        if Some(at) != applier {
-            places.push(at);
-        }
-    }
-    places
-}
-
-/// The scripts that hosts share, as files in that folder.
-fn shared_scripts(stages: &[Stage<'_>], folder: &str) -> Vec<Result<ExportFile, Error>> {
-    // The manual has people run this one by hand.
-    let mut shared = ShortMap::default();
-    shared.insert("credentials.sh", credentials::SCRIPT);
-    for stage in stages {
-        for step in &stage.steps {
-            if let Some(upload) = upload_of(step)
-                && let (Some(name), Content::Shared(text)) = (upload.shared_name(), &upload.content)
-            {
-                shared.insert(name, text);
-            }
-        }
-    }
-    let mut files = Vec::new();
-    for &(name, text) in shared.entries() {
-        files.push(Ok((format!("{folder}/{name}"), text.to_owned(), Mode::READABLE)));
-    }
-    files
-}
-
-/// What these steps take from a host's own folder, sorted by its place there. The last for a place holds.
-fn own_uploads(steps: &[Step]) -> Vec<(String, Upload)> {
-    let mut uploads = ShortMap::default();
-    for step in steps {
-        if let Some(upload) = upload_of(step)
-            && upload.shared_name().is_none()
-        {
-            uploads.insert(upload.source(), upload.clone());
-        }
-    }
-    uploads.into_entries()
 }
 
 fn upload_of(step: &Step) -> Option<&Upload> {
@@ -225,6 +179,7 @@ fn upload_of(step: &Step) -> Option<&Upload> {
 
 /// The names of the roles, without a `-`, which is kept for suffixes.
 fn stem(profile: &Profile) -> String {
-    let stem = slug(&profile.roles.join(" "), "_");
+    let words = profile.roles.iter().flat_map(|role| role.split(|c: char| !c.is_ascii_alphanumeric()));
+    let stem = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_").to_ascii_lowercase();
     if stem.is_empty() { "role".to_owned() } else { stem }
 }

@@ -16,9 +16,6 @@ const PROGRAM: &str = concat!(
 
 /// The step that runs it with these words, followed by the pools' ranges.
 pub(super) fn step(verb: &[&str], pools: &[Cidr]) -> Result<Action, Error> {
-    let mut arguments = words(verb);
-    for pool in pools {
-        arguments.push(pool.to_string());
-    }
+    let arguments = words(verb.iter().copied()).into_iter().chain(pools.iter().map(Cidr::to_string)).collect();
     Ok(Action::Script(Script { source: Upload::state("health.py", Content::Shared(PROGRAM))?, arguments }))
 }

@@ -1,5 +1,7 @@
 //! The steps that bring a host to its profile, in order.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
 use super::addons::Applying;
@@ -9,7 +11,6 @@ use super::step::{Action, Content, Run, STATE, Step, StepId, Steps, Upload, argv
 use crate::calico::rollout::Duties;
 use crate::format::Data;
 use crate::format::systemd::UNIT_DIRECTORY;
-use crate::lean::{Collection, Gather};
 use crate::model::{Binary, Directory, Fetch, Owner, Profile};
 use crate::path;
 use crate::rule::Error;
@@ -32,29 +33,20 @@ pub(super) fn steps(
 ) -> Result<HostSteps, Error> {
     let mut steps = Steps::default();
     // All programs are fetched before any is installed, so that one wrong checksum leaves the host as it was.
-    let fetched = prepare(&mut steps, profile, &|_| true)?;
-    if let Some(applying) = applying {
-        applying.download_definitions(&mut steps)?;
-    }
+    let fetched = prepare(&mut steps, profile, |_| true)?;
+    applying.into_iter().try_for_each(|applying| applying.download_definitions(&mut steps))?;
     // The record comes before all that is installed, so that an interrupted run leaves nothing unlisted.
     // Its text is known only at the end, and takes this step's place.
     let record_at = steps.add("Record what is installed", Action::Retire);
     let mut readers = install(&mut steps, profile, fetched)?;
     let mut own = profile.services.clone();
-    if let Some(credentials) = &credentials {
-        let inputs = readers.entry(credentials::UNIT);
-        for (upload, text) in credentials.files()? {
-            inputs.names.push(text);
-            inputs.steps.push(steps.add(format!("Write {}", upload.path), Action::Write(upload)));
-        }
-        own.push(credentials::UNIT);
+    for (upload, text) in credentials.iter().map(Credentials::files).collect::<Result<Vec<_>, _>>()?.concat() {
+        let inputs = readers.entry(credentials::UNIT).or_default();
+        inputs.names.push(text);
+        inputs.steps.push(steps.add(format!("Write {}", upload.path), Action::Write(upload)));
     }
-    let mut amended = Vec::new();
-    for (unit, _) in readers.entries() {
-        if !own.contains(unit) {
-            amended.push(unit.clone());
-        }
-    }
+    own.extend(credentials.as_ref().map(|_| credentials::UNIT));
+    let amended: Vec<_> = readers.keys().filter(|unit| !own.contains(unit)).cloned().collect();
     let first_of_calico = Services { profile, own: &own, credentials }.restart(&mut steps, readers)?;
     steps.list[record_at].action = Action::Write(record(&steps, profile, duties, &own, &amended)?);
     Ok(HostSteps { list: steps.list, first_of_calico })
@@ -67,36 +59,27 @@ pub(super) fn tools(profile: &Profile, applying: &Applying<'_>) -> Result<Vec<St
     let is_tool = |path: &AbsolutePath| {
         path == kubectl || applying.calicoctl.as_ref().is_some_and(|ctl| [&ctl.program, &ctl.config].contains(&path))
     };
-    let fetched = prepare(&mut steps, profile, &is_tool)?;
+    let fetched = prepare(&mut steps, profile, is_tool)?;
     applying.download_definitions(&mut steps)?;
-    let (mut files, mut parents) = (Vec::new(), Vec::new());
-    for (binary, _) in &fetched {
-        parents.add_all(binary.path().parent());
-    }
-    for (at, file) in profile.files.iter().enumerate() {
-        if is_tool(&file.path) {
-            files.push(at);
-            parents.add_all(file.path.parent());
-        }
-    }
-    directories(&mut steps, profile, &|path| parents.contains(path));
+    let files: Vec<_> = profile.files.iter().enumerate().filter(|(_, file)| is_tool(&file.path)).collect();
+    let paths = fetched.iter().map(|(binary, _)| binary.path()).chain(files.iter().map(|(_, file)| &file.path));
+    let parents: Vec<_> = paths.filter_map(AbsolutePath::parent).collect();
+    directories(&mut steps, profile.directories.iter().filter(|directory| parents.contains(directory.path())));
     for (binary, source) in fetched {
         install_binary(&mut steps, binary, source);
     }
-    for at in files {
+    for (at, _) in files {
         write(&mut steps, profile, at);
     }
     // On a new control-plane host, it is the planned kubelet that starts the API server.
     if let Some(kubelet) = profile.kubelet() {
-        let is_active = words(&["/bin/sh", "-c", r#"systemctl is-active --quiet -- "$0""#, kubelet.as_str()]);
+        let is_active = words(["/bin/sh", "-c", r#"systemctl is-active --quiet -- "$0""#, kubelet.as_str()]);
         let is_down = steps.add(format!("Check whether {kubelet} is down"), Action::Probe(is_active));
         let mut start = Steps::default();
-        let fetched = prepare(&mut start, profile, &|_| true)?;
+        let fetched = prepare(&mut start, profile, |_| true)?;
         install(&mut start, profile, fetched)?;
-        start.add(
-            format!("Start {kubelet}"),
-            Action::Run(words(&["systemctl", "start", "--", kubelet.as_str()]).into()),
-        );
+        start
+            .add(format!("Start {kubelet}"), Action::Run(words(["systemctl", "start", "--", kubelet.as_str()]).into()));
         start.add("Wait for the API server", applying.stage("reach")?);
         steps.append(&[is_down], &start.list);
     }
@@ -107,7 +90,7 @@ pub(super) fn tools(profile: &Profile, applying: &Applying<'_>) -> Result<Vec<St
 fn prepare<'a>(
     steps: &mut Steps,
     profile: &'a Profile,
-    is_wanted: &dyn Fn(&AbsolutePath) -> bool,
+    is_wanted: impl Fn(&AbsolutePath) -> bool,
 ) -> Result<Vec<(&'a Binary, AbsolutePath)>, Error> {
     for unit in &profile.prerequisites {
         steps.add(format!("Start {unit}"), Action::Start { unit: unit.clone(), enable: false });
@@ -115,25 +98,21 @@ fn prepare<'a>(
     let access = Some((Mode::EXECUTABLE, Owner::ROOT));
     steps.add(format!("Create {STATE}"), Action::Directory { path: STATE, access });
     let mut fetched = Vec::new();
-    for binary in &profile.binaries {
-        if is_wanted(binary.path())
-            && let Some(source) = fetch(steps, binary)?
-        {
-            fetched.push((binary, source));
-        }
+    for binary in profile.binaries.iter().filter(|binary| is_wanted(binary.path())) {
+        fetched.extend(fetch(steps, binary)?.map(|source| (binary, source)));
     }
     Ok(fetched)
 }
 
 /// Puts directories, programs and files in place, and runs the setup steps.
 fn install(steps: &mut Steps, profile: &Profile, fetched: Vec<(&Binary, AbsolutePath)>) -> Result<Readers, Error> {
-    let mut readers = Readers::default();
-    directories(steps, profile, &|_| true);
+    let mut readers = Readers::new();
+    directories(steps, &profile.directories);
     for (binary, source) in fetched {
-        let names = words(&[binary.path().as_str(), source.as_str()]);
+        let names = words([binary.path().as_str(), source.as_str()]);
         let step = install_binary(steps, binary, source);
         for unit in binary.restarts() {
-            let inputs = readers.entry(unit.clone());
+            let inputs = readers.entry(unit.clone()).or_default();
             inputs.steps.push(step);
             inputs.names.extend_from_slice(&names);
         }
@@ -143,11 +122,11 @@ fn install(steps: &mut Steps, profile: &Profile, fetched: Vec<(&Binary, Absolute
         let is_calicos_network = file.path.components().next_back().is_some_and(|it| it.starts_with("10-calico.conf"));
         if is_calicos_network || file.path.parent() == Some(path!("/etc/cni/net.d")) {
             // Ansible moves a file in from another directory, which containerd 1.7 takes for no change.
-            let touch = Action::Run(words(&["touch", "-m", "--", file.path.as_str()]).into());
+            let touch = Action::Run(words(["touch", "-m", "--", file.path.as_str()]).into());
             steps.add_after(&[step], format!("Have the runtime read {}", file.path), touch);
         }
         for unit in &file.restarts {
-            let inputs = readers.entry(unit.clone());
+            let inputs = readers.entry(unit.clone()).or_default();
             inputs.steps.push(step);
             inputs.names.push(file.path.to_string());
             inputs.files.push(at);
@@ -180,31 +159,28 @@ fn fetch(steps: &mut Steps, binary: &Binary) -> Result<Option<AbsolutePath>, Err
         Fetch::Image { launcher, image, path } => (launcher, image, path.as_str()),
     };
     let (pull, image) = (launcher.pull_arguments(image), image.to_string());
-    let target = STATE.join(&format!("image-{}", digest(&[&image, path])))?;
+    let target = STATE.join(&format!("image-{}", digest([&image, path])))?;
     if !steps.has(&target) {
         let mut argv = steps.install_script("copy-from-image.sh", include_str!("fixed/copy-from-image.sh"))?;
-        argv.add_all(words(&[launcher.kind().as_str(), launcher.program().as_str(), &image, path, target.as_str()]));
-        argv.add_all(pull);
+        argv.extend(words([launcher.kind().as_str(), launcher.program().as_str(), &image, path, target.as_str()]));
+        argv.extend(pull);
         let run = Run { creates: Some(target.clone()), ..argv.into() };
         steps.add(format!("Copy {path} out of {image}"), Action::Run(run));
     }
     Ok(Some(target))
 }
 
-fn directories(steps: &mut Steps, profile: &Profile, is_wanted: &dyn Fn(&AbsolutePath) -> bool) {
-    let mut made = Vec::new();
+fn directories<'a>(steps: &mut Steps, directories: impl IntoIterator<Item = &'a Directory>) {
+    let mut made = BTreeSet::new();
     let mut create = |path: AbsolutePath, access| {
-        if !made.contains(&path) {
-            made.push(path.clone());
+        if made.insert(path.clone()) {
             steps.add(format!("Create {path}"), Action::Directory { path, access });
         }
     };
-    for directory in &profile.directories {
+    // Every step costs Ansible a round trip to each host.
+    let is_needed = |each: &&Directory| !each.is_implied() || !ON_EVERY_HOST.contains(&each.path().as_str());
+    for directory in directories.into_iter().filter(is_needed) {
         let path = directory.path();
-        // Every step costs Ansible a round trip to each host.
-        if !is_wanted(path) || (directory.is_implied() && ON_EVERY_HOST.contains(&path.as_str())) {
-            continue;
-        }
         // Salt and Ansible would give a missing parent the mode and owner that are meant for its child.
         if let Some(parent) =
             path.parent().filter(|_| !directory.is_implied() && *directory != Directory::new(path.clone()))
@@ -223,29 +199,21 @@ fn record(
     own: &[UnitName],
     amended: &[UnitName],
 ) -> Result<Upload, Error> {
-    let mut files = Vec::new();
-    for step in &steps.list {
-        if let Some(path) = step.installed() {
-            files.push(path.as_str());
-        }
-    }
-    let files = files.distinct();
+    let files: BTreeSet<_> = steps.installed().collect();
     // A program that we once installed, and that something else now provides, must stay.
-    let mut present = Vec::new();
-    for binary in &profile.binaries {
-        if binary.fetch == Fetch::Present {
-            present.push(binary.path().clone());
-        }
-    }
-    present.extend_from_slice(&duties.installed_by_pods);
+    let mut present: Vec<_> = profile
+        .binaries
+        .iter()
+        .filter(|binary| binary.fetch == Fetch::Present)
+        .map(|binary| binary.path().clone())
+        .collect();
+    present.extend(duties.installed_by_pods.iter().cloned());
     for unit in &profile.handed_over {
         present.push(UNIT_DIRECTORY.join(unit.as_str())?);
     }
-    let mut kept = own.to_vec();
-    kept.extend_from_slice(&profile.handed_over);
-    let mut record =
-        json!({ "amended": amended, "files": files, "kept": kept.as_slice(), "present": present, "services": own });
-    let name = format!("record-{}.json", digest(&[record.to_string().as_str()]));
+    let kept = [own, &profile.handed_over].concat();
+    let mut record = json!({ "amended": amended, "files": files, "kept": kept, "present": present, "services": own });
+    let name = format!("record-{}.json", digest([record.to_string().as_str()]));
     record["path"] = json!(STATE.join(&name)?);
     Upload::state(&name, Content::Record(Data::from_json(record).to_json()?))
 }

@@ -84,12 +84,9 @@ impl FromStr for Engine {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        for engine in Self::with_syncs() {
-            if engine.name().eq_ignore_ascii_case(text) {
-                return Ok(engine);
-            }
-        }
-        Err(ParseError::new("the engine is `salt`, `ansible`, `cloud-init`, `ignition`, `kustomize` or `helm`"))
+        let engine = Self::with_syncs().find(|engine| engine.name().eq_ignore_ascii_case(text));
+        engine
+            .ok_or(ParseError::new("the engine is `salt`, `ansible`, `cloud-init`, `ignition`, `kustomize` or `helm`"))
     }
 }
 
@@ -119,7 +116,7 @@ impl Plan {
                     Engine::Salt => (salt::files(&fleet, &stages)?, fleet.uploads(&stages, salt::SCRIPTS, salt::HOSTS)),
                     _ => (ansible::files(&fleet, &stages)?, fleet.uploads(&stages, ansible::SCRIPTS, ansible::HOSTS)),
                 };
-                self.write_export(tree, engine, warnings, &mut readable(files).chain(uploads))
+                self.write_export(tree, engine, warnings, readable(files).chain(uploads))
             }
             Engine::CloudInit | Engine::Ignition => {
                 let fleet = Fleet::new(self, engine, tree.acknowledged(), &mut findings)?;
@@ -127,12 +124,12 @@ impl Plan {
                     first_boot::check_writable(&fleet, &mut findings);
                 }
                 let data = if engine == Engine::Ignition { first_boot::ignition } else { first_boot::cloud_init };
-                let mut files = (0..self.hosts().len()).map(|at| data(&fleet, at));
-                self.write_export(tree, engine, self.unwaived(findings)?, &mut files)
+                let files = (0..self.hosts().len()).map(|at| data(&fleet, at));
+                self.write_export(tree, engine, self.unwaived(findings)?, files)
             }
             Engine::Kustomize | Engine::Helm => {
                 let files = sync::files(self, engine, &mut findings)?;
-                self.write_export(tree, engine, self.unwaived(findings)?, &mut readable(files))
+                self.write_export(tree, engine, self.unwaived(findings)?, readable(files))
             }
         }
     }
@@ -147,12 +144,11 @@ impl Plan {
         &self,
         tree: &Tree,
         engine: Engine,
-        mut warnings: Vec<Diagnostic>,
-        files: &mut dyn Iterator<Item = Result<ExportFile, Error>>,
+        warnings: Vec<Diagnostic>,
+        files: impl Iterator<Item = Result<ExportFile, Error>>,
     ) -> Result<WriteReport, Error> {
         let mut report = tree.write_export(self, engine.name(), files)?;
-        warnings.append(&mut report.warnings);
-        report.warnings = warnings;
+        report.warnings.splice(..0, warnings);
         Ok(report)
     }
 }

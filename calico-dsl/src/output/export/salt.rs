@@ -5,9 +5,9 @@ use serde_json::{Map, Value, json};
 
 use super::fleet::Fleet;
 use super::stages::{self, Kind, Stage};
-use super::step::{Action, NO_SUCH_UNIT, Run, Script, Step, Upload, slug, words};
+use super::step::{Action, NO_SUCH_UNIT, Run, Script, Step, Upload, words};
 use crate::format::{Data, INEXPRESSIBLE};
-use crate::model::{Host, Owner};
+use crate::model::Owner;
 use crate::rule::Error;
 use crate::value::Mode;
 
@@ -32,16 +32,11 @@ pub(super) fn files(fleet: &Fleet<'_>, stages: &[Stage<'_>]) -> Result<Vec<(Stri
         ("calico_dsl/retire_steps.sls", include_str!("fixed/retire_steps.sls")),
         ("calico_dsl/rollout.sls", include_str!("fixed/rollout.sls")),
     ];
-    let mut files = Vec::new();
-    for &(path, text) in &fixed {
-        files.push((path.to_owned(), text.to_owned()));
-    }
+    let mut files = Vec::from(fixed.map(|(path, text)| (path.to_owned(), text.to_owned())));
     let mut targets = Map::new();
     for (at, group) in fleet.groups.iter().enumerate() {
-        targets.insert(
-            minions(&group.hosts).join(","),
-            json!([{ "match": "list" }, format!("calico_dsl.groups.{}", group.name)]),
-        );
+        let minions: Vec<_> = group.hosts.iter().map(|host| host.inventory_name()).collect();
+        targets.insert(minions.join(","), json!([{ "match": "list" }, format!("calico_dsl.groups.{}", group.name)]));
         files.push((format!("calico_dsl/groups/{}.sls", group.name), states(&stages::alone(fleet, stages, at), true)?));
     }
     // A plain YAML key has at most 1,024 characters, and a list of minions can be longer.
@@ -56,7 +51,7 @@ pub(super) fn files(fleet: &Fleet<'_>, stages: &[Stage<'_>]) -> Result<Vec<(Stri
             Kind::Batches(_) => "batches",
             _ => "together",
         };
-        let minions = minions(&stage.hosts);
+        let minions: Vec<_> = stage.hosts.iter().map(|host| host.inventory_name()).collect();
         listed.push(json!({ "name": stage.name, "minions": minions, "pace": pace, "if_foreseen": stage.kind == Kind::Sessions }));
     }
     let applier = fleet.applying.as_ref().map(|applying| applying.host.inventory_name());
@@ -65,20 +60,9 @@ pub(super) fn files(fleet: &Fleet<'_>, stages: &[Stage<'_>]) -> Result<Vec<(Stri
     Ok(files)
 }
 
-fn minions<'a>(hosts: &[&'a Host]) -> Vec<&'a str> {
-    let mut minions = Vec::new();
-    for host in hosts {
-        minions.push(host.inventory_name());
-    }
-    minions
-}
-
 /// `is_alone` says that the minion takes the steps without an orchestration.
 fn states(steps: &[Step], is_alone: bool) -> Result<String, Error> {
-    let mut ids = Vec::new();
-    for (at, step) in steps.iter().enumerate() {
-        ids.push(id(at, step));
-    }
+    let ids: Vec<_> = steps.iter().enumerate().map(|(at, step)| id(at, step)).collect();
     let mut text = HEADER.to_owned();
     if ids.iter().any(|id| id == RETIRING) {
         text.push_str(&Data::from_json(json!({ "include": ["calico_dsl.retire"] })).to_yaml()?);
@@ -87,23 +71,11 @@ fn states(steps: &[Step], is_alone: bool) -> Result<String, Error> {
     let mut previous = None;
     for (step, id) in steps.iter().zip(&ids) {
         let (function, arguments) = state(&step.action, is_alone)?;
-        let mut list = Vec::new();
-        if let Value::Object(arguments) = &arguments {
-            for (key, value) in arguments {
-                if !value.is_null() {
-                    list.push(json!({ key: value }));
-                }
-            }
-        }
-        if let Some(previous) = previous {
-            list.push(json!({ "require": [previous] }));
-        }
+        let pairs = arguments.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+        let mut list: Vec<_> = pairs.map(|(key, value)| json!({ key: value })).collect();
+        list.extend(previous.map(|previous| json!({ "require": [previous] })));
         if !step.triggers.is_empty() {
-            let mut triggers = Vec::new();
-            for at in &step.triggers {
-                triggers.push(ids[*at].as_str());
-            }
-            list.push(json!({ "onchanges": triggers }));
+            list.push(json!({ "onchanges": step.triggers.iter().map(|at| &ids[*at]).collect::<Vec<_>>() }));
         }
         text.push('\n');
         text.push_str(&Data::from_json(json!({ id: { function: list } })).to_yaml()?);
@@ -117,7 +89,8 @@ fn id(at: usize, step: &Step) -> String {
     if matches!(step.action, Action::Retire) {
         return RETIRING.to_owned();
     }
-    let mut id = format!("calico-dsl-{at:02}-{}", slug(&step.title, "-"));
+    let words = step.title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut id = format!("calico-dsl-{at:02}-{}", words.collect::<Vec<_>>().join("-").to_ascii_lowercase());
     id.truncate(100);
     id
 }
@@ -169,10 +142,10 @@ fn state(action: &Action, is_alone: bool) -> Result<(&'static str, Value), Error
         Action::Deliver { .. } => return Err(Error::new(&INEXPRESSIBLE, "Salt would log a token that it carries")),
         Action::Retire => ("test.nop", json!({})),
         // `service.dead` would reload systemd first.
-        Action::Stop(unit) => command(&words(&["systemctl", "stop", "--", unit.as_str()]).into())?,
+        Action::Stop(unit) => command(&words(["systemctl", "stop", "--", unit.as_str()]).into())?,
         Action::Reload => ("module.run", json!({ "service.systemctl_reload": [] })),
         Action::TryRestart(unit) => {
-            let (function, mut arguments) = command(&words(&["systemctl", "try-restart", "--", unit.as_str()]).into())?;
+            let (function, mut arguments) = command(&words(["systemctl", "try-restart", "--", unit.as_str()]).into())?;
             arguments["success_retcodes"] = json!([NO_SUCH_UNIT]);
             (function, arguments)
         }
@@ -181,7 +154,7 @@ fn state(action: &Action, is_alone: bool) -> Result<(&'static str, Value), Error
         }
         // `service.running` would wait for it, or take a unit that is still starting for a failure.
         Action::Launch(unit) => {
-            let start = words(&["systemctl", "enable", "--now", "--no-block", "--", unit.as_str()]);
+            let start = words(["systemctl", "enable", "--now", "--no-block", "--", unit.as_str()]);
             let (function, mut arguments) = command(&start.into())?;
             let is_started = r#"systemctl is-enabled --quiet "$unit" && systemctl is-active "$unit" | grep -q ^activ"#;
             let env = json!({ "unit": unit });
@@ -219,9 +192,9 @@ fn home() -> Value {
 
 /// `cmd.run` always uses a shell, and `module.run`, which need not, hides a failed command's output.
 /// So the words travel in variables. Returns those, and the shell's text, which only names them.
-fn in_variables(words: &[String]) -> (Value, String) {
+fn in_variables(words: Vec<String>) -> (Value, String) {
     let (mut env, mut line) = (home(), "exec".to_owned());
-    for (at, word) in words.iter().enumerate() {
+    for (at, word) in words.into_iter().enumerate() {
         line.push_str(&format!(" \"$word{at:02}\""));
         env[format!("word{at:02}")] = json!(word);
     }
@@ -229,13 +202,13 @@ fn in_variables(words: &[String]) -> (Value, String) {
 }
 
 fn command(run: &Run) -> Result<(&'static str, Value), Error> {
-    let (env, line) = in_variables(&arguments(&run.argv)?);
+    let (env, line) = in_variables(arguments(&run.argv)?);
     let arguments = json!({
         "name": line,
         "shell": "/bin/sh",
         "env": env,
         "unless": run.creates.as_ref().map(exists),
-        "check_cmd": if run.may_fail { json!(["true"]) } else { Value::Null },
+        "check_cmd": run.may_fail.then_some(["true"]),
     });
     Ok(("cmd.run", arguments))
 }
@@ -243,7 +216,7 @@ fn command(run: &Run) -> Result<(&'static str, Value), Error> {
 fn script(script: &Script, is_alone: bool) -> Result<(&'static str, Value), Error> {
     let interpreter = if script.is_python() { "{{grains.pythonexecutable}}" } else { "/bin/sh" };
     let file = format!("__slot__:salt:cp.cache_file('{}', '{{{{saltenv}}}}')", source(&script.source));
-    let (mut env, line) = in_variables(&[vec![interpreter.to_owned(), file], arguments(&script.arguments)?].concat());
+    let (mut env, line) = in_variables([vec![interpreter.to_owned(), file], arguments(&script.arguments)?].concat());
     env["CALICO_DSL_ALONE"] = json!(if is_alone { "True" } else { "False" });
     env["CALICO_DSL_PATIENCE"] = json!("{{(pillar.calico_patience|default(300))|int}}");
     let dry_run = json!([{ "test_name": format!("export CALICO_DSL_CHECK=True; {line}") }]);
@@ -251,14 +224,12 @@ fn script(script: &Script, is_alone: bool) -> Result<(&'static str, Value), Erro
 }
 
 fn arguments(argv: &[String]) -> Result<Vec<String>, Error> {
-    let mut literals = Vec::new();
-    for word in argv {
-        if word.starts_with("__slot__:") {
-            return Err(Error::new(&INEXPRESSIBLE, format_args!("Salt would run the argument `{word}` as a function")));
+    match argv.iter().find(|word| word.starts_with("__slot__:")) {
+        Some(word) => {
+            Err(Error::new(&INEXPRESSIBLE, format_args!("Salt would run the argument `{word}` as a function")))
         }
-        literals.push(literal(word));
+        None => Ok(argv.iter().map(literal).collect()),
     }
-    Ok(literals)
 }
 
 /// Text that Jinja turns back into this text. All its markup starts with a brace, and the stand-in

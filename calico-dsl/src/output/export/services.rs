@@ -3,11 +3,12 @@
 //! A stamp holds the digest of what a service was last started with, and is written after the start. So
 //! a restart is still owed after a run that ended between the two, when no file is left to report a change.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::credentials::{self, Credentials};
 use super::health;
 use super::step::{Action, Content, StepId, Steps, Upload, argv, stamp_name};
 use crate::calico::rollout::NODE_UNIT;
-use crate::lean::{Gather, ShortMap};
 use crate::model::Profile;
 use crate::rule::Error;
 use crate::value::UnitName;
@@ -21,8 +22,7 @@ pub(super) struct Inputs {
     pub files: Vec<usize>,
 }
 
-/// Sorted by unit.
-pub(super) type Readers = ShortMap<UnitName, Inputs>;
+pub(super) type Readers = BTreeMap<UnitName, Inputs>;
 
 pub(super) struct Services<'a> {
     pub profile: &'a Profile,
@@ -41,18 +41,16 @@ struct Stale {
 impl Services<'_> {
     /// Adds the steps, and returns the first that needs Calico's manifests.
     pub fn restart(&self, steps: &mut Steps, readers: Readers) -> Result<StepId, Error> {
-        let (mut own, mut amended, mut any) = (Vec::<Stale>::new(), Vec::new(), Vec::new());
-        for (unit, Inputs { steps: mut triggers, names, files }) in readers.into_entries() {
+        let mut stale = Vec::new();
+        for (unit, Inputs { steps: mut triggers, names, files }) in readers {
             let stamp = Upload::state(&stamp_name(&unit), Content::Stamp { names, files })?;
             triggers.push(steps.add(format!("Check whether {unit} is out of date"), Action::Compare(stamp.clone())));
-            any.extend_from_slice(&triggers);
-            let stale = if self.own.contains(&unit) { &mut own } else { &mut amended };
             stale.push(Stale { unit, stamp, triggers });
         }
-        let stale = |unit: &UnitName| own.iter().find(|each| each.unit == *unit);
+        let (own, amended): (Vec<_>, Vec<_>) = stale.iter().partition(|each| self.own.contains(&each.unit));
         // What can fail comes before anything stops. A planned kubelet may be what fetches the host's identity.
         for (unit, launcher, image) in &self.profile.images {
-            if let Some(Stale { triggers, .. }) = stale(unit) {
+            for Stale { triggers, .. } in own.iter().filter(|each| each.unit == *unit) {
                 steps.add_after(
                     triggers,
                     format!("Pull {image}"),
@@ -62,7 +60,7 @@ impl Services<'_> {
         }
         let has_kubelet = self.profile.kubelet().is_some();
         let mut first_of_calico = steps.list.len();
-        if !has_kubelet && let Some(credentials) = &self.credentials {
+        if let Some(credentials) = self.credentials.as_ref().filter(|_| !has_kubelet) {
             credentials.ensure(steps, false)?;
         }
         // Only the old unit knows how to remove the old container, and a reload forgets it.
@@ -73,10 +71,11 @@ impl Services<'_> {
             steps.add_after(triggers, format!("Stop {unit}"), Action::Stop(unit.clone()));
         }
         steps.add("Retire what is no longer planned", Action::Retire);
+        let any: BTreeSet<_> = stale.iter().flat_map(|each| &each.triggers).copied().collect();
         if !any.is_empty() {
-            steps.add_after(&any.distinct(), "Reload systemd", Action::Reload);
+            steps.add_after(&Vec::from_iter(any), "Reload systemd", Action::Reload);
         }
-        for Stale { unit, stamp, triggers } in &amended {
+        for Stale { unit, stamp, triggers } in amended {
             steps.add_after(triggers, format!("Restart {unit}"), Action::TryRestart(unit.clone()));
             steps.add_after(triggers, format!("Note the restart of {unit}"), Action::Write(stamp.clone()));
         }
@@ -87,26 +86,18 @@ impl Services<'_> {
                 false => Action::Start { unit: unit.clone(), enable: true },
             };
             steps.add(format!("Start {unit}"), action);
-            if let Some(Stale { stamp, triggers, .. }) = stale(unit) {
+            for Stale { stamp, triggers, .. } in own.iter().filter(|each| each.unit == *unit) {
                 steps.add_after(triggers, format!("Note the start of {unit}"), Action::Write(stamp.clone()));
             }
         };
-        let is_calicos = |unit: &UnitName| *unit == NODE_UNIT || *unit == credentials::UNIT;
-        for unit in self.own {
-            if !is_calicos(unit) {
-                start(steps, unit);
-            }
-        }
+        let is_calicos = |unit: &&UnitName| [&NODE_UNIT, &credentials::UNIT].contains(unit);
+        self.own.iter().filter(|unit| !is_calicos(unit)).for_each(|unit| start(steps, unit));
         if has_kubelet || self.credentials.is_none() {
             first_of_calico = steps.list.len();
         }
         // calico-node starts first, so that a failure to get tokens never leaves it stopped. It retries until it has one.
-        for unit in self.own {
-            if is_calicos(unit) {
-                start(steps, unit);
-            }
-        }
-        if has_kubelet && let Some(credentials) = &self.credentials {
+        self.own.iter().filter(is_calicos).for_each(|unit| start(steps, unit));
+        if let Some(credentials) = self.credentials.as_ref().filter(|_| has_kubelet) {
             credentials.ensure(steps, true)?;
         }
         if self.own.contains(&NODE_UNIT) {

@@ -3,7 +3,6 @@
 use super::fleet::Fleet;
 use super::step::{Action, Content, Script, Step, Steps, Upload};
 use super::{health, host};
-use crate::lean::Gather;
 use crate::model::Host;
 use crate::rule::Error;
 
@@ -48,13 +47,8 @@ pub(super) fn all<'a>(fleet: &Fleet<'a>) -> Result<Vec<Stage<'a>>, Error> {
     let single = |name, title: &str, kind, hosts: &[&'a Host], action| {
         stage(name, title, kind, hosts, vec![Step { title: title.to_owned(), action, triggers: Vec::new() }])
     };
-    let mut nodes = Vec::new();
-    for group in &fleet.groups {
-        if group.duties.is_node {
-            nodes.extend_from_slice(&group.hosts);
-        }
-    }
-    let (cluster, everyone) = (&fleet.cluster, fleet.plan.hosts().gather::<Vec<_>>());
+    let nodes: Vec<_> = fleet.groups.iter().filter(|it| it.duties.is_node).flat_map(|it| it.hosts.clone()).collect();
+    let (cluster, everyone) = (&fleet.cluster, Vec::from_iter(fleet.plan.hosts()));
 
     let mut stages = vec![single("look", "Look at the host", Kind::Look, &everyone, look()?)];
     let mut later = Vec::new();

@@ -31,18 +31,6 @@ pub(super) struct Step {
     pub triggers: Vec<StepId>,
 }
 
-impl Step {
-    /// The file that it leaves on the host, unless a user's command makes it.
-    pub fn installed(&self) -> Option<&AbsolutePath> {
-        match &self.action {
-            Action::Write(upload) => Some(&upload.path),
-            Action::Download { target, .. } | Action::Install { target, .. } => Some(target),
-            Action::Run(Run { creates: Some(path), .. }) if path.starts_with(&STATE) => Some(path),
-            _ => None,
-        }
-    }
-}
-
 #[derive(Clone)]
 pub(super) enum Action {
     /// Without a mode and an owner, one that exists is left as it is.
@@ -163,7 +151,7 @@ impl Upload {
         match self.content {
             Content::Record(_) => RECORD.to_owned(),
             _ if path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) => format!("root{path}"),
-            _ => digest(&[path]),
+            _ => digest([path]),
         }
     }
 
@@ -194,10 +182,7 @@ impl Steps {
     pub fn append(&mut self, triggers: &[StepId], steps: &[Step]) {
         let offset = self.list.len();
         for step in steps {
-            let mut own = step.triggers.clone();
-            for at in &mut own {
-                *at += offset;
-            }
+            let own: Vec<_> = step.triggers.iter().map(|at| at + offset).collect();
             self.add_after(if own.is_empty() { triggers } else { &own }, &step.title, step.action.clone());
         }
     }
@@ -215,7 +200,7 @@ impl Steps {
     /// Adds one of our scripts unless an earlier step has it, and returns the start of a command that runs it.
     pub fn install_script(&mut self, name: &str, text: &'static str) -> Result<Vec<String>, Error> {
         let upload = Upload::state(name, Content::Shared(text))?;
-        let argv = words(&["/bin/sh", upload.path.as_str()]);
+        let argv = words(["/bin/sh", upload.path.as_str()]);
         if !self.has(&upload.path) {
             self.add(format!("Write {}", upload.path), Action::Write(upload));
         }
@@ -223,7 +208,17 @@ impl Steps {
     }
 
     pub fn has(&self, path: &AbsolutePath) -> bool {
-        self.list.iter().any(|step| step.installed() == Some(path))
+        self.installed().any(|known| known == path)
+    }
+
+    /// The files that the steps leave on the host, apart from what users' commands make.
+    pub fn installed(&self) -> impl Iterator<Item = &AbsolutePath> {
+        self.list.iter().filter_map(|step| match &step.action {
+            Action::Write(upload) => Some(&upload.path),
+            Action::Download { target, .. } | Action::Install { target, .. } => Some(target),
+            Action::Run(run) => run.creates.as_ref().filter(|path| path.starts_with(&STATE)),
+            _ => None,
+        })
     }
 }
 
@@ -237,12 +232,8 @@ pub(super) fn stamp_name(unit: &UnitName) -> String {
     format!("started-{unit}")
 }
 
-pub(super) fn words(words: &[&str]) -> Vec<String> {
-    let mut owned = Vec::with_capacity(words.len());
-    for word in words {
-        owned.push((*word).to_owned());
-    }
-    owned
+pub(super) fn words<'a>(words: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    words.into_iter().map(str::to_owned).collect()
 }
 
 /// The words of a user's command. Outside a unit there are no variables for it to refer to.
@@ -250,28 +241,15 @@ pub(super) fn argv(command: &Command) -> Result<Vec<String>, Error> {
     let refuse =
         |what| Error::new(&INEXPRESSIBLE, format_args!("a roll-out cannot give `{}` {what}", command.program()));
     let argv = command.argv().ok_or_else(|| refuse("a variable's value"))?;
-    if argv.iter().any(|word| word.contains('\0')) { Err(refuse("a NUL")) } else { Ok(words(&argv)) }
-}
-
-/// The runs of ASCII letters and digits in a text, in lower case and with `separator` between them.
-pub(super) fn slug(text: &str, separator: &str) -> String {
-    let mut words = Vec::new();
-    for word in text.split(|c: char| !c.is_ascii_alphanumeric()) {
-        if !word.is_empty() {
-            words.push(word);
-        }
-    }
-    words.join(separator).to_ascii_lowercase()
+    if argv.iter().any(|word| word.contains('\0')) { Err(refuse("a NUL")) } else { Ok(words(argv)) }
 }
 
 /// 32 hex digits that stand for these texts.
-pub(super) fn digest(texts: &[&str]) -> String {
+pub(super) fn digest<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
     let mut hasher = Sha256::new();
-    for &text in texts {
+    for text in texts {
         hasher.update((text.len() as u64).to_le_bytes());
         hasher.update(text);
     }
-    let mut start = [0; 16];
-    start.copy_from_slice(&hasher.finalize()[..16]);
-    format!("{:032x}", u128::from_be_bytes(start))
+    hasher.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }

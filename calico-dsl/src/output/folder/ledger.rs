@@ -20,15 +20,13 @@ struct Ledger<N> {
     sha256: BTreeMap<RelativePath, Digest>,
 }
 
-impl<N: Serialize> Record for Ledger<N> {
+impl<N: Serialize + DeserializeOwned> Record for Ledger<N> {
     fn format(&self) -> u64 {
         self.format
     }
 
-    fn each_file(&self, visit: &mut dyn FnMut(String, Digest)) {
-        for (path, digest) in &self.sha256 {
-            visit(path.as_str().to_owned(), *digest);
-        }
+    fn files(&self) -> impl Iterator<Item = (String, Digest)> {
+        self.sha256.iter().map(|(path, digest)| (path.as_str().to_owned(), *digest))
     }
 
     fn to_json(&self) -> serde_json::Result<Vec<u8>> {
@@ -36,12 +34,9 @@ impl<N: Serialize> Record for Ledger<N> {
     }
 }
 
-/// Gives one file after another, each a relative path with its bytes and mode.
-pub(in crate::output) type NextFile<'a, B> = &'a mut dyn FnMut() -> Option<Result<(String, B, Mode), Error>>;
-
-/// Makes `directory` hold the files that `next_file` gives, and no others of an earlier call.
+/// Makes `directory` hold `files`, each a relative path with its bytes and mode, and no others of an earlier call.
 ///
-/// They are listed in `.calico-dsl-<kind>.json`, so several kinds can share a folder. An error from `next_file`
+/// They are listed in `.calico-dsl-<kind>.json`, so several kinds can share a folder. An error from `files`
 /// leaves the folder as it was. It is quickest if a directory's files follow each other.
 ///
 /// `note` is given what the last call kept of its plan, before anything is written, and returns what this one keeps.
@@ -49,12 +44,12 @@ pub(in crate::output) fn write_folder<B: AsRef<[u8]>, N: Serialize + Deserialize
     directory: &Path,
     kind: &str,
     note: impl FnOnce(Option<&N>) -> Result<N, Error>,
-    next_file: NextFile<'_, B>,
+    files: impl IntoIterator<Item = Result<(String, B, Mode), Error>>,
 ) -> Result<WriteReport, Error> {
     let folder = Folder::<Ledger<N>>::open_to_write(directory, &format!(".calico-dsl-{kind}.json"))?;
     let plan = Some(note(folder.record().and_then(|ledger| ledger.plan.as_ref()))?);
     let (mut survey, mut ledger) = (folder.survey(), Ledger { format: FORMAT, plan, sha256: BTreeMap::new() });
-    while let Some(file) = next_file() {
+    for file in files {
         let (path, bytes, mode) = file?;
         let path = RelativePath::try_from(path)?;
         survey.offer(path.as_str(), bytes.as_ref(), mode)?;

@@ -16,16 +16,14 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 pub(super) use digest::Digest;
-pub(super) use ledger::{NextFile, write_folder};
+pub(super) use ledger::write_folder;
 use ownership::{Claims, Work};
 pub(super) use record::{FORMAT, Record, RelativePath};
-use serde::de::DeserializeOwned;
 use stage::Stage;
 use survey::Place;
 pub(super) use survey::{Cursor, Found, Survey};
 
 use super::{Drift, DriftKind, WriteReport};
-use crate::lean::{Collection, Gather, Order};
 use crate::rule::{Diagnostic, Error, Rule, rules};
 
 rules! {
@@ -94,7 +92,7 @@ pub(super) struct Folder<R> {
     _lock: Option<File>,
 }
 
-impl<R: Record + DeserializeOwned> Folder<R> {
+impl<R: Record> Folder<R> {
     /// Waits for a running write. A folder that is not there counts as empty.
     pub fn open_to_read(root: &Path, name: &str) -> Result<Self, Error> {
         let lock = match File::open(root.join(".")) {
@@ -116,13 +114,13 @@ impl<R: Record + DeserializeOwned> Folder<R> {
     fn load(root: &Path, name: &str, lock: Option<File>) -> Result<Self, Error> {
         let work = format!(".{}.work", name.trim_start_matches('.'));
         let mut cursor = Cursor::new(root);
-        refuse_blocked(root, &mut cursor, name)?;
-        refuse_blocked(root, &mut cursor, &format!("{work}/{}0", stage::PENDING))?;
+        for path in [name, &format!("{work}/{}0", stage::PENDING)] {
+            if let Place::Blocked(end) = cursor.look(path)? {
+                return Err(Error::new(&FOREIGN, format_args!("`{}`", root.join(&path[..end]).display())));
+            }
+        }
         let json = cursor.read(name)?;
-        let record = match &json {
-            Some(json) => Some(record::parse(json, &root.join(name))?),
-            None => None,
-        };
+        let record = json.as_ref().map(|json| record::parse(json, &root.join(name))).transpose()?;
 
         let (directory, mut pending, mut pending_paths) = (root.join(&work), Vec::new(), Vec::new());
         let is_interrupted = directory.exists();
@@ -162,20 +160,13 @@ impl<R: Record + DeserializeOwned> Folder<R> {
         if json.is_none() && found.differences.is_empty() && self.pending.is_empty() {
             return Ok((Work::default(), None));
         }
-        let mut pending = Vec::<&dyn Record>::new();
-        for record in &self.pending {
-            pending.push(record);
-        }
-        let claims = Claims::new(self.record().map(|record| record as _), &pending);
-        Ok((claims.settle(&self.root, found, planned)?, json))
+        Ok((Claims::new(self.record(), &self.pending).settle(&self.root, found, planned)?, json))
     }
 
     /// All that `commit` would change or refuse, by path.
     pub fn drift(&self, found: Found, planned: &R) -> Result<Vec<Drift>, Error> {
         let (Work { mut drift, kept, .. }, json) = self.settle(found, planned)?;
-        for path in kept {
-            drift.push(Drift { path, kind: DriftKind::Edited });
-        }
+        drift.extend(kept.into_iter().map(|path| Drift { path, kind: DriftKind::Edited }));
         if json.is_some() {
             let kind = if self.json.is_some() { DriftKind::Outdated } else { DriftKind::Missing };
             drift.push(Drift { path: self.name.clone(), kind });
@@ -183,7 +174,7 @@ impl<R: Record + DeserializeOwned> Folder<R> {
         if self.is_interrupted {
             drift.push(Drift { path: self.work.clone(), kind: DriftKind::Interrupted });
         }
-        drift.order();
+        drift.sort();
         Ok(drift)
     }
 
@@ -191,11 +182,23 @@ impl<R: Record + DeserializeOwned> Folder<R> {
     pub fn commit(self, found: Found, planned: &R) -> Result<WriteReport, Error> {
         let (written, unchanged) = (found.differences.len(), found.unchanged);
         let (work, json) = self.settle(found, planned)?;
-        Error::check(name_paths(&self.root, &FOREIGN, &work.paths(DriftKind::Foreign)))?;
+        let of_kind = |kind| work.drift.iter().filter(move |drift| drift.kind == kind).map(Drift::path);
+        Error::check(self.name_paths(&FOREIGN, of_kind(DriftKind::Foreign)))?;
         let Some(stage) = &self.stage else { return Ok(WriteReport::default()) };
 
         let pending = json.map(|json| stage.add_pending(&self.name, &json, &self.pending_paths)).transpose()?;
-        let removed = work.remove_unplanned(&self.root)?;
+        for path in of_kind(DriftKind::Unplanned).map(|path| self.root.join(path)) {
+            fs::remove_file(&path).map_err(failed("remove", &path))?;
+        }
+        for path in &work.vacated {
+            // A directory that still holds something refuses, and stays.
+            for (end, _) in path.rmatch_indices('/') {
+                if fs::remove_dir(self.root.join(&path[..end])).is_err_and(|error| error.kind() != ErrorKind::NotFound)
+                {
+                    break;
+                }
+            }
+        }
         stage.install()?;
         for path in &self.pending_paths {
             fs::remove_file(path).map_err(failed("remove", path))?;
@@ -205,33 +208,17 @@ impl<R: Record + DeserializeOwned> Folder<R> {
             fs::rename(pending, &record).map_err(failed("write", &record))?;
         }
 
-        Ok(WriteReport { written, removed, unchanged, warnings: of_edits(&self.root, &work) })
+        let mut warnings = self.name_paths(&EDIT_REPLACED, of_kind(DriftKind::Edited));
+        warnings.extend(self.name_paths(&EDIT_KEPT, work.kept.iter().map(String::as_str)));
+        Ok(WriteReport { written, removed: of_kind(DriftKind::Unplanned).count(), unchanged, warnings })
     }
-}
 
-/// Fails if a link, or something else of the wrong kind, is in the way of that file.
-fn refuse_blocked(root: &Path, cursor: &mut Cursor<'_>, path: &str) -> Result<(), Error> {
-    match cursor.look(path)? {
-        Place::Blocked(end) => Err(Error::new(&FOREIGN, format_args!("`{}`", root.join(&path[..end]).display()))),
-        Place::Nothing | Place::File => Ok(()),
+    fn name_paths<'a>(&self, rule: &'static Rule, mut paths: impl Iterator<Item = &'a str>) -> Vec<Diagnostic> {
+        let named = |path| Diagnostic::new(rule, format_args!("`{}`", self.root.join(path).display()));
+        let mut findings: Vec<_> = paths.by_ref().take(MOST_NAMED).map(named).collect();
+        if let more @ 1.. = paths.count() {
+            findings.push(Diagnostic::new(rule, format_args!("{more} more")));
+        }
+        findings
     }
-}
-
-/// The warnings about files that were edited by hand.
-fn of_edits(root: &Path, work: &Work) -> Vec<Diagnostic> {
-    let mut warnings = name_paths(root, &EDIT_REPLACED, &work.paths(DriftKind::Edited));
-    warnings.add_all(name_paths(root, &EDIT_KEPT, &work.kept.iter().map(String::as_str).gather::<Vec<_>>()));
-    warnings
-}
-
-fn name_paths(root: &Path, rule: &'static Rule, paths: &[&str]) -> Vec<Diagnostic> {
-    let (named, more) = paths.split_at(paths.len().min(MOST_NAMED));
-    let mut findings = Vec::new();
-    for path in named {
-        findings.push(Diagnostic::new(rule, format_args!("`{}`", root.join(path).display())));
-    }
-    if !more.is_empty() {
-        findings.push(Diagnostic::new(rule, format_args!("{} more", more.len())));
-    }
-    findings
 }

@@ -2,12 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
-use std::io::ErrorKind;
 use std::path::Path;
 
 use super::survey::{Cursor, Difference, Found, Place};
 use super::{Digest, Record, failed};
-use crate::lean::Order;
 use crate::output::{Drift, DriftKind};
 use crate::rule::Error;
 
@@ -26,69 +24,30 @@ struct Claim {
 pub(super) struct Work {
     pub drift: Vec<Drift>,
     /// Paths that are no longer planned and may be gone already, but whose directories may not be.
-    vacated: Vec<String>,
+    pub vacated: Vec<String>,
     /// Files that are no longer planned, and hold someone's edits.
     pub kept: Vec<String>,
 }
 
-impl Work {
-    /// The paths that differ in that way.
-    pub fn paths(&self, kind: DriftKind) -> Vec<&str> {
-        let mut paths = Vec::new();
-        for drift in &self.drift {
-            if drift.kind == kind {
-                paths.push(drift.path());
-            }
-        }
-        paths
-    }
-
-    /// Removes the unplanned files and the directories that they leave empty, and counts those files.
-    pub fn remove_unplanned(&self, root: &Path) -> Result<usize, Error> {
-        let unplanned = self.paths(DriftKind::Unplanned);
-        for path in &unplanned {
-            let path = root.join(path);
-            fs::remove_file(&path).map_err(failed("remove", &path))?;
-        }
-        for path in &self.vacated {
-            // A directory that still holds something refuses, and stays.
-            for (end, _) in path.rmatch_indices('/') {
-                if fs::remove_dir(root.join(&path[..end])).is_err_and(|error| error.kind() != ErrorKind::NotFound) {
-                    break;
-                }
-            }
-        }
-        Ok(unplanned.len())
-    }
-}
-
 impl Claims {
-    pub fn new(record: Option<&dyn Record>, pending: &[&dyn Record]) -> Self {
-        let mut claims = Vec::new();
-        let mut add = |record: &dyn Record, is_pending| {
-            record.each_file(&mut |path, digest| claims.push(Claim { path, digest, is_pending }));
-        };
-        if let Some(record) = record {
-            add(record, false);
-        }
-        for &record in pending {
-            add(record, true);
-        }
-        claims.order_by(|a, b| a.path.cmp(&b.path));
+    pub fn new<R: Record>(record: Option<&R>, pending: &[R]) -> Self {
+        let records = record.map(|record| (record, false)).into_iter().chain(pending.iter().map(|each| (each, true)));
+        let claims = records.flat_map(|(record, is_pending)| {
+            record.files().map(move |(path, digest)| Claim { path, digest, is_pending })
+        });
+        let mut claims: Vec<_> = claims.collect();
+        claims.sort_by(|a, b| a.path.cmp(&b.path));
         Self(claims)
     }
 
     fn on(&self, path: &str) -> &[Claim] {
         let rest = &self.0[self.0.partition_point(|claim| claim.path.as_str() < path)..];
-        &rest[..rest.iter().position(|claim| claim.path != path).unwrap_or(rest.len())]
+        &rest[..rest.iter().take_while(|claim| claim.path == path).count()]
     }
 
-    pub fn settle(&self, root: &Path, found: Found, planned: &dyn Record) -> Result<Work, Error> {
+    pub fn settle(&self, root: &Path, found: Found, planned: &impl Record) -> Result<Work, Error> {
         let mut work = self.unplanned(root, planned)?;
-        let mut leaving = HashSet::new();
-        for drift in &work.drift {
-            leaving.insert(drift.path.clone());
-        }
+        let leaving: HashSet<_> = work.drift.iter().map(|drift| drift.path.clone()).collect();
         let mut foreign = BTreeSet::new();
         for (path, difference) in found.differences {
             let kind = match difference {
@@ -110,26 +69,18 @@ impl Claims {
             };
             work.drift.push(Drift { path, kind });
         }
-        for path in foreign {
-            work.drift.push(Drift { path, kind: DriftKind::Foreign });
-        }
+        work.drift.extend(foreign.into_iter().map(|path| Drift { path, kind: DriftKind::Foreign }));
         Ok(work)
     }
 
-    fn unplanned(&self, root: &Path, planned: &dyn Record) -> Result<Work, Error> {
+    fn unplanned(&self, root: &Path, planned: &impl Record) -> Result<Work, Error> {
         let mut work = Work::default();
         if self.0.is_empty() {
             return Ok(work);
         }
-        let mut paths = HashSet::new();
-        planned.each_file(&mut |path, _| {
-            paths.insert(path);
-        });
+        let planned: HashSet<_> = planned.files().map(|(path, _)| path).collect();
         let mut cursor = Cursor::new(root);
-        for claims in self.0.chunk_by(|a, b| a.path == b.path) {
-            if paths.contains(&claims[0].path) {
-                continue;
-            }
+        for claims in self.0.chunk_by(|a, b| a.path == b.path).filter(|claims| !planned.contains(&claims[0].path)) {
             let path = claims[0].path.clone();
             match cursor.look(&path)? {
                 Place::Blocked(_) => {}

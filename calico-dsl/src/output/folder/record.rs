@@ -15,7 +15,7 @@ use crate::value::{AbsolutePath, ParseError};
 pub(in crate::output) const FORMAT: u64 = 1;
 
 /// A list of files with their hashes, as JSON.
-pub(in crate::output) trait Record {
+pub(in crate::output) trait Record: DeserializeOwned {
     /// The value of its key `format`.
     fn format(&self) -> u64;
 
@@ -24,24 +24,23 @@ pub(in crate::output) trait Record {
         None
     }
 
-    /// Visits each file's path below the folder. The types that paths are parsed into keep them there.
-    fn each_file(&self, visit: &mut dyn FnMut(String, Digest));
+    /// Each file's path below the folder. The types that paths are parsed into keep them there.
+    fn files(&self) -> impl Iterator<Item = (String, Digest)>;
 
     /// The same record always gives the same bytes.
     fn to_json(&self) -> serde_json::Result<Vec<u8>>;
 }
 
-pub(super) fn parse<R: Record + DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<R, Error> {
+pub(super) fn parse<R: Record>(bytes: &[u8], path: &Path) -> Result<R, Error> {
     #[derive(Deserialize)]
     struct Any {
         format: u64,
     }
     let damaged = |why: &dyn fmt::Display| Diagnostic::new(&DAMAGED, format_args!("`{}`: {why}", path.display()));
     match serde_json::from_slice::<R>(bytes) {
-        Ok(record) if record.format() == FORMAT => match record.fault() {
-            Some(fault) => Err(damaged(&fault).into()),
-            None => Ok(record),
-        },
+        Ok(record) if record.format() == FORMAT => {
+            record.fault().map_or(Ok(record), |fault| Err(damaged(&fault).into()))
+        }
         parsed => Err(match (serde_json::from_slice(bytes), parsed) {
             (Ok(Any { format }), _) if format > FORMAT => {
                 Error::new(&LATER_FORMAT, format_args!("`{}` has format {format}", path.display()))

@@ -77,14 +77,8 @@ impl Stage {
 
     /// Puts the coming record on disk, under a name that is not in `taken`.
     pub fn add_pending(&self, name: &str, json: &[u8], taken: &[PathBuf]) -> Result<PathBuf, Error> {
-        let mut number = 0;
-        let pending = loop {
-            let path = self.work.join(format!("{PENDING}{number}"));
-            if !taken.contains(&path) {
-                break path;
-            }
-            number += 1;
-        };
+        let names = (0..).map(|number| self.work.join(format!("{PENDING}{number}")));
+        let pending = names.into_iter().find(|path| !taken.contains(path)).unwrap_or_default();
         let draft = self.work.join(DRAFT);
         create(&draft, json, Mode::READABLE.bits(), self.masked()?)
             .and_then(|file| file.sync_data())
@@ -108,11 +102,8 @@ impl Drop for Stage {
 
 /// A directory that the folder lacks takes one rename, however much it holds.
 fn merge(staged: &Path, target: &Path) -> Result<(), Error> {
-    let mut entries = Vec::new();
-    for entry in fs::read_dir(staged).map_err(failed("read", staged))? {
-        entries.push(entry.map_err(failed("read", staged))?);
-    }
-    for entry in entries {
+    let entries = fs::read_dir(staged).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+    for entry in entries.map_err(failed("read", staged))? {
         let (from, to) = (entry.path(), target.join(entry.file_name()));
         let is_directory = entry.file_type().map_err(failed("read", &from))?.is_dir();
         if is_directory && fs::symlink_metadata(&to).is_ok_and(|metadata| metadata.is_dir()) {
@@ -134,13 +125,10 @@ fn create(path: &Path, bytes: &[u8], mode: u32, masked: u32) -> io::Result<File>
 
 /// Creates the folder and those above it.
 pub(super) fn create_root(root: &Path) -> io::Result<()> {
-    if root.as_os_str().is_empty() || root.exists() {
-        return Ok(());
-    }
-    if let Some(parent) = root.parent() {
-        create_root(parent)?;
-    }
-    allow(ErrorKind::AlreadyExists, fs::create_dir(root).and_then(|()| set_mode(root, DIRECTORY)))
+    let missing: Vec<_> = root.ancestors().take_while(|path| !path.as_os_str().is_empty() && !path.exists()).collect();
+    missing.into_iter().rev().try_for_each(|path| {
+        allow(ErrorKind::AlreadyExists, fs::create_dir(path).and_then(|()| set_mode(path, DIRECTORY)))
+    })
 }
 
 fn set_mode(path: &Path, mode: u32) -> io::Result<()> {

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 
 use super::stage::Stage;
 use super::{Digest, failed};
-use crate::lean::Collection;
 use crate::rule::Error;
 use crate::value::Mode;
 
@@ -104,7 +103,7 @@ pub(in crate::output) struct Found {
 
 impl Found {
     pub fn append(&mut self, other: Self) {
-        self.differences.add_all(other.differences);
+        self.differences.extend(other.differences);
         self.unchanged += other.unchanged;
     }
 }

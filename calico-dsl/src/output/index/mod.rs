@@ -165,8 +165,8 @@ impl Index {
 
     /// The host's files with their hashes.
     pub fn files_of<'a>(&'a self, host: &'a Host) -> impl Iterator<Item = (&'a File, Digest)> {
-        let files = self.profiles.get(&host.profile).map_or(&[][..], |profile| &profile.files);
-        files.iter().zip(host.sha256.iter().copied())
+        let files = self.profiles.get(&host.profile).into_iter().flat_map(|profile| &profile.files);
+        files.zip(host.sha256.iter().copied())
     }
 }
 
@@ -186,17 +186,16 @@ impl Record for Index {
         })
     }
 
-    fn each_file(&self, visit: &mut dyn FnMut(String, Digest)) {
-        for step in &self.apply {
-            if let Step::Manifest { file, sha256, .. } = step {
-                visit(file.as_str().to_owned(), *sha256);
-            }
-        }
-        for host in &self.hosts {
-            for (file, digest) in self.files_of(host) {
-                visit(host_path(&host.name, &file.path), digest);
-            }
-        }
+    fn files(&self) -> impl Iterator<Item = (String, Digest)> {
+        let manifests = self.apply.iter().filter_map(|step| match step {
+            Step::Manifest { file, sha256, .. } => Some((file.as_str().to_owned(), *sha256)),
+            _ => None,
+        });
+        manifests.chain(
+            self.hosts
+                .iter()
+                .flat_map(|host| self.files_of(host).map(|(file, digest)| (host_path(&host.name, &file.path), digest))),
+        )
     }
 
     /// A host takes one line, which keeps a large index small, and its history readable.

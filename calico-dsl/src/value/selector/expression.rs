@@ -2,7 +2,6 @@
 
 use super::parse::{Comparison, Step};
 use super::{Selector, members};
-use crate::lean::{Collection, Gather};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Expression {
@@ -25,7 +24,8 @@ impl Selector {
             Step::Has(key) => Expression::Has([prefix, key].concat()),
             Step::Compare(key, by, operand) => {
                 let is_set = by == Comparison::In;
-                let operands = if is_set { members(operand).map(str::to_owned).gather() } else { vec![operand.into()] };
+                let operands =
+                    if is_set { members(operand).map(str::to_owned).collect() } else { vec![operand.into()] };
                 Expression::Compare([prefix, key].concat(), by, operands)
             }
             _ => Expression::All,
@@ -36,11 +36,7 @@ impl Selector {
 
 impl Expression {
     pub(crate) fn one_of(key: &str, values: impl IntoIterator<Item: Into<String>>) -> Self {
-        let mut operands = Vec::new();
-        for value in values {
-            operands.push(value.into());
-        }
-        Self::Compare(key.to_owned(), Comparison::In, operands)
+        Self::Compare(key.to_owned(), Comparison::In, values.into_iter().map(Into::into).collect())
     }
 
     pub(crate) fn and(self, other: Self) -> Self {
@@ -69,43 +65,23 @@ impl Expression {
             Self::All | Self::Global => Vec::new(),
             Self::Has(key) | Self::Compare(key, ..) => vec![key],
             Self::Not(a) => a.keys(),
-            Self::And(a, b) | Self::Or(a, b) => {
-                let mut keys = a.keys();
-                keys.add_all(b.keys());
-                keys
-            }
+            Self::And(a, b) | Self::Or(a, b) => [a.keys(), b.keys()].concat(),
         }
     }
 
     /// A few sets of labels, each of which meets the conditions that are not negated.
     pub(crate) fn examples(&self) -> Vec<Vec<(&str, &str)>> {
         const MOST: usize = 4;
-        let mut examples = Vec::new();
         match self {
-            Self::All | Self::Global | Self::Not(_) => examples.push(Vec::new()),
-            Self::Has(key) => examples.push(vec![(key.as_str(), "")]),
-            Self::Compare(key, _, operands) => {
-                for operand in &operands[..operands.len().min(MOST)] {
-                    examples.push(vec![(key.as_str(), operand.as_str())]);
-                }
-            }
-            Self::Or(a, b) => {
-                examples = a.examples();
-                examples.add_all(b.examples());
-            }
+            Self::All | Self::Global | Self::Not(_) => vec![Vec::new()],
+            Self::Has(key) => vec![vec![(key, "")]],
+            Self::Compare(key, _, operands) => operands.iter().take(MOST).map(|it| vec![(&**key, &**it)]).collect(),
+            Self::Or(a, b) => a.examples().into_iter().chain(b.examples()).take(MOST).collect(),
             Self::And(a, b) => {
                 let (first, second) = (a.examples(), b.examples());
-                for a in &first {
-                    for b in &second {
-                        if examples.len() < MOST {
-                            examples.push([&a[..], b].concat());
-                        }
-                    }
-                }
+                first.iter().flat_map(|a| second.iter().map(move |b| [&a[..], b].concat())).take(MOST).collect()
             }
         }
-        examples.truncate(MOST);
-        examples
     }
 }
 

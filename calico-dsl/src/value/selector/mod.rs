@@ -11,7 +11,6 @@ use parse::{Comparison, Step};
 use super::scan::attempt;
 use super::text::text_value;
 use super::{Label, ParseError};
-use crate::lean::Gather;
 
 /// A condition on labels in Calico's grammar, which differs from that of Kubernetes. Write one with
 /// [`selector!`](crate::selector), or parse it at run time.
@@ -91,7 +90,7 @@ impl<'a> Matcher<'a> {
     pub(crate) fn required(&self) -> Option<Vec<(&'a str, &'a str)>> {
         let leaf = |step| match step {
             Step::Compare(key, Comparison::Equal, value) => Some(vec![(key, value)]),
-            Step::Compare(key, Comparison::In, set) => Some(members(set).map(|value| (key, value)).gather()),
+            Step::Compare(key, Comparison::In, set) => Some(members(set).map(|value| (key, value)).collect()),
             _ => None,
         };
         self.fold(leaf, |_| None, Option::or, |a, b| Some([a?, b?].concat()))

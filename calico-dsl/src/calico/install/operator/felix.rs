@@ -49,17 +49,13 @@ pub(super) fn check(context: &mut ClusterContext<'_>, release: &Release, data_pl
         context.report(&CANNOT, format_args!("`Nftables` beside `Ebpf` on {}", release.version()));
     }
     // The operator stops at a `bpfEnabled` that is true and lacks its own annotation.
-    for &(parameter, own) in &[(Parameter::NFTablesMode, mode), (Parameter::BPFEnabled, "false")] {
+    for (parameter, own) in [(Parameter::NFTablesMode, mode), (Parameter::BPFEnabled, "false")] {
         if let Some(stated) = parameter.stated(cluster).filter(|stated| !stated.eq_ignore_ascii_case(own)) {
             let field = parameter.in_raw(cluster).map_or(of_felix, |raw| raw.field);
             context.in_field(field, |context| context.report(&OVERWRITES, format_args!("`{parameter}` is `{stated}`")));
         }
     }
-    for setting in felix.settings() {
-        if setting.in_resource.is_some() {
-            continue;
-        }
-        let parameter = setting.parameter;
+    for parameter in felix.settings().iter().filter(|it| it.in_resource.is_none()).map(|it| it.parameter) {
         // The operator sets this variable too.
         if parameter != Parameter::DefaultEndpointToHostAction || !felix.is(parameter, EndpointToHostAction::Accept) {
             let detail = format!("Felix's `{parameter}`, which travels as a variable of calico-node");

@@ -13,7 +13,6 @@ use crate::calico::release::{Feature, Release};
 use crate::calico::resource::installation::{OPERATOR_API, SecretName};
 use crate::format::kubernetes::Object;
 use crate::format::without_unset;
-use crate::lean::Order;
 use crate::model::pass::Claim;
 use crate::model::{ClusterContext, Remote, RemoteWorkload, Supply};
 use crate::name;
@@ -23,15 +22,7 @@ const REPOSITORY: &str = "tigera/operator";
 
 /// The names below `calico/` of the images that pods run, and of those that the operator only looks up.
 fn names(release: &Release, operator: &Operator, api: CalicoApi) -> [Vec<&'static str>; 2] {
-    let chosen = |all: &[(&'static str, bool)]| {
-        let mut names = Vec::new();
-        for &(name, is_wanted) in all {
-            if is_wanted {
-                names.push(name);
-            }
-        }
-        names
-    };
+    let chosen = |all: &[(&'static str, bool)]| all.iter().filter(|it| it.1).map(|it| it.0).collect();
     let whisker = ("whisker", operator.has_whisker);
     if release.has(Feature::ONE_IMAGE) {
         return [chosen(&[("calico", true), ("node", true), ("third-party-cni-plugins", true), whisker]), Vec::new()];
@@ -62,39 +53,26 @@ pub(super) fn add(
         context.in_field(claim.field, |context| context.report(&CANNOT, detail));
     }
     let has_mirror = context.get::<Registry>().is_some();
-    let [run, looked_up] = names(release, operator, CalicoApi::of(context.cluster()));
-    let mut all = images(release, has_mirror, &run);
-    if let Some((url, checksum, public)) = manifest(context, release, operator) {
-        let image = mirrored(context, release, &public);
-        let patch = (image != public || secrets.is_some()).then(|| patch(&image, secrets));
-        context.check_supply(&Supply::Image(image.clone()));
-        let mut others = Vec::new();
-        for (_, other) in &all {
-            context.check_supply(&Supply::Image(other.clone()));
-            others.push(other.clone());
-        }
-        let workload = Some(RemoteWorkload { image, patch, others });
-        context.add_remote(Remote { name: name!("calico-operator"), url, checksum, workload });
-    }
-    all.append(&mut images(release, has_mirror, &looked_up));
-    image_set(context, release, all)
-}
-
-/// Each of these names below `calico/` with its image.
-fn images(release: &Release, has_mirror: bool, names: &[&'static str]) -> Vec<(&'static str, Image)> {
-    let registry = if release.has(Feature::OPERATOR_ON_QUAY) { "quay.io" } else { "docker.io" };
-    let mut images = Vec::new();
-    for &name in names {
+    let image = |name| {
         let (repository, version) = (format!("calico/{name}"), release.version());
+        let registry = if release.has(Feature::OPERATOR_ON_QUAY) { "quay.io" } else { "docker.io" };
         let image = match has_mirror {
             true => release.mirrored(&repository, version).ok(),
             false => Image::release(registry, &repository, version).ok(),
         };
-        if let Some(image) = image {
-            images.push((name, image));
-        }
+        Some((name, image?))
+    };
+    let names = names(release, operator, CalicoApi::of(context.cluster()));
+    let [run, looked_up] = names.map(|names| names.into_iter().filter_map(image).collect::<Vec<_>>());
+    if let Some((url, checksum, public)) = manifest(context, release, operator) {
+        let image = mirrored(context, release, &public);
+        let patch = (image != public || secrets.is_some()).then(|| patch(&image, secrets));
+        let others: Vec<_> = run.iter().map(|(_, image)| image.clone()).collect();
+        [&image].into_iter().chain(&others).for_each(|image| context.check_supply(&Supply::Image(image.clone())));
+        let workload = Some(RemoteWorkload { image, patch, others });
+        context.add_remote(Remote { name: name!("calico-operator"), url, checksum, workload });
     }
-    images
+    image_set(context, release, [run, looked_up].concat())
 }
 
 fn manifest(
@@ -132,17 +110,13 @@ fn patch(image: &Image, secrets: Option<&[SecretName]>) -> Object {
 
 fn image_set(context: &mut ClusterContext<'_>, release: &Release, mut images: Vec<(&str, Image)>) -> Option<Object> {
     images.iter().find(|(_, image)| image.digest().is_some())?;
-    images.order_by(|one, other| one.0.cmp(other.0));
-    let (mut lacking, mut entries) = (Vec::new(), Vec::new());
-    for (name, image) in &images {
-        if !image.digest().is_some_and(|it| it.starts_with("sha256:")) {
-            lacking.push(format!("`calico/{name}:v{}`", release.version()));
-        }
-        entries.push(json!({ "image": format!("calico/{name}"), "digest": image.digest() }));
-    }
+    images.sort_by_key(|(name, _)| *name);
+    let lacking = images.iter().filter(|(_, image)| !image.digest().is_some_and(|it| it.starts_with("sha256:")));
+    let lacking: Vec<_> = lacking.map(|(name, _)| format!("`calico/{name}:v{}`", release.version())).collect();
     if !lacking.is_empty() {
         context.report(&DIGESTS, lacking.join(", "));
     }
-    let body = json!({ "spec": { "images": entries } });
+    let entry = |(name, image): &(&str, Image)| json!({ "image": format!("calico/{name}"), "digest": image.digest() });
+    let body = json!({ "spec": { "images": images.iter().map(entry).collect::<Vec<_>>() } });
     Some(Object::build(OPERATOR_API, "ImageSet", &format!("calico-v{}", release.version()), None, body))
 }

@@ -22,7 +22,6 @@ use crate::calico::resource::installation::{
 };
 use crate::calico::resource::values::{LogSeverity, Switch};
 use crate::format::kubernetes::Object;
-use crate::lean::{Collection, Gather};
 use crate::model::ClusterContext;
 use crate::model::plan::ClusterView;
 
@@ -36,10 +35,7 @@ pub(crate) fn add(context: &mut ClusterContext<'_>) {
     context.in_field(field, |context| {
         let spec = installation(context, release, addressing, operator);
         let image_set = images::add(context, release, operator, spec.image_pull_secrets.as_deref());
-        let mut settings = Vec::new();
-        settings.add_all(endpoint(context.cluster()));
-        settings.add_all(image_set);
-        context.add_manifest(Step::OperatorSettings.manifest(settings));
+        context.add_manifest(Step::OperatorSettings.manifest(endpoint(context.cluster()).into_iter().chain(image_set)));
 
         let others = [
             // With native CRDs this runs the webhooks that enforce tiers' rights, and no API server.
@@ -47,13 +43,11 @@ pub(crate) fn add(context: &mut ClusterContext<'_>) {
             ("Goldmane", operator.runs_goldmane()),
             ("Whisker", operator.has_whisker),
         ];
-        let mut objects = vec![Resource::new("default", spec).object()];
-        for &(kind, is_wanted) in &others {
-            if is_wanted {
-                objects.push(Object::build(OPERATOR_API, kind, "default", None, json!({ "spec": {} })));
-            }
-        }
-        context.add_manifest(Step::Installation.manifest(objects));
+        let others = others.into_iter().filter(|(_, is_wanted)| *is_wanted);
+        let others = others.map(|(kind, _)| Object::build(OPERATOR_API, kind, "default", None, json!({ "spec": {} })));
+        context.add_manifest(
+            Step::Installation.manifest([Resource::new("default", spec).object()].into_iter().chain(others)),
+        );
     });
 }
 
@@ -101,7 +95,7 @@ fn network(cluster: &ClusterView, release: &Release, addressing: &Addressing, op
 }
 
 fn detection(method: Autodetection) -> Detection {
-    let list = |patterns: &[_]| patterns.iter().map(ToString::to_string).gather::<Vec<_>>().join(",");
+    let list = |patterns: &[_]| patterns.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
     match method {
         Autodetection::FirstFound => Detection::FirstFound(true),
         Autodetection::CanReach(destination) => Detection::CanReach(destination.host().to_owned()),

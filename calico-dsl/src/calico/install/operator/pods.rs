@@ -12,7 +12,6 @@ use crate::calico::resource::unless_empty;
 use crate::format::container::Container;
 use crate::format::kubernetes::{PodSettings, Workload};
 use crate::format::without_unset;
-use crate::lean::Order;
 use crate::model::ClusterContext;
 use crate::model::pass::Claim;
 use crate::value::Name;
@@ -36,7 +35,7 @@ pub(super) fn add(
         context.in_field(controller.field, |context| add_controller(context, release, controller, spec));
         secrets.extend_from_slice(&controller.pod.pull_secrets);
     }
-    secrets.order();
+    secrets.sort();
     secrets.dedup();
     spec.image_pull_secrets = unless_empty(secrets.into_iter().map(|name| SecretName { name }));
 }
@@ -50,10 +49,7 @@ fn add_node(context: &mut ClusterContext<'_>, release: &Release, pod: &PodSettin
     refuse(
         context,
         "calico-node",
-        &[
-            (own["updateStrategy"]["type"] == "OnDelete", "`UpdateStrategy::OnDelete`"),
-            (has_spread(&own), "a `Spread`"),
-        ],
+        [(own["updateStrategy"]["type"] == "OnDelete", "`UpdateStrategy::OnDelete`"), (has_spread(&own), "a `Spread`")],
     );
     spec.node_update_strategy = own.get("updateStrategy").cloned();
     // Its pods tolerate every taint, and a list here would replace that.
@@ -65,7 +61,7 @@ fn add_typha(context: &mut ClusterContext<'_>, typha: &Typha, spec: &mut Install
     refuse(
         context,
         "Typha",
-        &[
+        [
             (typha.replicas.is_some(), "the number of replicas, which follows from the nodes,"),
             (typha.tls.is_some(), "`TyphaTls`, in place of the operator's own certificates,"),
             (own["strategy"]["type"] == "Recreate", "`UpdateStrategy::Recreate`"),
@@ -90,7 +86,7 @@ fn add_controller(
     refuse(
         context,
         "kube-controllers",
-        &[
+        [
             (![NAMESPACE, OPERATED_NAMESPACE].contains(&controller.namespace), "another namespace"),
             (own["strategy"]["type"] == "RollingUpdate", "a rolling update"),
             (has_spread(&own), "a `Spread`"),
@@ -122,24 +118,10 @@ fn has_spread(workload: &Value) -> bool {
     workload["template"]["spec"]["topologySpreadConstraints"].is_array()
 }
 
-fn refuse(context: &mut ClusterContext<'_>, program: &str, settings: &[(bool, &str)]) {
-    for (is_stated, setting) in settings {
-        if *is_stated {
-            context.report(&CANNOT, format_args!("{setting} for {program}"));
-        }
+fn refuse<const N: usize>(context: &mut ClusterContext<'_>, program: &str, settings: [(bool, &str); N]) {
+    for (_, setting) in settings.into_iter().filter(|(is_stated, _)| *is_stated) {
+        context.report(&CANNOT, format_args!("{setting} for {program}"));
     }
-}
-
-/// The name and the resources of each container that has any.
-fn sized(containers: &Value) -> Vec<Value> {
-    let Value::Array(containers) = containers else { return Vec::new() };
-    let mut sized = Vec::new();
-    for container in containers {
-        if container["resources"].is_object() {
-            sized.push(json!({ "name": container["name"], "resources": container["resources"] }));
-        }
-    }
-    sized
 }
 
 /// What the operator is to lay over its own workload. `None` if that is nothing.
@@ -147,10 +129,14 @@ fn overrides(workload: &Value, tolerations: Value, strategy: Value) -> Option<Va
     let (mut metadata, pod) = (workload["template"]["metadata"].clone(), &workload["template"]["spec"]);
     // The selector's label is the operator's own.
     metadata.get_mut("labels")?.as_object_mut()?.remove("k8s-app");
+    let sized = |list: &str| -> Vec<_> {
+        let containers = pod[list].as_array().into_iter().flatten().filter(|it| it["resources"].is_object());
+        containers.map(|it| json!({ "name": it["name"], "resources": it["resources"] })).collect()
+    };
     let pod = without_unset(json!({
         "affinity": pod["affinity"],
-        "containers": sized(&pod["containers"]),
-        "initContainers": sized(&pod["initContainers"]),
+        "containers": sized("containers"),
+        "initContainers": sized("initContainers"),
         "nodeSelector": pod["nodeSelector"],
         "tolerations": tolerations,
         "topologySpreadConstraints": pod["topologySpreadConstraints"],

@@ -6,11 +6,12 @@ use super::part::Operator;
 use super::rules::{AWAITS_POOLS, IDLE_FAMILY, POOL};
 use crate::calico::common::order::Step;
 use crate::calico::datastore::CalicoApi;
-use crate::calico::pool::{Addressing, HostLocalIpam, Tunnel};
+use crate::calico::pool::{Addressing, HostLocalIpam, Pool, Tunnel};
 use crate::calico::resource::installation::{InstalledPool, Network, RoutingMode};
 use crate::calico::resource::pool::IpPoolSpec;
 use crate::calico::resource::values::Switch;
 use crate::calico::resource::{Kind, Resource};
+use crate::format::kubernetes::Object;
 use crate::model::ClusterContext;
 
 /// `maxItems` of `ipPools`.
@@ -23,13 +24,9 @@ pub(super) fn take(
     addressing: &Addressing,
     network: &Network,
 ) -> Vec<InstalledPool> {
-    let mut offered = HashSet::new();
-    for pool in addressing.pools() {
-        // On a new cluster, the operator refuses a pool outside the pod range that kubeadm has recorded.
-        if !operator.leaves_pools && !pool.is_outside_pod_range() {
-            offered.insert(pool.name());
-        }
-    }
+    // On a new cluster, the operator refuses a pool outside the pod range that kubeadm has recorded.
+    let offered = addressing.pools().filter(|pool| !operator.leaves_pools && !pool.is_outside_pod_range());
+    let offered: HashSet<_> = offered.map(Pool::name).collect();
     let (mut installed, mut rest) = (Vec::new(), Vec::new());
     for object in context.objects_of(&Step::Pools.manifest([])) {
         let pool = Resource::read(object).and_then(Result::ok).filter(|_| offered.contains(object.name()));
@@ -38,22 +35,12 @@ pub(super) fn take(
             None => rest.push(object.clone()),
         }
     }
-    if addressing.makes_default_pool
-        && let Some(pool) = default_pool()
-    {
-        installed.push(pool);
-    }
+    installed.extend(addressing.makes_default_pool.then(default_pool).flatten());
     check(context, addressing, network, &installed);
 
     // Without an API to write through, the operator makes its pools only in a cluster that has none.
-    let (mut later, mut first) = (Vec::new(), Vec::new());
-    for object in rest {
-        if IpPoolSpec::is_kind_of(&object) && !installed.is_empty() {
-            later.push(object);
-        } else {
-            first.push(object);
-        }
-    }
+    let is_later = |object: &Object| IpPoolSpec::is_kind_of(object) && !installed.is_empty();
+    let (later, first): (Vec<_>, Vec<_>) = rest.into_iter().partition(is_later);
     context.replace_manifest(Step::Pools.manifest(first));
     context.add_manifest(Step::LaterPools.manifest(later));
     installed
@@ -79,20 +66,13 @@ fn check(context: &mut ClusterContext<'_>, addressing: &Addressing, network: &Ne
         Some(RoutingMode::FelixIpipOnly) => tunnel == Tunnel::Ipip,
         Some(RoutingMode::Bird) | None => false,
     };
-    let mut names = HashSet::new();
-    for pool in installed {
-        names.insert(pool.name.as_str());
-    }
-    for pool in &addressing.pools {
-        if !names.contains(pool.name()) || is_host_local || pool.tunnel() == Tunnel::Vxlan || is_routed(pool.tunnel()) {
-            continue;
-        }
+    let names: HashSet<_> = installed.iter().map(|pool| pool.name.as_str()).collect();
+    let installed = addressing.pools.iter().filter(|pool| names.contains(pool.name()));
+    for pool in installed.filter(|pool| !is_host_local && pool.tunnel() != Tunnel::Vxlan && !is_routed(pool.tunnel())) {
         let detail = format!("{} is not VXLAN, and needs `Bird` or `Felix::with_cluster_routes`", pool.title());
         context.in_field(pool.field, |context| context.report(&POOL, detail));
     }
-    for pool in addressing.all() {
-        if !pool.is_disabled() && !addressing.assigns(pool.family()) {
-            context.in_field(pool.field, |context| context.report(&IDLE_FAMILY, pool.title()));
-        }
+    for pool in addressing.all().filter(|pool| !pool.is_disabled() && !addressing.assigns(pool.family())) {
+        context.in_field(pool.field, |context| context.report(&IDLE_FAMILY, pool.title()));
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::group::Group;
 use crate::calico::common::capability::{HAS_DATASTORE, HAS_VERSION, needs};
@@ -41,13 +41,12 @@ impl Header {
 
     /// The object of one of Calico's kinds.
     pub(crate) fn declare(&self, kind: &str, spec: &impl Serialize) -> Declared {
-        self.declare_in(API_VERSION, kind, json!(spec))
+        self.declare_in(API_VERSION, kind, spec)
     }
 
-    pub(super) fn declare_in(&self, api_version: &str, kind: &str, spec: Value) -> Declared {
+    pub(super) fn declare_in(&self, api_version: &str, kind: &str, spec: &impl Serialize) -> Declared {
         let labels = Some(&self.labels).filter(|labels| !labels.is_empty());
-        let mut body = json!({ "metadata": { "labels": labels } });
-        body["spec"] = spec;
+        let mut body = json!({ "metadata": { "labels": labels }, "spec": spec });
         drop_unset(&mut body);
         let object = Object::build(api_version, kind, &self.name, self.namespace.as_ref(), body);
         Declared { object, groups: Vec::new() }

@@ -6,7 +6,6 @@ use super::group::Group;
 use super::rule::Rule;
 use super::tier::Tier;
 use crate::calico::resource::policy::{Direction, PolicySpec, TierSpec};
-use crate::lean::Collection;
 use crate::value::Name;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +23,7 @@ impl Draft {
     }
 
     pub fn add<S>(&mut self, direction: Direction, rule: Rule<S>) {
-        self.groups.add_all(rule.groups());
+        self.groups.extend(rule.groups());
         self.spec.add(direction, rule.specs());
     }
 
@@ -39,11 +38,7 @@ impl Draft {
         if spec.tier() != TierSpec::DEFAULT && !header.name.starts_with(&prefix) {
             header.name.insert_str(0, &prefix);
         }
-        let policy = Declared { groups, ..header.declare(kind, &spec) };
-        match tier {
-            Some(tier) => vec![tier.declared(), policy],
-            None => vec![policy],
-        }
+        tier.iter().map(Tier::declared).chain([Declared { groups, ..header.declare(kind, &spec) }]).collect()
     }
 }
 

@@ -1,13 +1,13 @@
 //! The interfaces of hosts that policy applies to.
 
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 use super::declared::{CURRENT, Declared, Header};
 use super::grammar::{InterfaceName, PortName};
-use crate::calico::resource::Kind;
 use crate::calico::resource::endpoint::{EndpointPort, HostEndpointSpec};
 use crate::calico::resource::policy_rule::Protocol;
-use crate::lean::{Gather, Order};
+use crate::calico::resource::{Kind, unless_empty};
 use crate::model::{Component, Host, Publisher};
 use crate::rule::Facts;
 use crate::value::{Label, Name};
@@ -30,17 +30,13 @@ use crate::value::{Label, Name};
 pub struct HostEndpoint(Header, HostEndpointSpec);
 
 impl HostEndpoint {
-    fn of(host: &Host, suffix: &str, interface: Option<&str>, mut addresses: Vec<IpAddr>) -> Self {
+    fn of(host: &Host, suffix: &str, interface: Option<&str>, addresses: impl Iterator<Item = IpAddr>) -> Self {
         let mut header = Header::new(format_args!("{}-{suffix}", host.name()), None);
-        for label in host.labels() {
-            header.add_label(label);
-        }
-        addresses.order();
-        addresses.dedup();
+        host.labels().iter().for_each(|label| header.add_label(label));
         let spec = HostEndpointSpec {
             node: Some(host.name().to_string()),
             interface_name: interface.map(str::to_owned),
-            expected_ips: (!addresses.is_empty()).then_some(addresses),
+            expected_ips: unless_empty(addresses.collect::<BTreeSet<_>>()),
             profiles: Some(vec![HostEndpointSpec::ALLOW.to_owned()]),
             ports: None,
         };
@@ -49,19 +45,19 @@ impl HostEndpoint {
 
     /// The endpoint `HOST-link`, for the interface that holds the host's address.
     pub fn on_link(host: &Host) -> Self {
-        Self::of(host, "link", None, host.addresses().gather())
+        Self::of(host, "link", None, host.addresses())
     }
 
     /// The endpoint `HOST-all`, for every interface without an endpoint of its own, loopback and tunnels included.
     pub fn on_all_interfaces(host: &Host) -> Self {
-        Self::of(host, "all", Some("*"), host.addresses().gather())
+        Self::of(host, "all", Some("*"), host.addresses())
     }
 
     /// The endpoint `HOST-INTERFACE`. Rules that select it match these addresses, which are also how `reach` knows
     /// whether it is the interface that holds the host's address.
     pub fn on_interface(host: &Host, interface: InterfaceName, addresses: impl IntoIterator<Item = IpAddr>) -> Self {
         let suffix = interface.as_str().to_ascii_lowercase().replace(['_', '.'], "-");
-        Self::of(host, suffix.trim_end_matches('-'), Some(interface.as_str()), addresses.gather())
+        Self::of(host, suffix.trim_end_matches('-'), Some(interface.as_str()), addresses.into_iter())
     }
 
     /// An endpoint that no selector takes for its host, and that stands for no address.

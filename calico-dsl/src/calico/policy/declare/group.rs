@@ -1,7 +1,6 @@
 //! Addresses that the plan knows, and that rules name through a network set which the plan writes.
 
 use crate::calico::resource::policy_rule::Entity;
-use crate::lean::Gather;
 use crate::selector;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,7 +30,7 @@ impl Group {
         };
         match self {
             Self::Hosts => format!("{prefix}-hosts"),
-            Self::Role(name) => format!("{prefix}-role{}", name.chars().map(letter).gather::<String>()),
+            Self::Role(name) => format!("{prefix}-role{}", name.chars().map(letter).collect::<String>()),
             Self::ControlPlane => format!("{prefix}-control-plane"),
             Self::Etcd => format!("{prefix}-etcd"),
             Self::Routers => format!("{prefix}-routers"),

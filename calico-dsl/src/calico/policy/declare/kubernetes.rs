@@ -1,7 +1,5 @@
 //! Kubernetes' own NetworkPolicy.
 
-use serde_json::json;
-
 use super::declared::{CURRENT, Declared, Header};
 use super::ports::Ports;
 use crate::calico::resource::kubernetes_policy::{
@@ -10,7 +8,6 @@ use crate::calico::resource::kubernetes_policy::{
 use crate::calico::resource::policy::Direction;
 use crate::calico::resource::policy_rule::{PortSpec, Protocol};
 use crate::calico::resource::{Kind, unless_empty};
-use crate::lean::Collection;
 use crate::model::{Component, Publisher};
 use crate::rule::Facts;
 use crate::value::{Cidr, Label, LabelKey, Name};
@@ -85,7 +82,7 @@ impl Component for KubernetesNetworkPolicy {
     const FACTS: Facts = Facts::cluster(CURRENT);
 
     fn publish(&self, publisher: &mut Publisher<'_>) {
-        publisher.claim(self.0.declare_in("networking.k8s.io/v1", "NetworkPolicy", json!(self.spec())));
+        publisher.claim(self.0.declare_in("networking.k8s.io/v1", "NetworkPolicy", &self.spec()));
     }
 }
 
@@ -140,17 +137,12 @@ impl KubernetesRule {
 
     fn with_ports(mut self, protocol: u8, ports: Ports) -> Self {
         let entry = |port, end_port| PortEntry { protocol: Some(Protocol::new(protocol)), port, end_port };
-        let entries = self.ports.get_or_insert_default();
-        let Some(ports) = ports.0 else {
-            entries.push(entry(None, None));
-            return self;
+        let of = |port| match port {
+            PortSpec::Range(low, high) => entry(Some(PortSpec::Range(low, low)), (high != low).then_some(high)),
+            name => entry(Some(name), None),
         };
-        for port in ports {
-            entries.push(match port {
-                PortSpec::Range(low, high) => entry(Some(PortSpec::Range(low, low)), (high != low).then_some(high)),
-                name => entry(Some(name), None),
-            });
-        }
+        let entries = ports.0.map_or(vec![entry(None, None)], |ports| ports.into_iter().map(of).collect());
+        self.ports.get_or_insert_default().extend(entries);
         self
     }
 
@@ -199,8 +191,7 @@ impl KubernetesSelector {
     fn requiring(mut self, key: &str, operator: Operator, value: Option<&str>) -> Self {
         let all = self.0.match_expressions.get_or_insert_default();
         match all.iter_mut().find(|known| known.key == key && known.operator == operator) {
-            Some(Requirement { values: Some(values), .. }) => values.add_all(value.map(str::to_owned)),
-            Some(_) => {}
+            Some(known) => known.values.iter_mut().for_each(|values| values.extend(value.map(str::to_owned))),
             None => {
                 all.push(Requirement { key: key.to_owned(), operator, values: value.map(|it| vec![it.to_owned()]) })
             }

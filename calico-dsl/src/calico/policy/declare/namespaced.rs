@@ -65,8 +65,6 @@ impl Component for NetworkPolicy {
     const FACTS: Facts = Facts::cluster(CURRENT);
 
     fn publish(&self, publisher: &mut Publisher<'_>) {
-        for declared in self.declared(NamespacedSpec::NAME) {
-            publisher.claim(declared);
-        }
+        self.declared(NamespacedSpec::NAME).into_iter().for_each(|declared| publisher.claim(declared));
     }
 }

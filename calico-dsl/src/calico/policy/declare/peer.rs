@@ -4,7 +4,6 @@ use super::grammar::LabelSelector;
 use super::group::Group;
 use crate::calico::pool::{Encapsulation, IpPool};
 use crate::calico::resource::policy_rule::{Accounts, Entity};
-use crate::lean::Gather;
 use crate::model::NodeRole;
 use crate::selector;
 use crate::value::{Cidr, Name};
@@ -59,7 +58,7 @@ impl Peer {
     /// The addresses in these ranges. A rule with ranges of both families becomes one for each, and an empty list is
     /// an error in `plan()`.
     pub fn ranges(ranges: impl IntoIterator<Item = Cidr>) -> Self {
-        Self::of(Entity { nets: Some(ranges.into_iter().gather()), ..Entity::ANY })
+        Self::of(Entity { nets: Some(ranges.into_iter().collect()), ..Entity::ANY })
     }
 
     /// The range of one pool, which also holds the addresses of the nodes' tunnels.

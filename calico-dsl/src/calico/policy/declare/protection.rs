@@ -5,7 +5,6 @@ use std::net::IpAddr;
 use crate::calico::common::capability::{CONTROLLER, HAS_DATASTORE, HAS_VERSION, needs, only};
 use crate::calico::common::claims::NeedsHostEndpoints;
 use crate::calico::release::Feature;
-use crate::lean::Gather;
 use crate::model::{Component, Publisher};
 use crate::rule::{Clause, Facts, rules};
 use crate::value::Cidr;
@@ -49,7 +48,7 @@ impl HostProtection {
     pub fn administered_from(administrators: impl IntoIterator<Item = Cidr>) -> Self {
         let (control_plane, resolvers, failsafe_ranges) = Default::default();
         Self {
-            administrators: administrators.into_iter().gather(),
+            administrators: administrators.into_iter().collect(),
             ssh_port: 22,
             control_plane,
             resolvers,
@@ -70,13 +69,13 @@ impl HostProtection {
     /// [`ApiServer`](crate::calico::ApiServer).
     #[must_use]
     pub fn with_control_plane(self, addresses: impl IntoIterator<Item = IpAddr>) -> Self {
-        Self { control_plane: addresses.into_iter().gather(), ..self }
+        Self { control_plane: addresses.into_iter().collect(), ..self }
     }
 
     /// The name servers that the hosts and the cluster's DNS pods ask. By default they may be at any address.
     #[must_use]
     pub fn with_resolvers(self, addresses: impl IntoIterator<Item = IpAddr>) -> Self {
-        Self { resolvers: addresses.into_iter().gather(), ..self }
+        Self { resolvers: addresses.into_iter().collect(), ..self }
     }
 
     /// Keeps the inbound failsafe ports of the API server, etcd, Typha and BGP to these ranges, which should hold all
@@ -84,7 +83,7 @@ impl HostProtection {
     /// the list restarts Felix on every node.
     #[must_use]
     pub fn with_failsafe_ranges(self, ranges: impl IntoIterator<Item = Cidr>) -> Self {
-        Self { failsafe_ranges: ranges.into_iter().gather(), ..self }
+        Self { failsafe_ranges: ranges.into_iter().collect(), ..self }
     }
 
     /// Whether the hosts may reach each other on every port, and with them the pods whose pool has NAT; by default

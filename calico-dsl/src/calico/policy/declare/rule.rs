@@ -9,7 +9,6 @@ use super::peer::Peer;
 use super::ports::Ports;
 use super::shape::{AnyProtocol, FromService, ToService, WithHttp, WithIcmp, WithNumber, WithPeers, WithPorts};
 use crate::calico::resource::policy_rule::{Action, Entity, Http, HttpPath, Icmp, Protocol, RuleSpec, ServiceName};
-use crate::lean::Order;
 use crate::value::{AbsolutePath, Cidr, Family, Name};
 
 /// One rule of a Calico policy: an action for the packets that meet all its conditions.
@@ -188,41 +187,33 @@ impl<S> Rule<S> {
 ///
 /// A rule that only excludes ranges of one family still holds for the other, though Felix would skip it there.
 pub(crate) fn by_family(mut rule: RuleSpec) -> Vec<RuleSpec> {
-    rule.source.take_if(|entity| *entity == Entity::ANY);
-    rule.destination.take_if(|entity| *entity == Entity::ANY);
-    if !has_ranges(&rule) {
+    for entity in [&mut rule.source, &mut rule.destination] {
+        entity.take_if(|entity| *entity == Entity::ANY);
+    }
+    if rule.range_lists().next().is_none() {
         return vec![rule];
     }
-    let mut parts = Vec::new();
-    for family in Family::BOTH {
+    let of_family = |family: Family| {
         let (mut part, version) = (rule.clone(), family.choose(4, 6));
-        if rule.ip_version.is_none_or(|own| own == version)
-            && narrow(&mut part.source, family)
-            && narrow(&mut part.destination, family)
-        {
-            part.ip_version = (!has_ranges(&part)).then_some(version);
-            parts.push(part);
+        let keep = |ranges: &mut Vec<Cidr>| {
+            ranges.retain(|range| range.family() == family);
+            ranges.sort();
+            ranges.dedup();
+            ranges.is_empty()
+        };
+        for entity in [&mut part.source, &mut part.destination].into_iter().flatten() {
+            entity.not_nets.take_if(keep);
+            if entity.nets.as_mut().is_some_and(keep) {
+                return None;
+            }
         }
-    }
+        let has_no_ranges = part.range_lists().next().is_none();
+        part.ip_version = has_no_ranges.then_some(version);
+        rule.ip_version.is_none_or(|own| own == version).then_some(part)
+    };
+    let parts: Vec<_> = Family::BOTH.into_iter().filter_map(of_family).collect();
     // What fits neither family stays as it is, and is reported.
     if parts.is_empty() { vec![rule] } else { parts }
-}
-
-fn has_ranges(rule: &RuleSpec) -> bool {
-    rule.range_lists().next().is_some()
-}
-
-/// Keeps one side of a rule to the ranges of that family, and says whether it can still match.
-fn narrow(side: &mut Option<Entity>, family: Family) -> bool {
-    let Some(entity) = side else { return true };
-    let keep = |ranges: &mut Vec<Cidr>| {
-        ranges.retain(|range| range.family() == family);
-        ranges.order();
-        ranges.dedup();
-        ranges.is_empty()
-    };
-    entity.not_nets.take_if(keep);
-    !entity.nets.as_mut().is_some_and(keep)
 }
 
 impl Rule<WithPorts> {

@@ -5,13 +5,12 @@ use std::collections::BTreeSet;
 use super::declared::{CURRENT, Header};
 use crate::calico::resource::endpoint::SetSpec;
 use crate::calico::resource::{Kind, unless_empty};
-use crate::lean::Gather;
 use crate::model::{Component, Publisher};
 use crate::rule::Facts;
 use crate::value::{Cidr, Label, Name};
 
 fn spec(ranges: impl IntoIterator<Item = Cidr>) -> SetSpec {
-    let ranges: BTreeSet<_> = ranges.into_iter().gather();
+    let ranges: BTreeSet<_> = ranges.into_iter().collect();
     SetSpec { nets: unless_empty(ranges.into_iter().map(Into::into)) }
 }
 

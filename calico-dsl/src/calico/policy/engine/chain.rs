@@ -10,8 +10,7 @@ use super::subject::Subject;
 use super::trace::{Reason, Role, Site, Step};
 use super::truth::Truth;
 use crate::calico::resource::endpoint::HostEndpointSpec;
-use crate::calico::resource::policy_rule::{Action, Icmp, PortSpec, Protocol, list};
-use crate::lean::Gather;
+use crate::calico::resource::policy_rule::{Action, Icmp, PortSpec, Protocol};
 use crate::value::Family;
 
 /// The first and the last port that it may be.
@@ -53,13 +52,11 @@ impl Exits {
 
     /// The verdict, where `rest` gives it for a packet that was not dropped, by whether it was allowed.
     pub fn then(self, rest: impl Fn(bool) -> Truth) -> Truth {
-        let is_allowed = match (self.allow, self.onward) {
-            (false, false) => return if self.deny { Truth::No } else { Truth::Maybe },
-            (true, true) => Truth::Maybe,
-            (allow, _) => Truth::from(allow),
-        };
-        let passes = is_allowed.by_cases(rest);
-        if self.deny { passes.either(Truth::No) } else { passes }
+        Truth::one_of(
+            [self.deny.then_some(Truth::No), self.allow.then(|| rest(true)), self.onward.then(|| rest(false))]
+                .into_iter()
+                .flatten(),
+        )
     }
 }
 
@@ -75,10 +72,8 @@ pub(super) struct Walk<'w> {
 }
 
 impl Walk<'_> {
-    pub fn note(&self, site: Site, happens: Truth, reason: &dyn Fn() -> Reason) {
-        if let Some(steps) = &self.steps
-            && happens != Truth::No
-        {
+    pub fn note(&self, site: Site, happens: Truth, reason: impl FnOnce() -> Reason) {
+        if let Some(steps) = self.steps.as_ref().filter(|_| happens != Truth::No) {
             let step = Step { site, reason: reason(), is_certain: happens == Truth::Yes };
             if !steps.borrow().contains(&step) {
                 steps.borrow_mut().push(step);
@@ -88,7 +83,7 @@ impl Walk<'_> {
 
     /// Notes something that Felix or the kernel does by itself, and returns whether the packet passes.
     pub fn built_in(&self, site: Site, passes: Truth, text: &'static str) -> Truth {
-        self.note(site, Truth::Yes, &|| Reason::BuiltIn(text, passes));
+        self.note(site, Truth::Yes, || Reason::BuiltIn(text, passes));
         passes
     }
 
@@ -97,41 +92,25 @@ impl Walk<'_> {
         if self.steps.is_some() { first.min(second()) } else { first.and(second) }
     }
 
-    /// Whether a packet's port is among these. It narrows `until` to where the answer changes.
+    /// Whether a packet's port is among these.
     pub fn within(&self, (first, last): Span, low: u16, high: u16) -> Truth {
         if (first, last) == (self.port, self.port) && first <= high {
             self.until.set(self.until.get().min(if first < low { low - 1 } else { high }));
         }
-        if high < first || last < low {
-            Truth::No
-        } else if low <= first && last <= high {
-            Truth::Yes
-        } else {
-            Truth::Maybe
-        }
+        Truth::from(first <= high && low <= last)
+            .and(|| if low <= first && last <= high { Truth::Yes } else { Truth::Maybe })
     }
 
     /// Whether one of the failsafes has the port of that end, and the address of that end, of a packet.
     pub fn is_among(&self, failsafes: &[Failsafe], packet: &Packet<'_>, port_end: usize, peer_end: usize) -> Truth {
-        let mut any = Truth::No;
-        for failsafe in failsafes {
-            if failsafe.protocol == packet.protocol {
-                let is_peer =
-                    failsafe.peers.as_ref().map_or(Truth::Yes, |it| it.holds(packet.addresses[peer_end].range));
-                any = any.max(is_peer.and(|| self.within(packet.ports[port_end], failsafe.port, failsafe.port)));
-            }
-        }
-        any
+        Truth::any(failsafes.iter().filter(|it| it.protocol == packet.protocol).map(|failsafe| {
+            let is_peer = failsafe.peers.as_ref().map_or(Truth::Yes, |it| it.holds(packet.addresses[peer_end].range));
+            is_peer.and(|| self.within(packet.ports[port_end], failsafe.port, failsafe.port))
+        }))
     }
 
     fn has_address(&self, side: &Side, address: &Address) -> Truth {
-        let is_selected = |at: usize| {
-            let mut any = Truth::No;
-            for (holder, holds) in &address.holders {
-                any = any.max(holder.selected[at].min(*holds));
-            }
-            any
-        };
+        let is_selected = |at: usize| Truth::any(address.holders.iter().map(|(it, holds)| it.selected[at].min(*holds)));
         let is_inside = |at: usize| self.scene.ruleset.ranges.all[at].holds(address.range);
         side.selector
             .map_or(Truth::Yes, is_selected)
@@ -140,52 +119,30 @@ impl Walk<'_> {
             .and(|| !side.not_ranges.map_or(Truth::No, is_inside))
     }
 
-    fn is_port(&self, packet: &Packet<'_>, end: usize, protocol: u8, port: u16) -> Truth {
-        if protocol == packet.protocol { self.within(packet.ports[end], port, port) } else { Truth::No }
-    }
-
-    /// A name stands for the address and the port of each selected endpoint that declares it.
-    fn has_named_port(&self, side: &Side, packet: &Packet<'_>, end: usize, name: &str) -> Truth {
-        let mut any = Truth::No;
-        for (holder, holds) in &packet.addresses[end].holders {
-            let is_selected = side.selector.map_or(*holds, |at| holder.selected[at].min(*holds));
-            if is_selected == Truth::No {
-                continue;
-            }
-            let Some(ports) = &holder.traits.ports else {
-                any = any.max(Truth::Maybe);
-                continue;
-            };
-            for (declared, protocol, port) in ports {
-                if declared == name {
-                    any = any.max(is_selected.min(self.is_port(packet, end, *protocol, *port)));
-                }
-            }
-        }
-        any
-    }
-
     fn has_port(&self, side: &Side, packet: &Packet<'_>, end: usize) -> Truth {
+        let span = packet.ports[end];
+        let is_port = |protocol, port| Truth::from(protocol == packet.protocol).and(|| self.within(span, port, port));
+        // A name stands for the address and the port of each selected endpoint that declares it.
+        let is_named = |name: &str| {
+            Truth::any(packet.addresses[end].holders.iter().map(|(holder, holds)| {
+                let declares = || match &holder.traits.ports {
+                    Some(ports) => Truth::any(ports.iter().filter(|it| it.0 == name).map(|it| is_port(it.1, it.2))),
+                    None => Truth::Maybe,
+                };
+                side.selector.map_or(*holds, |at| holder.selected[at].min(*holds)).and(declares)
+            }))
+        };
         let is_among = |ports: &[PortSpec]| {
-            let mut any = Truth::No;
-            for port in ports {
-                any = any.max(match port {
-                    PortSpec::Range(low, high) => self.within(packet.ports[end], *low, *high),
-                    PortSpec::Name(name) => self.has_named_port(side, packet, end, name),
-                });
-            }
-            any
+            Truth::any(ports.iter().map(|port| match port {
+                PortSpec::Range(low, high) => self.within(span, *low, *high),
+                PortSpec::Name(name) => is_named(name),
+            }))
         };
-        let is_of_service = || {
-            let Some(ports) = &side.service_ports else { return Truth::Yes };
-            let mut any = Truth::No;
-            for (protocol, port) in ports {
-                any = any.max(self.is_port(packet, end, *protocol, *port));
-            }
-            any
-        };
-        let is_listed = if side.ports.is_empty() { Truth::Yes } else { is_among(&side.ports) };
-        is_listed.and(|| !is_among(&side.not_ports)).and(is_of_service)
+        let of_service = |ports: &Vec<(u8, u16)>| Truth::any(ports.iter().map(|it| is_port(it.0, it.1)));
+        Truth::from(side.ports.is_empty())
+            .or(|| is_among(&side.ports))
+            .and(|| !is_among(&side.not_ports))
+            .and(|| side.service_ports.as_ref().map_or(Truth::Yes, of_service))
     }
 
     fn matches(&self, rule: &Rule, packet: &Packet<'_>) -> Truth {
@@ -212,12 +169,13 @@ impl Walk<'_> {
 
     /// Adds the ways in which a policy's rules may decide, with a Pass as `onward`. Returns whether none may.
     fn rules(&self, policy: usize, applies: Truth, site: Site, packet: &Packet<'_>, exits: &mut Exits) -> bool {
-        for rule in list(&self.scene.ruleset.policies[policy].rules[site.direction as usize]) {
-            let matches = if rule.action == Action::Log { Truth::No } else { self.matches(rule, packet) };
+        let rules = self.scene.ruleset.policies[policy].rules[site.direction as usize].iter().flatten();
+        for rule in rules.filter(|rule| rule.action != Action::Log) {
+            let matches = self.matches(rule, packet);
             if matches == Truth::No {
                 continue;
             }
-            self.note(site, matches.min(applies), &|| Reason::Rule { policy, place: rule.place, action: rule.action });
+            self.note(site, matches.min(applies), || Reason::Rule { policy, place: rule.place, action: rule.action });
             match rule.action {
                 Action::Allow => exits.allow = true,
                 Action::Deny => exits.deny = true,
@@ -250,7 +208,7 @@ impl Walk<'_> {
                 ruleset.tiers[tier_of(&tier[0])].denies && matches!(site.stage, Stage::Forward | Stage::Normal);
             if is_open && denies {
                 let happens = if is_idle || exits.allow || exits.onward { Truth::Maybe } else { Truth::Yes };
-                self.note(site, happens, &|| Reason::EndOfTier(tier.iter().map(|(policy, _)| *policy).gather()));
+                self.note(site, happens, || Reason::EndOfTier(tier.iter().map(|(policy, _)| *policy).collect()));
                 exits.deny = true;
             }
             exits.onward |= is_idle || (is_open && !denies);
@@ -284,7 +242,7 @@ impl Walk<'_> {
                         return exits.then(|_| Truth::Yes);
                     }
                 }
-                self.note(site, if exits.allow { Truth::Maybe } else { Truth::Yes }, &|| Reason::NoProfile(*author));
+                self.note(site, if exits.allow { Truth::Maybe } else { Truth::Yes }, || Reason::NoProfile(*author));
                 if exits.allow { Truth::Maybe } else { Truth::No }
             }
         })

@@ -1,6 +1,6 @@
 //! The two ends of a connection: where each is, and what policy can see of its address.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
 
 use super::pools::Pool;
@@ -8,7 +8,6 @@ use super::ranges::hull;
 use super::scene::Scene;
 use super::settings::Settings;
 use super::subject::Subject;
-use super::table::Table;
 use super::truth::Truth;
 use super::wiring::Wiring;
 use crate::value::{Cidr, Family};
@@ -57,27 +56,15 @@ impl End<'_> {
 impl Scene<'_> {
     /// An address in the range that belongs to this endpoint, and to no other.
     pub fn address_in(&self, range: Cidr, owner: Option<&Subject>) -> Address {
-        let mut holders = Vec::new();
-        for (ranges, set) in &self.sets {
-            let holds = ranges.holds(range);
-            if holds != Truth::No {
-                holders.push((set.clone(), holds));
-            }
-        }
-        if let Some(owner) = owner {
-            holders.push((owner.clone(), Truth::Yes));
-        }
-        Address { range, holders, is_node: Truth::No }
+        let sets = self.sets.iter().map(|(ranges, set)| (set, ranges.holds(range))).filter(|it| it.1 != Truth::No);
+        let holders = sets.chain(owner.map(|owner| (owner, Truth::Yes))).map(|(it, holds)| (it.clone(), holds));
+        Address { range, holders: holders.collect(), is_node: Truth::No }
     }
 
     pub fn address(&self, address: IpAddr) -> Address {
         let wiring = self.host_at(address).and_then(|at| self.nodes[at]).map(|wiring| &self.wirings[wiring]);
         let mut known = self.address_in(Cidr::single(address), wiring.and_then(|wiring| wiring.automatic.as_ref()));
-        if let Some(holders) = self.holders.get(&address) {
-            for holder in holders {
-                known.holders.push((holder.clone(), Truth::Yes));
-            }
-        }
+        known.holders.extend(self.holders.get(&address).into_iter().flatten().map(|it| (it.clone(), Truth::Yes)));
         Address { is_node: wiring.is_some().into(), ..known }
     }
 
@@ -89,40 +76,28 @@ impl Scene<'_> {
         let tunnel = match (shown.next(), shown.next()) {
             (Some(address), None) if !is_encrypted => {
                 let mut known = self.address(*address);
-                if let Some(endpoint) = &wiring.automatic {
-                    known.holders.push((endpoint.clone(), Truth::Yes));
-                }
+                known.holders.extend(wiring.automatic.clone().map(|endpoint| (endpoint, Truth::Yes)));
                 known
             }
-            _ => self.unknown_tunnel_address(wiring, family),
+            _ => {
+                let ranges = self.pod_pools(family).map(|pool| pool.range);
+                let range = hull(ranges).unwrap_or(Cidr::whole(family));
+                let mut vague = self.address_in(range, wiring.automatic.as_ref());
+                // One of the node's own endpoints may expect the address that its tunnel has.
+                if wiring.endpoints().any(|endpoint| Some(endpoint) != wiring.automatic.as_ref()) {
+                    let inside = self
+                        .holders
+                        .iter()
+                        .filter(|(address, _)| range.contains(**address) && self.host_at(**address).is_none());
+                    let own =
+                        inside.flat_map(|(_, holders)| holders).filter(|it| wiring.endpoints().any(|own| own == *it));
+                    vague.holders.extend(own.map(|endpoint| (endpoint.clone(), Truth::Maybe)));
+                }
+                vague
+            }
         };
         let (address, subnet) = (self.address(host.address_of(family)?), host.subnet(family));
         Some(Station { at, wiring, settings, address, subnet, tunnel })
-    }
-
-    /// It is somewhere in the pods' pools.
-    fn unknown_tunnel_address(&self, wiring: &Wiring, family: Family) -> Address {
-        let mut pools = self.pod_pools(family);
-        let mut range = pools.next().map_or(Cidr::whole(family), |pool| pool.range);
-        for pool in pools {
-            range = hull(range, pool.range);
-        }
-        let mut vague = self.address_in(range, wiring.automatic.as_ref());
-        if !wiring.has_endpoint(&|endpoint| Some(endpoint) != wiring.automatic.as_ref()) {
-            return vague;
-        }
-        // One of the node's own endpoints may expect the address that its tunnel has.
-        for (address, holders) in &self.holders {
-            if !range.contains(*address) || self.host_at(*address).is_some() {
-                continue;
-            }
-            for holder in holders {
-                if wiring.has_endpoint(&|own| own == holder) {
-                    vague.holders.push((holder.clone(), Truth::Maybe));
-                }
-            }
-        }
-        vague
     }
 
     pub fn pod_pools(&self, family: Family) -> impl Iterator<Item = &Pool> {
@@ -148,11 +123,8 @@ impl Scene<'_> {
             address = self.address(range.network());
         } else if self.has_node_in(range) {
             address.is_node = Truth::Maybe;
-            for wiring in &self.wirings {
-                for endpoint in wiring.endpoints() {
-                    address.holders.push((endpoint.clone(), Truth::Maybe));
-                }
-            }
+            let endpoints = self.wirings.iter().flat_map(Wiring::endpoints);
+            address.holders.extend(endpoints.map(|endpoint| (endpoint.clone(), Truth::Maybe)));
         }
         End { station: None, pod: None, address, pool: None }
     }
@@ -167,35 +139,34 @@ impl Scene<'_> {
 
     /// A pod whose address is not known, on each of these nodes and in each pool that makes a difference.
     pub fn unplaced(&self, subject: &Subject, nodes: &[usize], family: Family) -> Vec<End<'_>> {
-        let (mut pools, mut seen) = (Vec::new(), Table::default());
+        let (mut pools, mut seen) = (Vec::new(), HashSet::new());
         for pool in self.pod_pools(family) {
-            let mut is_held = Vec::new();
-            for ranges in &self.ruleset.ranges.all {
-                is_held.push(ranges.holds(pool.range));
-            }
-            for (ranges, _) in &self.sets {
-                is_held.push(ranges.holds(pool.range));
-            }
-            if seen.insert((pool.tunnel, pool.is_cross_subnet, pool.has_nat, is_held)) {
-                let address = self.address_in(pool.range, Some(subject));
-                pools.push(End { station: None, pod: Some(subject.clone()), address, pool: Some(*pool) });
-            }
+            let ranges = self.ruleset.ranges.all.iter().chain(self.sets.iter().map(|(ranges, _)| ranges));
+            let likeness = (
+                pool.tunnel,
+                pool.is_cross_subnet,
+                pool.has_nat,
+                Vec::from_iter(ranges.map(|it| it.holds(pool.range))),
+            );
+            pools.extend(seen.insert(likeness).then(|| (*pool, self.address_in(pool.range, Some(subject)))));
         }
         let mut ends = Vec::new();
-        for at in nodes {
-            let Some(station) = self.station(*at, family) else { continue };
-            for in_pool in &pools {
-                ends.push(End { station: Some(station.clone()), ..in_pool.clone() });
-            }
+        for station in nodes.iter().filter_map(|at| self.station(*at, family)) {
+            ends.extend(pools.iter().cloned().map(|(pool, address)| End {
+                station: Some(station.clone()),
+                pod: Some(subject.clone()),
+                address,
+                pool: Some(pool),
+            }));
         }
         ends
     }
 
     /// Of these hosts, the first of each class.
-    pub fn one_of_each(&self, hosts: &[usize]) -> Vec<Example> {
+    pub fn one_of_each(&self, hosts: impl IntoIterator<Item = usize>) -> Vec<Example> {
         let (mut firsts, mut places) = (Vec::<Example>::new(), HashMap::new());
         let mut last = None;
-        for &at in hosts {
+        for at in hosts {
             let class = self.classes[at];
             // A class that has been seen twice in a row has all that is asked for.
             if last == Some((class, true)) {

@@ -43,19 +43,12 @@ struct Passage<'h> {
 impl Walk<'_> {
     /// Whether a packet gets through, and then the reply to it if there is one. The reply is as it comes back.
     pub(super) fn cross(&self, hop: Hop<'_>, request: &Packet<'_>, reply: Option<&Packet<'_>>) -> Truth {
-        let wiring = hop.station.wiring;
-        let uses = |test: fn(Interface<'_>) -> bool| hop.entry.is_some_and(test) || hop.exit.is_some_and(test);
+        let (wiring, uses) =
+            (hop.station.wiring, |test: fn(Interface<'_>) -> bool| hop.entry.into_iter().chain(hop.exit).any(test));
         let through = |link| Passage { walk: self, hop, link }.connection(request, reply);
-        let (first, rest) = wiring.link.split_first().unwrap_or((&None, &[]));
-        let mut passes = through(first.as_ref());
-        for link in rest {
-            passes = passes.either(through(link.as_ref()));
-        }
-        if uses(|it| it == Interface::Link { is_far: true }) {
-            for other in &wiring.others {
-                passes = passes.either(through(Some(other)));
-            }
-        }
+        let is_far = uses(|it| it == Interface::Link { is_far: true });
+        let links = wiring.link.iter().map(Option::as_ref).chain(wiring.link.is_empty().then_some(None));
+        let passes = Truth::one_of(links.chain(wiring.others.iter().filter(|_| is_far).map(Some)).map(through));
         // The eBPF programs are not attached to every interface, and have rules of their own for tunnels.
         let is_spared = hop.station.settings.is_ebpf
             && wiring.endpoints().next().is_some()
@@ -161,14 +154,14 @@ impl<'h> Passage<'h> {
         // An interface's own endpoint takes it away from the one for all interfaces only if it has such policy.
         let (named, all) = (self.named(entry), self.hop.station.wiring.all.as_ref());
         let has_own = named.map_or(Truth::No, |endpoint| endpoint.has(Stage::BeforeDnat));
-        has_own.by_cases(|has_own| {
+        Truth::one_of(has_own.cases().map(|has_own| {
             match if has_own { named } else { all }.filter(|endpoint| endpoint.has(Stage::BeforeDnat) != Truth::No) {
                 Some(endpoint) => {
                     self.early(endpoint, self.site(Stage::BeforeDnat, Ingress, packet), packet).then(rest)
                 }
                 None => rest(false),
             }
-        })
+        }))
     }
 
     /// The tunnel whose own packets look like this one.
@@ -194,10 +187,10 @@ impl<'h> Passage<'h> {
             (_, Some(_)) => packet.addresses[1].is_node,
             (_, None) => Truth::No,
         };
-        is_let_out.by_cases(|is_let_out| match self.hop.exit {
+        Truth::one_of(is_let_out.cases().map(|is_let_out| match self.hop.exit {
             Some(exit) if !is_let_out => self.host(exit, site, packet),
             _ => self.walk.built_in(site, Truth::Yes, "allowed by Felix's own rule for its tunnel"),
-        })
+        }))
     }
 
     fn input(&self, entry: Interface<'_>, packet: &Packet<'_>, is_allowed: bool) -> Truth {
@@ -241,7 +234,7 @@ impl<'h> Passage<'h> {
         };
         let failsafes = &self.hop.station.settings.failsafes[site.direction as usize];
         let is_failsafe = self.walk.is_among(failsafes, packet, 1, site.direction.choose(0, 1));
-        self.walk.note(site, is_failsafe, &|| Reason::Failsafe);
+        self.walk.note(site, is_failsafe, || Reason::Failsafe);
         is_failsafe.or(|| self.walk.endpoint(endpoint, site, packet))
     }
 

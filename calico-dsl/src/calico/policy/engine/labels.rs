@@ -37,15 +37,10 @@ impl Labels {
 
     /// Adds the labels of a namespace or an account, or notes that they are not known.
     pub fn inherit(&mut self, prefix: &'static str, labels: Option<&Map>) {
-        let Some(labels) = labels else { return self.open.push(prefix) };
-        for (key, value) in labels {
+        self.open.extend(labels.is_none().then_some(prefix));
+        for (key, value) in labels.into_iter().flatten() {
             self.known.entry([prefix, key].concat()).or_insert_with(|| value.clone());
         }
-    }
-
-    /// Forgets the values of all other keys.
-    pub fn retain(&mut self, is_kept: &dyn Fn(&str) -> bool) {
-        self.known.retain(|key, _| is_kept(key));
     }
 
     pub fn meet(&self, selector: &Expression) -> Truth {

@@ -18,7 +18,6 @@ pub(super) mod scene;
 pub(super) mod settings;
 pub(crate) mod stock;
 pub(super) mod subject;
-pub(super) mod table;
 pub(super) mod trace;
 pub(super) mod truth;
 pub(super) mod wiring;

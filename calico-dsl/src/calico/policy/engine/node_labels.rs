@@ -22,71 +22,48 @@ const OF_OTHERS: [&str; 6] = [
 pub(super) struct Labeller<'a> {
     stock: &'a Stock,
     planned: Vec<members::Labels<'a>>,
-    /// The keys that some node has, each with the last node's value.
-    keys: Vec<(String, Option<&'a str>)>,
+    /// The keys that some node has.
+    keys: Vec<String>,
     /// What the keys begin with that no host declares, and that others may set.
     open: Vec<&'static str>,
-    /// Whether a dump has shown the last node, if there has been one.
-    was_shown: Option<bool>,
-    /// The last node's labels.
-    labels: Labels,
+    /// The last node's values for the keys, whether a dump has shown it, and its labels.
+    last: Option<(Vec<Option<&'a str>>, bool, Labels)>,
 }
 
 impl<'a> Labeller<'a> {
-    pub fn new(cluster: &'a ClusterView, stock: &'a Stock, read: BTreeSet<&str>) -> Self {
+    pub fn new(cluster: &'a ClusterView, stock: &'a Stock, keys: BTreeSet<&str>) -> Self {
         let planned = members::Labels::of_all(cluster);
-        let (mut stored, mut declared) = (HashSet::new(), HashSet::new());
-        for node in stock.of_kind("Node") {
-            for key in node.labels.keys() {
-                stored.insert(key.as_str());
-            }
-        }
-        for labels in &planned {
-            for key in labels.declared_keys() {
-                declared.insert(key);
-            }
-        }
-        let (mut keys, mut undeclared) = (Vec::new(), Vec::new());
-        for key in read {
-            let is_declared = declared.contains(key);
-            if is_declared || stored.contains(key) || members::BUILT_IN_KEYS.contains(&key) {
-                keys.push((key.to_owned(), None));
-            }
-            if !is_declared {
-                undeclared.push(key);
-            }
-        }
-        let mut open = Vec::new();
-        for prefix in &OF_OTHERS {
-            if undeclared.iter().any(|key| key.starts_with(*prefix)) {
-                open.push(*prefix);
-            }
-        }
-        Self { stock, planned, keys, open, was_shown: None, labels: Labels::default() }
+        let mut known: Vec<_> = stock.of_kind("Node").flat_map(|node| node.labels.keys().map(String::as_str)).collect();
+        let declared: HashSet<_> = planned.iter().flat_map(members::Labels::declared_keys).collect();
+        known.extend(members::BUILT_IN_KEYS.iter().chain(&declared));
+        known.sort_unstable();
+        let is_open = |prefix: &&str| keys.iter().any(|key| key.starts_with(prefix) && !declared.contains(key));
+        let open = OF_OTHERS.into_iter().filter(is_open).collect();
+        let keys = keys.into_iter().filter(|key| known.binary_search(key).is_ok()).map(str::to_owned).collect();
+        Self { stock, planned, keys, open, last: None }
     }
 
     /// The labels of a node, and whether they differ from those of the one that was asked for before.
     pub fn of(&mut self, at: usize, host: &Host) -> (&Labels, bool) {
         let (node, planned) = (self.stock.node(host.name().as_str()), self.planned[at]);
-        let is_shown = node.is_some_and(|node| node.labels.contains_key("kubernetes.io/hostname"));
-        let mut is_new = self.was_shown.replace(is_shown) != Some(is_shown);
-        for (key, last) in &mut self.keys {
+        let value = |key: &String| {
+            let stored = node.and_then(|node| node.labels.get(key)).map(String::as_str);
             // What an earlier plan or the cluster says of a node is how it is before the roll-out.
-            let value = match node.and_then(|node| node.labels.get(key.as_str())) {
-                Some(stored) => Some(stored.as_str()),
-                None => planned.get(key),
-            };
-            is_new |= *last != value;
-            *last = value;
-        }
-        if is_new {
-            self.labels = Labels { open: if is_shown { Vec::new() } else { self.open.clone() }, ..Labels::default() };
-            for (key, value) in &self.keys {
-                if let Some(value) = value {
-                    self.labels.set(key, value);
-                }
-            }
-        }
-        (&self.labels, is_new)
+            stored.or_else(|| planned.get(key))
+        };
+        let is_shown = node.is_some_and(|node| node.labels.contains_key("kubernetes.io/hostname"));
+        let is_same = |(values, was_shown, _): &(Vec<_>, bool, _)| {
+            *was_shown == is_shown && self.keys.iter().map(value).eq(values.iter().copied())
+        };
+        self.last.take_if(|last| !is_same(last));
+        let is_new = self.last.is_none();
+        let (.., labels) = self.last.get_or_insert_with(|| {
+            let values: Vec<_> = self.keys.iter().map(value).collect();
+            let known = self.keys.iter().zip(&values).filter_map(|(key, value)| Some((key.clone(), (*value)?.into())));
+            let open = if is_shown { Vec::new() } else { self.open.clone() };
+            let labels = Labels { known: known.collect(), open, unread: Vec::new() };
+            (values, is_shown, labels)
+        });
+        (labels, is_new)
     }
 }

@@ -43,25 +43,25 @@ pub(crate) struct Judgement {
 
 /// The verdict alone.
 pub(crate) fn judge(scene: &Scene<'_>, flow: Flow<'_>) -> Judgement {
-    run(scene, flow.port, false, &|walk| walk.flow(flow))
+    run(scene, flow.port, false, |walk| walk.flow(flow))
 }
 
 /// The verdict, with what has decided.
 pub(crate) fn explain(scene: &Scene<'_>, flow: Flow<'_>) -> Judgement {
-    run(scene, flow.port, true, &|walk| walk.flow(flow))
+    run(scene, flow.port, true, |walk| walk.flow(flow))
 }
 
 /// Whether a tunnel's own packets get from one node to another.
 pub(crate) fn explain_tunnel(scene: &Scene<'_>, device: Device, from: &Station<'_>, to: &Station<'_>) -> Judgement {
-    run(scene, 0, true, &|walk| walk.carrier(device, [from, to], true))
+    run(scene, 0, true, |walk| walk.carrier(device, [from, to], true))
 }
 
 /// Whether a node can find its IPv6 neighbours, and be found.
 pub(crate) fn explain_discovery(scene: &Scene<'_>, station: &Station<'_>) -> Judgement {
-    run(scene, 0, true, &|walk| walk.discovery(station, Interface::Link { is_far: false }, true))
+    run(scene, 0, true, |walk| walk.discovery(station, Interface::Link { is_far: false }, true))
 }
 
-fn run(scene: &Scene<'_>, port: u16, is_recorded: bool, work: &dyn Fn(&Walk<'_>) -> Truth) -> Judgement {
+fn run(scene: &Scene<'_>, port: u16, is_recorded: bool, work: impl FnOnce(&Walk<'_>) -> Truth) -> Judgement {
     let walk = Walk { scene, port, until: Cell::new(u16::MAX), steps: is_recorded.then(Default::default) };
     Judgement { passes: work(&walk), until: walk.until.get(), steps: walk.steps.unwrap_or_default().into_inner() }
 }
@@ -82,10 +82,9 @@ fn tunnel(from: &End<'_>, to: &End<'_>) -> Option<(Device, Truth)> {
     Some((device, is_used.and(|| Truth::from(!pool.is_cross_subnet).or(is_across))))
 }
 
-/// What holds, where `verdict` gives that for the tunnel, or the lack of one, that may be the case.
-fn by_tunnel(tunnel: Option<(Device, Truth)>, verdict: impl Fn(Option<Device>) -> Truth) -> Truth {
-    let Some((device, is_taken)) = tunnel else { return verdict(None) };
-    is_taken.by_cases(|is_taken| verdict(is_taken.then_some(device)))
+/// The tunnels, or the lack of one, that may be the case.
+fn cases(tunnel: Option<(Device, Truth)>) -> impl Iterator<Item = Option<Device>> {
+    tunnel.map_or(Truth::No, |it| it.1).cases().map(move |is_taken| tunnel.filter(|_| is_taken).map(|it| it.0))
 }
 
 impl Walk<'_> {
@@ -95,17 +94,16 @@ impl Walk<'_> {
         let packet = Packet { protocol, addresses, ports, role: Role::Request };
         let passes = match &from.station {
             Some(station) if flow.is_local => self.within_node(station, flow, &packet),
-            _ => by_tunnel(tunnel(from, to), |device| self.between_nodes(flow, device, packet)),
+            _ => Truth::one_of(cases(tunnel(from, to)).map(|device| self.between_nodes(flow, device, packet))),
         };
         if passes != Truth::Yes || packet.family() == Family::V4 {
             return passes;
         }
         // Without neighbour discovery a connection opens only while the neighbour is remembered.
         let is_found = |end: &End<'_>, is_sender| {
-            let Some(station) = &end.station else { return Truth::Yes };
-            let on = |interface| self.discovery(station, interface, is_sender);
-            let by_pod = pod(end).map_or(Truth::Yes, on);
-            if flow.is_local { by_pod } else { by_pod.min(on(Interface::Link { is_far: false })) }
+            let interfaces = pod(end).into_iter().chain((!flow.is_local).then_some(Interface::Link { is_far: false }));
+            let on = |station| interfaces.map(|interface| self.discovery(station, interface, is_sender)).min();
+            end.station.as_ref().and_then(on).unwrap_or(Truth::Yes)
         };
         is_found(from, true).min(is_found(to, false)).max(Truth::Maybe)
     }
@@ -124,13 +122,8 @@ impl Walk<'_> {
     fn is_masqueraded(&self, from: &End<'_>, to: &End<'_>) -> Truth {
         let (Some(pool), Some(station)) = (from.pool, &from.station) else { return Truth::No };
         let is_in_pool = || {
-            let mut any = Truth::No;
-            for pool in &self.scene.pools {
-                if !pool.is_vague && pool.range.overlaps(to.address.range) {
-                    any = any.max(if pool.range.covers(to.address.range) { Truth::Yes } else { Truth::Maybe });
-                }
-            }
-            any
+            let pools = self.scene.pools.iter().filter(|pool| !pool.is_vague && pool.range.overlaps(to.address.range));
+            Truth::any(pools.map(|pool| if pool.range.covers(to.address.range) { Truth::Yes } else { Truth::Maybe }))
         };
         let is_exempt = || Truth::from(station.settings.exempts_nodes).min(to.address.is_node);
         pool.has_nat.and(|| to.pool.is_none().into()).and(|| !is_in_pool()).and(|| !is_exempt())
@@ -142,17 +135,15 @@ impl Walk<'_> {
             let is_near = peer.station.is_some() || station.subnet.is_some_and(|it| it.covers(peer.address.range));
             device.map_or(Interface::Link { is_far: !is_near }, Interface::Tunnel)
         };
-        let nat_address = match from.station.as_ref().and_then(|station| station.settings.nat_address) {
-            Some(address) if Family::of(address) == packet.family() => Some(self.scene.address(address)),
-            _ => None,
-        };
+        let nat_address = from.station.as_ref().and_then(|station| station.settings.nat_address);
+        let nat_address = nat_address.filter(|it| Family::of(*it) == packet.family()).map(|it| self.scene.address(it));
         let mut sent = packet;
         if let (Some(station), None, Some(_)) = (&from.station, &from.pod, device) {
             sent.addresses[0] = &station.tunnel;
         }
-        self.is_masqueraded(from, to).by_cases(|is_masqueraded| {
+        Truth::one_of(self.is_masqueraded(from, to).cases().map(|is_masqueraded| {
             let mut seen = sent;
-            if is_masqueraded && let Some(station) = &from.station {
+            if let Some(station) = from.station.as_ref().filter(|_| is_masqueraded) {
                 (seen.addresses[0], seen.ports[0]) =
                     (nat_address.as_ref().unwrap_or(&station.address), MASQUERADED_PORTS);
             }
@@ -171,8 +162,9 @@ impl Walk<'_> {
                 Some(_) if !is_masqueraded && from.pool != to.pool => tunnel(to, from),
                 _ => device.map(|device| (device, Truth::Yes)),
             };
-            self.both(leaves, arrives).and(|| by_tunnel(back, |back| self.carriers(flow, [device, back])))
-        })
+            self.both(leaves, arrives)
+                .and(|| Truth::one_of(cases(back).map(|back| self.carriers(flow, [device, back]))))
+        }))
     }
 
     /// The packets around the request and the reply, where those take a tunnel.
@@ -222,7 +214,7 @@ impl Walk<'_> {
         if matches!(device, Device::Vxlan(_)) || forth == Truth::Yes {
             forth
         } else {
-            forth.either(send(far, near, !is_forth))
+            Truth::one_of([forth, send(far, near, !is_forth)])
         }
     }
 
@@ -237,16 +229,19 @@ impl Walk<'_> {
         let neighbour = &self.scene.outside(station.subnet.unwrap_or(Cidr::whole(Family::V6))).address;
         let [solicitation, advertisement] = DISCOVERY;
         let (inward, outward) = ((Some(interface), None), (None, Some(interface)));
-        let passes = |(entry, exit), addresses, kind| {
+        let packets = [
+            (inward, [neighbour, multicast], solicitation),
+            (inward, [link_local, own], solicitation),
+            (inward, [neighbour, own], advertisement),
+            (outward, [own, multicast], solicitation),
+            (outward, [own, neighbour], advertisement),
+        ];
+        let passes = packets.map(|((entry, exit), addresses, kind)| {
             let packet =
                 Packet { protocol: Protocol::ICMPV6, addresses, ports: [(0, 0), (kind, kind)], role: Role::Discovery };
             self.cross(Hop { station, entry, exit, is_sender }, &packet, None)
-        };
-        passes(inward, [neighbour, multicast], solicitation)
-            // A neighbour that cannot be probed from its link-local address is still found again.
-            .min(passes(inward, [link_local, own], solicitation).max(Truth::Maybe))
-            .min(passes(inward, [neighbour, own], advertisement))
-            .min(passes(outward, [own, multicast], solicitation))
-            .min(passes(outward, [own, neighbour], advertisement))
+        });
+        // A neighbour that cannot be probed from its link-local address is still found again.
+        passes[1].max(Truth::Maybe).min(passes[0]).min(passes[2]).min(passes[3]).min(passes[4])
     }
 }

@@ -26,28 +26,23 @@ pub(super) fn pools(cluster: &ClusterView, stock: &Stock) -> Vec<Pool> {
     let mut pools = Vec::new();
     for item in stock.of_kind("IPPool") {
         let Body::Pool(pool) = &item.body else { continue };
-        let (device, mode) = match (pool.ipip_mode, pool.vxlan_mode) {
-            (Some(mode), _) if mode != TunnelMode::Never => (Some(Device::Ipip), mode),
-            (_, Some(mode)) if mode != TunnelMode::Never => (Some(Device::Vxlan(pool.cidr.family())), mode),
-            _ => (None, TunnelMode::Never),
-        };
+        let modes = [(Device::Ipip, pool.ipip_mode), (Device::Vxlan(pool.cidr.family()), pool.vxlan_mode)];
+        let tunnel = modes.into_iter().find(|(_, mode)| mode.is_some_and(|mode| mode != TunnelMode::Never));
         pools.push(Pool {
             range: pool.cidr,
             is_vague: false,
-            tunnel: device.map(|device| (device, Truth::Yes)),
-            is_cross_subnet: mode == TunnelMode::CrossSubnet,
+            tunnel: tunnel.map(|(device, _)| (device, Truth::Yes)),
+            is_cross_subnet: tunnel.is_some_and(|(_, mode)| mode == Some(TunnelMode::CrossSubnet)),
             has_nat: (pool.nat_outgoing == Some(true)).into(),
             is_for_pods: !list(&pool.allowed_uses).iter().any(|purpose| purpose == "LoadBalancer"),
         });
     }
     let Some(addressing) = cluster.get::<Addressing>() else { return pools };
-    for family in Family::BOTH {
-        if addressing.gives_pods(family) && !pools.iter().any(|pool| pool.is_for_pods && pool.range.family() == family)
-        {
-            let tunnel = if addressing.uses(Tunnel::Vxlan, family) {
-                Some(Device::Vxlan(family))
-            } else {
-                (addressing.uses(Tunnel::Ipip, family) || !addressing.is_described()).then_some(Device::Ipip)
+    for family in Family::BOTH.into_iter().filter(|family| addressing.gives_pods(*family)) {
+        if !pools.iter().any(|pool| pool.is_for_pods && pool.range.family() == family) {
+            let tunnel = match [Tunnel::Vxlan, Tunnel::Ipip].map(|tunnel| addressing.uses(tunnel, family)) {
+                [true, _] => Some(Device::Vxlan(family)),
+                [_, is_ipip] => (is_ipip || !addressing.is_described()).then_some(Device::Ipip),
             };
             let (range, tunnel) = (Cidr::whole(family), tunnel.map(|device| (device, Truth::Maybe)));
             let has_nat = Truth::Maybe;

@@ -1,10 +1,9 @@
 //! Sets of addresses, and the classes of addresses that no such set tells apart.
 
+use std::collections::{BTreeSet, HashMap};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use super::table::Table;
 use super::truth::Truth;
-use crate::lean::Order;
 use crate::value::{Cidr, Family};
 
 /// An address as a number. All of IPv4 comes before all of IPv6.
@@ -39,49 +38,41 @@ fn cover(first: Point, last: Point) -> impl Iterator<Item = Cidr> {
     let mut start = Some(first);
     std::iter::from_fn(move || {
         let (family, bits) = start.filter(|start| *start <= last)?;
-        let fits = |length| bits & host_mask(family, length) == 0 && bits | host_mask(family, length) <= last.1;
-        let mut length = family.bits();
-        while length > 0 && fits(length - 1) {
-            length -= 1;
-        }
+        let fits = |length: &u8| bits & host_mask(family, *length) == 0 && bits | host_mask(family, *length) <= last.1;
+        let length = (0..=family.bits()).rev().take_while(fits).last()?;
         start = next((family, bits | host_mask(family, length)));
         Cidr::containing(address((family, bits)), length).ok()
     })
 }
 
-/// The smallest range that holds these two, which are of one family.
-pub(crate) fn hull(first: Cidr, second: Cidr) -> Cidr {
-    for length in (0..=first.prefix_length()).rev() {
-        if let Ok(wider) = Cidr::containing(first.network(), length)
-            && wider.covers(second)
-        {
-            return wider;
-        }
-    }
-    first
+/// The smallest range that holds all of these, which are of one family.
+pub(crate) fn hull(ranges: impl IntoIterator<Item = Cidr>) -> Option<Cidr> {
+    ranges.into_iter().reduce(|hull, range| {
+        let wider = (0..=hull.prefix_length()).rev().filter_map(|length| Cidr::containing(hull.network(), length).ok());
+        wider.into_iter().find(|wider| wider.covers(range)).unwrap_or(hull)
+    })
 }
 
 /// Addresses of both families, as spans that are in order and do not touch.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Ranges(Vec<(Point, Point)>);
 
-impl Ranges {
-    pub fn of(ranges: &[Cidr]) -> Self {
-        let mut apart = Vec::new();
-        for range in ranges {
-            apart.push(bounds(*range));
-        }
-        apart.order();
-        let mut spans: Vec<(Point, Point)> = Vec::new();
-        for &(first, last) in &apart {
-            match spans.last_mut() {
-                Some((_, end)) if first <= next(*end).unwrap_or(*end) => *end = last.max(*end),
-                _ => spans.push((first, last)),
+impl FromIterator<Cidr> for Ranges {
+    fn from_iter<I: IntoIterator<Item = Cidr>>(ranges: I) -> Self {
+        let mut spans: Vec<_> = ranges.into_iter().map(bounds).collect();
+        spans.sort_unstable();
+        spans.dedup_by(|later, earlier| {
+            let touches = later.0 <= next(earlier.1).unwrap_or(earlier.1);
+            if touches {
+                earlier.1 = earlier.1.max(later.1);
             }
-        }
+            touches
+        });
         Self(spans)
     }
+}
 
+impl Ranges {
     /// Whether it holds an address that lies somewhere in the range.
     pub fn holds(&self, range: Cidr) -> Truth {
         let (first, last) = bounds(range);
@@ -97,31 +88,6 @@ impl Ranges {
     }
 }
 
-/// Where the set with that place begins or has ended, or with no set, where a family begins.
-type Edge = (Point, Option<usize>);
-
-/// Works out the sets that hold a point, from its edges and the sets that hold the point before. All are in order,
-/// so a family's edge comes first. A set has at most one edge at a point, at which it begins unless it held before.
-fn pass(edges: &[Edge], mut before: &[usize], inside: &mut Vec<usize>) {
-    inside.clear();
-    for (_, set) in edges {
-        let Some(set) = set else {
-            before = &[];
-            continue;
-        };
-        let (lower, rest) = before.split_at(before.partition_point(|other| other < set));
-        inside.extend_from_slice(lower);
-        before = match rest {
-            [ended, higher @ ..] if ended == set => higher,
-            _ => {
-                inside.push(*set);
-                rest
-            }
-        };
-    }
-    inside.extend_from_slice(before);
-}
-
 /// Numbers the addresses, so that two have one number if they are in the same sets. Those in none have 0.
 pub(crate) struct Partition(
     /// Where each stretch of one number begins.
@@ -129,25 +95,28 @@ pub(crate) struct Partition(
 );
 
 impl Partition {
-    pub fn new(sets: &[&Ranges]) -> Self {
-        let mut edges: Vec<Edge> = vec![((Family::V4, 0), None), ((Family::V6, 0), None)];
-        for (set, ranges) in sets.iter().enumerate() {
-            for (first, last) in &ranges.0 {
-                edges.push((*first, Some(set)));
-                if let Some(beyond) = next(*last) {
-                    edges.push((beyond, Some(set)));
+    pub fn new<'a>(sets: impl IntoIterator<Item = &'a Ranges>) -> Self {
+        let mut edges = Family::BOTH.map(|family| ((family, 0), None)).to_vec();
+        for (set, ranges) in sets.into_iter().enumerate() {
+            let points = ranges.0.iter().flat_map(|(first, last)| [Some(*first), next(*last)]);
+            edges.extend(points.flatten().map(|point| (point, Some(set))));
+        }
+        edges.sort_unstable();
+        let (mut inside, mut numbers) = (BTreeSet::new(), HashMap::from([(BTreeSet::new(), 0)]));
+        let stretch = |edges: &[(Point, Option<usize>)]| {
+            for (_, set) in edges {
+                match set {
+                    Some(set) if inside.remove(set) => {}
+                    Some(set) => _ = inside.insert(*set),
+                    None => inside.clear(),
                 }
             }
-        }
-        edges.order();
-        let (mut stretches, mut numbers, mut inside) = (Vec::new(), Table::default(), Vec::new());
-        let mut number = numbers.place(Vec::new());
-        for edges in edges.chunk_by(|a, b| a.0 == b.0) {
-            pass(edges, &numbers.all[number], &mut inside);
-            number = numbers.find(&inside).unwrap_or_else(|| numbers.place(inside.clone()));
-            stretches.push((edges[0].0, number));
-        }
-        Self(stretches)
+            if !numbers.contains_key(&inside) {
+                numbers.insert(inside.clone(), numbers.len());
+            }
+            (edges[0].0, numbers[&inside])
+        };
+        Self(edges.chunk_by(|a, b| a.0 == b.0).map(stretch).collect())
     }
 
     pub fn number(&self, address: IpAddr) -> usize {
@@ -173,7 +142,7 @@ mod tests {
     #[test]
     fn ranges_that_touch_are_joined_and_the_families_stay_apart() {
         let given = [cidr!("10.0.0.3/32"), cidr!("10.0.0.4/30"), cidr!("10.0.0.2/32"), cidr!("255.255.255.255/32")];
-        let ranges = Ranges::of(&Vec::from_iter(given.into_iter().chain([cidr!("::/0"), cidr!("fd00::/8")])));
+        let ranges: Ranges = given.into_iter().chain([cidr!("::/0"), cidr!("fd00::/8")]).collect();
         let expected = [cidr!("10.0.0.2/31"), cidr!("10.0.0.4/30"), cidr!("255.255.255.255/32"), cidr!("::/0")];
         assert_eq!(Vec::from_iter(ranges.cidrs()), expected);
         let asked = [cidr!("10.0.0.2/31"), cidr!("10.0.0.0/29"), cidr!("10.0.0.8/29")];
@@ -182,9 +151,8 @@ mod tests {
 
     #[test]
     fn addresses_in_the_same_sets_have_one_number() {
-        let sets =
-            [vec![cidr!("0.0.0.0/0")], vec![cidr!("10.0.0.0/24"), cidr!("10.0.2.0/24")]].map(|it| Ranges::of(&it));
-        let partition = Partition::new(&sets.each_ref());
+        let sets = [vec![cidr!("0.0.0.0/0")], vec![cidr!("10.0.0.0/24"), cidr!("10.0.2.0/24")]].map(Ranges::from_iter);
+        let partition = Partition::new(&sets);
         let asked = [ip!("10.0.0.255"), ip!("10.0.1.0"), ip!("10.0.2.0"), ip!("255.255.255.255"), ip!("::")];
         assert_eq!(asked.map(|address| partition.number(address)), [2, 1, 2, 1, 0]);
         assert_eq!(Vec::from_iter(partition.ranges().filter(|it| it.1 == 2).map(|it| it.0)).len(), 2);

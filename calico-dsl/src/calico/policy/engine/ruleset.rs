@@ -3,18 +3,17 @@
 //! Selectors are combined as `libcalico-go/lib/backend/syncersv1/updateprocessors` combines them.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use super::labels::{ACCOUNT, NAMESPACE, OF_ACCOUNT, OF_NAMESPACE};
 use super::ranges::Ranges;
 use super::stock::{Body, Item, KUBERNETES_POLICY, Stock};
-use super::table::Table;
 use crate::calico::release::Feature;
 use crate::calico::resource::policy::{Direction, PolicySpec, TierAction, TierSpec, stated};
 use crate::calico::resource::policy_rule::{Action, Entity, Icmp, PortSpec, Protocol, RuleSpec, ServiceName, list};
-use crate::lean::{Gather, Order};
 use crate::value::selector::Expression;
-use crate::value::{Cidr, Family, Selector, Version};
+use crate::value::{Cidr, Family, Version};
 
 /// The namespace and the label of the cluster's DNS pods, and the name of their Service.
 pub(crate) const DNS: (&str, (&str, &str)) = ("kube-system", ("k8s-app", "kube-dns"));
@@ -72,6 +71,27 @@ pub(crate) struct Side {
     pub service_ports: Option<Vec<(u8, u16)>>,
 }
 
+/// Values of which each is kept once.
+pub(crate) struct Table<T> {
+    pub all: Vec<T>,
+    places: HashMap<T, usize>,
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self { all: Vec::new(), places: HashMap::new() }
+    }
+}
+
+impl<T: Clone + Eq + Hash> Table<T> {
+    pub fn place(&mut self, value: T) -> usize {
+        *self.places.entry(value).or_insert_with_key(|value| {
+            self.all.push(value.clone());
+            self.all.len() - 1
+        })
+    }
+}
+
 /// What rules mean that does not follow from the objects.
 pub(crate) struct Platform {
     pub version: Version,
@@ -96,42 +116,33 @@ fn has(key: &str) -> Expression {
 }
 
 fn both(a: Option<Expression>, b: Option<Expression>) -> Option<Expression> {
-    match (a, b) {
-        (Some(a), Some(b)) => Some(a.and(b)),
-        (one, None) | (None, one) => one,
-    }
-}
-
-/// What a selector says, if it is stated, of the keys with that prefix.
-fn expression(selector: &Option<Selector>, prefix: &str) -> Option<Expression> {
-    Some(stated(selector)?.expression(prefix))
+    a.into_iter().chain(b).reduce(Expression::and)
 }
 
 /// What a policy applies to.
 pub(crate) fn subject_of(namespace: &str, spec: &PolicySpec) -> Expression {
-    let selector = expression(&spec.selector, "");
-    let accounts = expression(&spec.service_account_selector, OF_ACCOUNT);
+    let mut selector = stated(&spec.selector).map(|selector| selector.expression(""));
+    let accounts = stated(&spec.service_account_selector).map(|selector| selector.expression(OF_ACCOUNT));
     if !namespace.is_empty() {
         return both(Some(Expression::one_of(NAMESPACE, [namespace])), both(selector, accounts)).unwrap_or_default();
     }
-    let namespaces = expression(&spec.namespace_selector, OF_NAMESPACE);
-    let narrow = |selector, more: Option<Expression>, key| match more {
-        Some(_) => both(selector, more).map(|whole| whole.replace(&Expression::All, &has(key))),
-        None => selector,
-    };
-    narrow(narrow(selector, namespaces, NAMESPACE), accounts, ACCOUNT).unwrap_or_default()
+    let namespaces = stated(&spec.namespace_selector).map(|selector| selector.expression(OF_NAMESPACE));
+    for (more, key) in [(namespaces, NAMESPACE), (accounts, ACCOUNT)].into_iter().filter(|(more, _)| more.is_some()) {
+        selector = both(selector, more).map(|whole| whole.replace(&Expression::All, &has(key)));
+    }
+    selector.unwrap_or_default()
 }
 
 /// The endpoints and sets whose addresses one side of a rule matches, and those whose addresses it must not.
 fn peers_of(namespace: &str, entity: &Entity) -> [Option<Expression>; 2] {
     let accounts = entity.service_accounts.as_ref().and_then(|accounts| {
-        let names = list(&accounts.names);
-        let named = if names.is_empty() { None } else { Some(Expression::one_of(ACCOUNT, names)) };
-        both(expression(&accounts.selector, OF_ACCOUNT), named)
+        let names = accounts.names.clone().filter(|names| !names.is_empty());
+        let labels = stated(&accounts.selector).map(|selector| selector.expression(OF_ACCOUNT));
+        both(labels, names.map(|names| Expression::one_of(ACCOUNT, names)))
     });
-    let selected = both(accounts, expression(&entity.selector, ""));
-    let excluded = expression(&entity.not_selector, "");
-    let namespaces = match expression(&entity.namespace_selector, OF_NAMESPACE) {
+    let selected = both(accounts, stated(&entity.selector).map(|selector| selector.expression("")));
+    let excluded = stated(&entity.not_selector).map(|selector| selector.expression(""));
+    let namespaces = match stated(&entity.namespace_selector).map(|selector| selector.expression(OF_NAMESPACE)) {
         Some(it) => {
             Some(it.replace(&Expression::All, &has(NAMESPACE)).replace(&Expression::Global, &has(NAMESPACE).negated()))
         }
@@ -146,10 +157,9 @@ fn peers_of(namespace: &str, entity: &Entity) -> [Option<Expression>; 2] {
 
 /// Felix's own validation refuses such a policy, and then it counts as absent.
 fn is_discarded(spec: &PolicySpec) -> bool {
-    let has_number = |ports: &[PortSpec]| ports.iter().any(|port| matches!(port, PortSpec::Range(..)));
-    let needs_protocol = |entity: &&Entity| has_number(list(&entity.ports)) || has_number(list(&entity.not_ports));
-    let is_invalid = |rule: &RuleSpec| rule.protocol.is_none() && rule.entities().iter().any(needs_protocol);
-    Direction::BOTH.iter().any(|direction| spec.rules(*direction).iter().any(is_invalid))
+    let is_number = |port: &PortSpec| matches!(port, PortSpec::Range(..));
+    let mut rules = Direction::BOTH.into_iter().flat_map(|direction| spec.rules(direction));
+    rules.any(|rule| rule.protocol.is_none() && rule.entities().iter().any(|it| it.all_ports().any(is_number)))
 }
 
 /// What policies of one order are sorted by (`felix/calc/policy_sorter.go`).
@@ -172,12 +182,11 @@ fn tie_breaker(platform: &Platform, item: &Item, spec: &PolicySpec) -> String {
 impl Ruleset {
     pub fn new(stock: &Stock, platform: &Platform) -> Self {
         let mut ruleset = Self::default();
-        let mut orders = HashMap::new();
-        for (name, order, action, releases) in &TierSpec::BUILT_IN {
-            if releases.is_in(platform.version) {
-                orders.insert(*name, (*order, *action));
-            }
-        }
+        let mut orders: HashMap<&str, _> = TierSpec::BUILT_IN
+            .iter()
+            .filter(|(.., releases)| releases.is_in(platform.version))
+            .map(|(name, order, action, _)| (*name, (*order, *action)))
+            .collect();
         let (mut policies, mut profiles) = (Vec::new(), Vec::new());
         for item in stock.items() {
             match &item.body {
@@ -195,8 +204,8 @@ impl Ruleset {
         // Felix reads a tier that it does not know last, and denies at its end.
         let tier_of = |spec: &PolicySpec| orders.get(spec.tier()).copied().unwrap_or((f64::INFINITY, TierAction::Deny));
         let order_of = |spec: &PolicySpec| spec.order.as_ref().and_then(|it| it.as_f64()).unwrap_or(f64::INFINITY);
-        policies.order_by_key(|(item, spec)| tie_breaker(platform, item, spec));
-        policies.order_by(|(_, a), (_, b)| {
+        policies.sort_by_cached_key(|(item, spec)| tie_breaker(platform, item, spec));
+        policies.sort_by(|(_, a), (_, b)| {
             let by_tier = tier_of(a).0.total_cmp(&tier_of(b).0).then(a.tier().cmp(b.tier()));
             by_tier.then(order_of(a).total_cmp(&order_of(b)))
         });
@@ -212,16 +221,14 @@ impl Ruleset {
             };
             ruleset.add(stock, platform, item, spec, stages);
         }
-        for (item, spec) in profiles {
-            ruleset.add(stock, platform, item, spec, &[]);
-        }
+        profiles.into_iter().for_each(|(item, spec)| ruleset.add(stock, platform, item, spec, &[]));
         ruleset
     }
 
     /// It stands before all others, and may decide either way.
     fn add_unreadable(&mut self, item: &Arc<Item>) {
         let selector = match item.key.kind {
-            "NetworkPolicy" | KUBERNETES_POLICY => Expression::one_of(NAMESPACE, [item.key.namespace.as_str()]),
+            "NetworkPolicy" | KUBERNETES_POLICY => Expression::one_of(NAMESPACE, [&item.key.namespace]),
             "AdminNetworkPolicy" | "BaselineAdminNetworkPolicy" | "ClusterNetworkPolicy" => has(NAMESPACE),
             _ => Expression::All,
         };
@@ -241,19 +248,14 @@ impl Ruleset {
         spec: &PolicySpec,
         stages: &'static [Stage],
     ) {
-        let mut rules = [None, None];
-        for direction in Direction::BOTH {
-            if !spec.governs(direction) {
-                continue;
-            }
-            let mut own = Vec::new();
-            for (at, rule) in spec.rules(direction).iter().enumerate() {
+        let rules = Direction::BOTH.map(|direction| {
+            let rule = |(at, rule)| {
                 let place =
                     if let Body::Policy(_, Some(places)) = &item.body { places[direction as usize][at] } else { at };
-                own.push(self.rule(stock, platform, &item.key.namespace, rule, place));
-            }
-            rules[direction as usize] = Some(own);
-        }
+                self.rule(stock, platform, &item.key.namespace, rule, place)
+            };
+            spec.governs(direction).then(|| spec.rules(direction).iter().enumerate().map(rule).collect())
+        });
         let selector = self.selectors.place(subject_of(&item.key.namespace, spec));
         self.policies.push(Policy {
             item: item.clone(),
@@ -266,56 +268,46 @@ impl Ruleset {
 
     fn rule(&mut self, stock: &Stock, platform: &Platform, namespace: &str, spec: &RuleSpec, place: usize) -> Rule {
         let mut is_vague = false;
-        let mut side = |entity: &Entity| match &entity.services {
+        let mut sides = spec.entities().map(|entity| match &entity.services {
             Some(service) => self.service(stock, platform, service).unwrap_or_else(|| {
                 is_vague = true;
                 Side::default()
             }),
             None => self.side(namespace, entity),
-        };
-        let [source, destination] = spec.entities();
-        let mut sides = [side(source), side(destination)];
+        });
         // A Service that is the source stands for addresses alone.
         sides[0].service_ports = None;
-        sides[0].ports = list(&source.ports).to_vec();
-        sides[0].not_ports = list(&source.not_ports).to_vec();
+        sides[0].ports = list(&spec.entities()[0].ports).to_vec();
+        sides[0].not_ports = list(&spec.entities()[0].not_ports).to_vec();
         Rule {
             place,
             action: spec.action,
             is_vague,
-            families: [spec.holds_for(Family::V4), spec.holds_for(Family::V6)],
-            protocols: [spec.protocol.map(|it| it.number), spec.not_protocol.map(|it| it.number)],
+            families: Family::BOTH.map(|family| spec.holds_for(family)),
+            protocols: [spec.protocol, spec.not_protocol].map(|protocol| protocol.map(|it| it.number)),
             icmp: [spec.icmp, spec.not_icmp],
             sides,
         }
     }
 
     fn side(&mut self, namespace: &str, entity: &Entity) -> Side {
-        let [selected, excluded] = peers_of(namespace, entity);
-        let mut selector = |peers: Option<Expression>| Some(self.selectors.place(peers?));
-        let mut ranges = |nets: &[Cidr]| if nets.is_empty() { None } else { Some(self.ranges.place(Ranges::of(nets))) };
-        Side {
-            selector: selector(selected),
-            not_selector: selector(excluded),
-            ranges: ranges(list(&entity.nets)),
-            not_ranges: ranges(list(&entity.not_nets)),
-            ports: list(&entity.ports).to_vec(),
-            not_ports: list(&entity.not_ports).to_vec(),
-            service_ports: None,
-        }
+        let [selector, not_selector] = peers_of(namespace, entity).map(|it| it.map(|it| self.selectors.place(it)));
+        let [ranges, not_ranges] = [&entity.nets, &entity.not_nets]
+            .map(|nets| (!list(nets).is_empty()).then(|| self.ranges.place(list(nets).iter().copied().collect())));
+        let [ports, not_ports] = [&entity.ports, &entity.not_ports].map(|ports| list(ports).to_vec());
+        Side { selector, not_selector, ranges, not_ranges, ports, not_ports, service_ports: None }
     }
 
     /// `None` if the Service's endpoints are not known.
     fn service(&mut self, stock: &Stock, platform: &Platform, service: &ServiceName) -> Option<Side> {
-        let namespace = service.namespace.as_deref().unwrap_or_default();
-        let name = service.name.as_deref().unwrap_or_default();
+        let [namespace, name] = [&service.namespace, &service.name].map(|text| text.as_deref().unwrap_or_default());
         let (dns_namespace, (dns_key, dns_name)) = DNS;
         let (addresses, ports) = match stock.get("Endpoints", namespace, name).map(|item| &item.body) {
             // Felix watches Services only on the Kubernetes datastore, and fills in no namespace.
             _ if !platform.is_on_kubernetes || namespace.is_empty() => (&[][..], Vec::new()),
             _ if (namespace, name) == (dns_namespace, dns_name) => {
                 let pods = Expression::one_of(NAMESPACE, [namespace]).and(Expression::one_of(dns_key, [name]));
-                let service_ports = Some(DNS_PORTS.iter().map(|(_, protocol, port)| (*protocol, *port)).gather());
+                let service_ports = Some(DNS_PORTS.map(|(_, protocol, port)| (protocol, port)).into());
                 return Some(Side { selector: Some(self.selectors.place(pods)), service_ports, ..Side::default() });
             }
             Some(Body::Backends(addresses, ports)) => (&addresses[..], ports.clone()),
@@ -324,13 +316,13 @@ impl Ruleset {
             }
             _ => return None,
         };
-        let ranges = Some(self.ranges.place(Ranges::of(addresses)));
+        let ranges = Some(self.ranges.place(addresses.iter().copied().collect()));
         Some(Side { ranges, service_ports: Some(ports), ..Side::default() })
     }
 
     /// The place among the policies of the profile with that name.
     pub fn profile(&self, name: &str) -> Option<usize> {
-        let at = self.policies.iter().rposition(|policy| !policy.stages.is_empty() || policy.item.name == name)?;
-        self.policies[at].stages.is_empty().then_some(at)
+        let mut profiles = self.policies.iter().enumerate().rev().take_while(|(_, policy)| policy.stages.is_empty());
+        profiles.find(|(_, profile)| profile.item.name == name).map(|(at, _)| at)
     }
 }

@@ -7,13 +7,11 @@ use std::sync::Arc;
 use super::pools::{Pool, pools};
 use super::population::Builder;
 use super::ranges::{Partition, Ranges};
-use super::ruleset::{Platform, Ruleset};
+use super::ruleset::{Platform, Ruleset, Table};
 use super::settings::Settings;
 use super::stock::{Body, Item, Pod, Stock};
 use super::subject::{Subject, Subjects};
-use super::table::Table;
 use super::wiring::Wiring;
-use crate::lean::Order;
 use crate::model::Host;
 use crate::model::plan::ClusterView;
 use crate::value::{Cidr, Family};
@@ -39,33 +37,6 @@ pub(crate) struct Scene<'a> {
     by_address: Vec<(IpAddr, usize)>,
 }
 
-/// Tells addresses apart as all the ranges do that have a say in a verdict.
-fn partition(ruleset: &Ruleset, sets: &[(Ranges, Subject)], settings: &[Settings], pools: &[Pool]) -> Partition {
-    let (mut all, mut of_pools) = (Vec::new(), Vec::new());
-    for ranges in &ruleset.ranges.all {
-        all.push(ranges);
-    }
-    for (ranges, _) in sets {
-        all.push(ranges);
-    }
-    for settings in settings {
-        for failsafes in &settings.failsafes {
-            for failsafe in failsafes {
-                if let Some(peers) = &failsafe.peers {
-                    all.push(peers);
-                }
-            }
-        }
-    }
-    for pool in pools {
-        of_pools.push(Ranges::of(&[pool.range]));
-    }
-    for ranges in &of_pools {
-        all.push(ranges);
-    }
-    Partition::new(&all)
-}
-
 impl<'a> Scene<'a> {
     pub fn new(cluster: &'a ClusterView, platform: &Platform, stock: Stock) -> Self {
         let ruleset = Ruleset::new(&stock, platform);
@@ -75,14 +46,13 @@ impl<'a> Scene<'a> {
         let (settings, wirings, nodes) = builder.nodes();
         let (holders, pools) = (builder.holders, pools(cluster, &stock));
 
-        let partition = partition(&ruleset, &sets, &settings, &pools);
-        let mut by_address = Vec::new();
-        for (at, host) in cluster.hosts().enumerate() {
-            for address in host.addresses() {
-                by_address.push((address, at));
-            }
-        }
-        by_address.order();
+        let of_pools: Vec<Ranges> = pools.iter().map(|pool| [pool.range].into_iter().collect()).collect();
+        let failsafes = settings.iter().flat_map(|it| it.failsafes.iter().flatten()).flat_map(|it| &it.peers);
+        let of_sets = sets.iter().map(|(ranges, _)| ranges);
+        let partition = Partition::new(ruleset.ranges.all.iter().chain(of_sets).chain(failsafes).chain(&of_pools));
+        let hosts = cluster.hosts().enumerate();
+        let mut by_address: Vec<_> = hosts.flat_map(|(at, host)| host.addresses().map(move |it| (it, at))).collect();
+        by_address.sort_unstable();
         let classes = Vec::new();
         let scene = Self {
             cluster,
@@ -104,25 +74,22 @@ impl<'a> Scene<'a> {
 
     fn classify(&self) -> Vec<usize> {
         let has_subnets = self.pools.iter().any(|pool| pool.is_cross_subnet);
-        let (mut classes, mut likenesses, mut class) = (Vec::new(), Table::default(), 0);
-        for (at, host) in self.cluster.hosts().enumerate() {
-            let address = |family| {
+        let (mut classes, mut last) = (Table::default(), None);
+        let class = |(at, host): (usize, &Host)| {
+            let addresses = Family::BOTH.map(|family| {
                 let address = host.address_of(family)?;
-                let subnet = if has_subnets { host.subnet(family) } else { None };
+                let subnet = host.subnet(family).filter(|_| has_subnets);
                 Some((self.partition.number(address), self.holders.get(&address), subnet))
-            };
-            let mut tunnels = Vec::new();
-            for address in self.tunnel_addresses(host) {
-                tunnels.push(self.partition.number(*address));
-            }
-            let likeness = (self.nodes[at], address(Family::V4), address(Family::V6), tunnels);
+            });
+            let tunnels = self.tunnel_addresses(host).iter().map(|address| self.partition.number(*address));
+            let likeness = (self.nodes[at], addresses, Vec::from_iter(tunnels));
             // Neighbours are mostly alike, and comparing is quicker than hashing.
-            if likenesses.all.get(class) != Some(&likeness) {
-                class = likenesses.place(likeness);
+            match &last {
+                Some((known, class)) if *known == likeness => *class,
+                _ => last.insert((likeness.clone(), classes.place(likeness))).1,
             }
-            classes.push(class);
-        }
-        classes
+        };
+        self.cluster.hosts().enumerate().map(class).collect()
     }
 
     /// The addresses that a dump shows on the host's tunnels.
@@ -143,14 +110,7 @@ impl<'a> Scene<'a> {
     /// Whether a node has an address in the range.
     pub fn has_node_in(&self, range: Cidr) -> bool {
         let from = self.by_address.partition_point(|(address, _)| *address < range.network());
-        for (address, at) in &self.by_address[from..] {
-            if !range.contains(*address) {
-                break;
-            }
-            if self.nodes[*at].is_some() {
-                return true;
-            }
-        }
-        false
+        let mut inside = self.by_address[from..].iter().take_while(|(address, _)| range.contains(*address));
+        inside.any(|(_, at)| self.nodes[*at].is_some())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::labels::Labels;
@@ -13,7 +14,6 @@ use crate::calico::felix::Parameter;
 use crate::calico::resource::policy::Direction;
 use crate::calico::resource::policy_rule::Protocol;
 use crate::calico::resource::values::LinkAddress;
-use crate::lean::Decode;
 use crate::model::Host;
 use crate::model::plan::ClusterView;
 use crate::value::{Family, Selector};
@@ -33,35 +33,17 @@ impl Failsafe {
     pub fn defaults(direction: Direction) -> Vec<Self> {
         let (tcp, udp) = (Protocol::TCP, Protocol::UDP);
         let own = direction.choose([(tcp, 22), (udp, 68)], [(udp, 53), (udp, 67)]);
-        let mut all = Vec::new();
-        for &(protocol, port) in &own {
-            all.push(Self { protocol, port, peers: None });
-        }
-        for &port in &TCP_FAILSAFES {
-            all.push(Self { protocol: tcp, port, peers: None });
-        }
-        all
-    }
-
-    /// Those of a list's entries that can be read.
-    fn read_all(list: &Value) -> Vec<Self> {
-        let mut all = Vec::new();
-        let Value::Array(entries) = list else { return all };
-        for entry in entries {
-            if let Some(failsafe) = Self::read(entry) {
-                all.push(failsafe);
-            }
-        }
-        all
+        let all = own.into_iter().chain(TCP_FAILSAFES.map(|port| (tcp, port)));
+        all.map(|(protocol, port)| Self { protocol, port, peers: None }).collect()
     }
 
     fn read(entry: &Value) -> Option<Self> {
-        let protocol = Protocol::decode(&entry["protocol"]).map_or(Protocol::TCP, |protocol| protocol.number);
-        let peers = match entry["net"].as_str() {
-            None | Some("") => None,
-            Some(net) => Some(Ranges::of(&[net.parse::<LinkAddress>().ok()?.range()])),
+        let protocol = Protocol::deserialize(&entry["protocol"]).map_or(Protocol::TCP, |protocol| protocol.number);
+        let peers = match entry["net"].as_str().filter(|net| !net.is_empty()) {
+            Some(net) => Some([net.parse::<LinkAddress>().ok()?.range()].into_iter().collect()),
+            None => None,
         };
-        Some(Self { protocol, port: u16::decode(&entry["port"]).ok()?, peers })
+        Some(Self { protocol, port: u16::deserialize(&entry["port"]).ok()?, peers })
     }
 }
 
@@ -96,29 +78,28 @@ impl Settings {
             value.is_some_and(|it| it.as_str().is_some_and(|it| it.eq_ignore_ascii_case(choice)))
         };
         let is_on = |parameter| get(parameter) == Some(Value::Bool(true));
-        let port = |parameter, default| get(parameter).and_then(|value| u16::decode(&value).ok()).unwrap_or(default);
-        let failsafes = |direction, parameter| match get(parameter) {
-            Some(list) => Failsafe::read_all(&list),
-            None => Failsafe::defaults(direction),
-        };
-        let wireguard =
-            |family, listening, default| is_on(Parameter::wireguard(family)).then(|| port(listening, default));
+        let port =
+            |parameter, default| get(parameter).and_then(|value| u16::deserialize(value).ok()).unwrap_or(default);
+        let failsafes = Direction::BOTH.map(|direction| {
+            match get(direction.choose(Parameter::FailsafeInboundHostPorts, Parameter::FailsafeOutboundHostPorts)) {
+                Some(list) => list.as_array().into_iter().flatten().filter_map(Failsafe::read).collect(),
+                None => Failsafe::defaults(direction),
+            }
+        });
+        let wireguard = Family::BOTH.map(|family| {
+            let listening = family.choose(Parameter::WireguardListeningPort, Parameter::WireguardListeningPortV6);
+            is_on(Parameter::wireguard(family)).then(|| port(listening, family.choose(51820, 51821)))
+        });
         Self {
-            failsafes: [
-                failsafes(Direction::Ingress, Parameter::FailsafeInboundHostPorts),
-                failsafes(Direction::Egress, Parameter::FailsafeOutboundHostPorts),
-            ],
+            failsafes,
             // calico-node always has this variable, with `Accept` unless the user says otherwise.
             drops_from_pods: is(Parameter::DefaultEndpointToHostAction.in_environment(cluster), "Drop"),
             exempts_nodes: is(get(Parameter::NATOutgoingExclusions), "IPPoolsAndHostIPs"),
-            nat_address: get(Parameter::NATOutgoingAddress).and_then(|value| IpAddr::decode(&value).ok()),
+            nat_address: get(Parameter::NATOutgoingAddress).and_then(|value| IpAddr::deserialize(value).ok()),
             vxlan_port: port(Parameter::VXLANPort, 4789),
             lets_pods_send_vxlan: is_on(Parameter::AllowVXLANPacketsFromWorkloads),
             has_external_nodes: get(Parameter::ExternalNodesCIDRList).is_some(),
-            wireguard: [
-                wireguard(Family::V4, Parameter::WireguardListeningPort, 51820),
-                wireguard(Family::V6, Parameter::WireguardListeningPortV6, 51821),
-            ],
+            wireguard,
             encrypts_hosts: is_on(Parameter::WireguardHostEncryptionEnabled),
             is_ebpf: Ebpf::is_on(cluster) || is_on(Parameter::BPFEnabled),
             drops_invalid: !is_on(Parameter::DisableConntrackInvalidCheck)
@@ -138,54 +119,32 @@ pub(super) struct Configurations<'a> {
 impl<'a> Configurations<'a> {
     pub fn new(stock: &'a Stock) -> Self {
         let mut all = Self { default: None, others: Vec::new() };
-        let mut with_selector = Vec::new();
         for item in stock.of_kind("FelixConfiguration") {
             let Body::Settings(spec) = &item.body else { continue };
             match item.name.strip_prefix("node.") {
                 _ if item.name == "default" => all.default = Some(spec),
                 Some(node) => all.others.push((node, None, spec)),
-                None => {
-                    if let Ok(selector) = Selector::decode(&spec["nodeSelector"]) {
-                        with_selector.push(("", Some(selector), spec));
-                    }
-                }
+                None => all.others.extend(Selector::deserialize(&spec["nodeSelector"]).map(|it| ("", Some(it), spec))),
             }
         }
-        all.others.append(&mut with_selector);
+        all.others.sort_by_key(|(_, selector, _)| selector.is_some());
         all
     }
 
-    pub fn selectors(&self) -> Vec<&Selector> {
-        let mut selectors = Vec::new();
-        for (_, selector, _) in &self.others {
-            if let Some(selector) = selector {
-                selectors.push(selector);
-            }
-        }
-        selectors
+    pub fn selectors(&self) -> impl Iterator<Item = &Selector> {
+        self.others.iter().filter_map(|(_, selector, _)| selector.as_ref())
     }
 
     /// The places of the others that hold for a node.
     pub fn for_node(&self, host: &Host, labels: &Labels) -> Vec<usize> {
-        let mut chosen = Vec::new();
-        for (at, (node, selector, _)) in self.others.iter().enumerate() {
-            let holds = match selector {
-                Some(selector) => labels.meet(&selector.expression("")) == Truth::Yes,
-                None => *node == host.name().as_str(),
-            };
-            if holds {
-                chosen.push(at);
-            }
-        }
-        chosen
+        let holds = |at: &usize| match &self.others[*at] {
+            (_, Some(selector), _) => labels.meet(&selector.expression("")) == Truth::Yes,
+            (node, None, _) => *node == host.name().as_str(),
+        };
+        (0..self.others.len()).filter(holds).collect()
     }
 
     pub fn specs(&self, chosen: &[usize]) -> Vec<&'a Value> {
-        let mut specs = Vec::new();
-        for at in chosen {
-            specs.push(self.others[*at].2);
-        }
-        specs.extend_from_slice(self.default.as_slice());
-        specs
+        chosen.iter().map(|at| self.others[*at].2).chain(self.default).collect()
     }
 }

@@ -5,6 +5,8 @@ use std::fmt;
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::convert;
@@ -17,7 +19,6 @@ use crate::calico::resource::policy_rule::{Protocol, RuleSpec, list};
 use crate::calico::resource::pool::TunnelMode;
 use crate::format::kubernetes::Object;
 use crate::format::merge;
-use crate::lean::{Decode, Gather};
 use crate::value::Cidr;
 
 /// The kind under which Kubernetes' NetworkPolicy is kept, which is Felix's name for it too.
@@ -72,15 +73,12 @@ impl Key {
             }
             _ => return None,
         };
-        let find = |kinds: &[&'static str]| kinds.iter().find(|kind| **kind == object.kind()).copied();
-        let mut kind = find(kinds).or(find(namespaced))?;
+        let mut kind = *kinds.iter().chain(namespaced).find(|kind| **kind == object.kind())?;
         let namespace = if namespaced.contains(&kind) { object.namespace().unwrap_or("default") } else { "" };
         let mut name = object.name();
         if object.group() == KubernetesPolicySpec::GROUP {
             kind = KUBERNETES_POLICY;
-        } else if let Some(copied) = name.strip_prefix("knp.default.")
-            && kind == "NetworkPolicy"
-        {
+        } else if let Some(copied) = name.strip_prefix("knp.default.").filter(|_| kind == "NetworkPolicy") {
             // On etcd, this is the controller's copy of one of Kubernetes' policies.
             (kind, name) = (KUBERNETES_POLICY, copied);
         } else if kind.ends_with("Policy") {
@@ -129,7 +127,7 @@ pub(crate) enum Body {
     Unreadable,
 }
 
-#[derive(Clone, Debug, PartialEq, Decode)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Pool {
     pub cidr: Cidr,
@@ -151,13 +149,22 @@ pub(crate) struct Pod {
 /// A name, a protocol and a number.
 pub(crate) type NamedPort = (String, u8, u16);
 
-#[derive(Default, Decode)]
+#[derive(Deserialize)]
+struct Whole<S, T = ()> {
+    metadata: Metadata,
+    spec: Option<S>,
+    status: Option<T>,
+}
+
+#[derive(Deserialize)]
 struct Metadata {
     labels: Option<Map>,
     annotations: Option<Map>,
 }
 
-#[derive(Default, Decode)]
+type Ignored = serde::de::IgnoredAny;
+
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct ProfileSpec {
     ingress: Option<Vec<RuleSpec>>,
@@ -165,7 +172,7 @@ struct ProfileSpec {
     labels_to_apply: Option<Map>,
 }
 
-#[derive(Default, Decode)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct PodSpec {
     node_name: Option<String>,
@@ -175,7 +182,7 @@ struct PodSpec {
     init_containers: Option<Vec<HasPorts>>,
 }
 
-#[derive(Default, Decode)]
+#[derive(Default, Deserialize)]
 struct PodStatus {
     phase: Option<String>,
     #[serde(rename = "podIP")]
@@ -185,19 +192,18 @@ struct PodStatus {
 }
 
 /// A container, or a subset of an Endpoints object.
-#[derive(Decode)]
+#[derive(Deserialize)]
 struct HasPorts {
     ports: Option<Vec<Port>>,
     addresses: Option<Vec<HasAddress>>,
 }
 
-#[derive(Decode)]
-#[serde(rename_all = "camelCase")]
+#[derive(Deserialize)]
 struct Port {
     name: Option<String>,
     protocol: Option<Protocol>,
-    port: Option<u16>,
-    container_port: Option<u16>,
+    #[serde(alias = "containerPort")]
+    port: u16,
 }
 
 impl Port {
@@ -206,43 +212,33 @@ impl Port {
     }
 }
 
-#[derive(Decode)]
+#[derive(Deserialize)]
 struct HasAddress {
     ip: IpAddr,
 }
 
-/// A part of an object that may be left out. `None` if it cannot be read.
-fn part<T: Decode + Default>(whole: &Value, name: &str) -> Option<T> {
-    match &whole[name] {
-        Value::Null => Some(T::default()),
-        part => T::decode(part).ok(),
-    }
+#[derive(Deserialize)]
+struct Endpoints {
+    subsets: Option<Vec<HasPorts>>,
 }
 
-fn add_named_ports(containers: &[HasPorts], ports: &mut Vec<NamedPort>) {
-    for container in containers {
-        for port in list(&container.ports) {
-            if let (Some(name), Some(number)) = (&port.name, port.container_port) {
-                ports.push((name.clone(), port.protocol(), number));
-            }
-        }
-    }
+/// The labels, and what `make` makes of the `spec`.
+fn read<S: DeserializeOwned + Default>(
+    object: &Object,
+    make: impl FnOnce(S) -> Option<Body>,
+) -> Option<(Option<Map>, Body)> {
+    let whole: Whole<S, Ignored> = object.data().typed().ok()?;
+    Some((whole.metadata.labels, make(whole.spec.unwrap_or_default())?))
 }
 
-fn read_pod(whole: &Value) -> Option<Body> {
-    let (spec, status): (PodSpec, PodStatus) = (part(whole, "spec")?, part(whole, "status")?);
-    let mut addresses: Vec<_> = list(&status.addresses).iter().map(|it| it.ip).gather();
-    if let Some(text) = &status.address
-        && let Ok(address) = text.parse()
-        && !addresses.contains(&address)
-    {
-        addresses.push(address);
-    }
-    let mut ports = Vec::new();
-    add_named_ports(list(&spec.containers), &mut ports);
-    add_named_ports(list(&spec.init_containers), &mut ports);
+fn read_pod(object: &Object) -> Option<(Option<Map>, Body)> {
+    let Whole::<PodSpec, PodStatus> { metadata, spec, status } = object.data().typed().ok()?;
+    let (spec, status) = (spec.unwrap_or_default(), status.unwrap_or_default());
+    let mut addresses: Vec<_> = list(&status.addresses).iter().map(|it| it.ip).collect();
+    addresses.extend(status.address.and_then(|it| it.parse::<IpAddr>().ok()).filter(|it| !addresses.contains(it)));
+    let ports = list(&spec.containers).iter().chain(list(&spec.init_containers)).flat_map(|it| list(&it.ports));
     let pod = Pod {
-        ports,
+        ports: ports.filter_map(|port| Some((port.name.clone()?, port.protocol(), port.port))).collect(),
         node: spec.node_name,
         account: spec.service_account_name.unwrap_or("default".to_owned()),
         is_on_host: spec.host_network == Some(true),
@@ -250,77 +246,51 @@ fn read_pod(whole: &Value) -> Option<Body> {
     };
     // A pod that has ended keeps an address that another may have by now.
     let has_ended = matches!(status.phase.as_deref(), Some("Succeeded" | "Failed"));
-    Some(if has_ended { Body::Labelled } else { Body::Pod(pod) })
+    Some((metadata.labels, if has_ended { Body::Labelled } else { Body::Pod(pod) }))
 }
 
-fn read_node(annotations: &Map) -> Body {
-    let mut addresses = Vec::new();
-    for (key, value) in annotations {
-        if key.starts_with("projectcalico.org/")
-            && key.ends_with("TunnelAddr")
-            && let Ok(address) = value.parse()
-        {
-            addresses.push(address);
-        }
-    }
-    Body::Node(addresses)
+fn read_node(object: &Object) -> Option<(Option<Map>, Body)> {
+    let metadata = object.data().typed::<Whole<Ignored, Ignored>>().ok()?.metadata;
+    let is_tunnel = |key: &str| key.starts_with("projectcalico.org/") && key.ends_with("TunnelAddr");
+    let annotations = metadata.annotations.into_iter().flatten().filter(|(key, _)| is_tunnel(key));
+    Some((metadata.labels, Body::Node(annotations.filter_map(|(_, address)| address.parse().ok()).collect())))
 }
 
-fn read_backends(whole: &Value) -> Option<Body> {
-    let subsets: Vec<HasPorts> = part(whole, "subsets")?;
-    let (mut addresses, mut ports) = (Vec::new(), Vec::new());
-    for subset in &subsets {
-        for address in list(&subset.addresses) {
-            addresses.push(Cidr::single(address.ip));
-        }
-        for port in list(&subset.ports) {
-            ports.push((port.protocol(), port.port?));
-        }
-    }
-    Some(Body::Backends(addresses, ports))
+fn read_backends(object: &Object) -> Option<(Option<Map>, Body)> {
+    let subsets = object.data().typed::<Endpoints>().ok()?.subsets.unwrap_or_default();
+    let addresses = subsets.iter().flat_map(|it| list(&it.addresses)).map(|it| Cidr::single(it.ip));
+    let ports = subsets.iter().flat_map(|it| list(&it.ports)).map(|port| (port.protocol(), port.port));
+    Some((None, Body::Backends(addresses.collect(), ports.collect())))
 }
 
 impl Item {
     pub fn read(object: &Object, author: Author) -> Option<Self> {
         let key = Key::of(object)?;
-        let whole = object.data().json().unwrap_or_default();
-        // No selector reads the labels of an Endpoints object.
-        let metadata = if key.kind == "Endpoints" { Some(Metadata::default()) } else { part(&whole, "metadata") };
-        let body = metadata.as_ref().and_then(|metadata| match key.kind {
-            KUBERNETES_POLICY if object.group() == KubernetesPolicySpec::GROUP => {
-                let (spec, places) = convert::to_calico(&part(&whole, "spec")?).ok()?;
-                Some(Body::Policy(spec.into(), Some(places)))
-            }
+        let read = match key.kind {
+            KUBERNETES_POLICY if object.group() == KubernetesPolicySpec::GROUP => read(object, |original| {
+                convert::to_calico(&original).ok().map(|(spec, places)| Body::Policy(spec.into(), Some(places)))
+            }),
             "GlobalNetworkPolicy" | "NetworkPolicy" | KUBERNETES_POLICY => {
-                Some(Body::Policy(Box::new(part(&whole, "spec")?), None))
+                read(object, |spec| Some(Body::Policy(spec, None)))
             }
-            "Profile" => {
-                let ProfileSpec { ingress, egress, labels_to_apply } = part(&whole, "spec")?;
+            "Profile" => read(object, |ProfileSpec { ingress, egress, labels_to_apply }| {
                 let spec = PolicySpec { ingress, egress, types: Some(Direction::BOTH.into()), ..PolicySpec::default() };
                 Some(Body::Profile(spec.into(), labels_to_apply.unwrap_or_default()))
-            }
-            "Tier" => part(&whole, "spec").map(Body::Tier),
+            }),
+            "Tier" => read(object, |spec| Some(Body::Tier(spec))),
             "GlobalNetworkSet" | "NetworkSet" => {
-                let spec: SetSpec = part(&whole, "spec")?;
-                Some(Body::Set(list(&spec.nets).iter().map(|it| it.range()).gather()))
+                read(object, |spec: SetSpec| Some(Body::Set(list(&spec.nets).iter().map(|it| it.range()).collect())))
             }
-            "HostEndpoint" => part(&whole, "spec").map(Body::Endpoint),
-            "IPPool" => Pool::decode(&whole["spec"]).ok().map(Body::Pool),
-            "FelixConfiguration" | "KubeControllersConfiguration" => part(&whole, "spec").map(Body::Settings),
-            "Namespace" | "ServiceAccount" => Some(Body::Labelled),
-            "Node" => Some(read_node(metadata.annotations.as_ref().unwrap_or(&Map::new()))),
-            "Pod" => read_pod(&whole),
-            "Endpoints" => read_backends(&whole),
+            "HostEndpoint" => read(object, |spec| Some(Body::Endpoint(spec))),
+            "IPPool" => Some(read(object, |spec: Option<_>| spec.map(Body::Pool))?),
+            "FelixConfiguration" | "KubeControllersConfiguration" => read(object, |spec| Some(Body::Settings(spec))),
+            "Namespace" | "ServiceAccount" => Some(read(object, |_: Ignored| Some(Body::Labelled))?),
+            "Node" => Some(read_node(object)?),
+            "Pod" => Some(read_pod(object)?),
+            "Endpoints" => Some(read_backends(object)?),
             _ => None,
-        });
-        let (labels, body) = match body {
-            Some(body) => (metadata.and_then(|it| it.labels), body),
-            // These allow and deny nothing themselves.
-            None if ["Endpoints", "IPPool", "Namespace", "Node", "Pod", "ServiceAccount"].contains(&key.kind) => {
-                return None;
-            }
-            None => (None, Body::Unreadable),
         };
+        let (labels, body) = read.unwrap_or((None, Body::Unreadable));
         Some(Self { key, name: object.name().to_owned(), author, labels: labels.unwrap_or_default(), body })
     }
 
@@ -347,13 +317,11 @@ impl Stock {
                     let stated_alone = std::mem::replace(stated, known.clone());
                     merge(stated, stated_alone);
                 }
-                (Body::Node(known), Body::Node(stated)) => stated.extend_from_slice(known),
+                (Body::Node(known), Body::Node(stated)) => stated.extend(known),
                 _ => {}
             }
             if matches!(item.body, Body::Node(_) | Body::Labelled) {
-                for (key, value) in std::mem::replace(&mut item.labels, known.labels.clone()) {
-                    item.labels.insert(key, value);
-                }
+                item.labels = known.labels.clone().into_iter().chain(item.labels).collect();
             }
         }
         self.insert(item.into());
@@ -369,11 +337,7 @@ impl Stock {
     }
 
     pub fn retain(&mut self, is_kept: impl Fn(&Item) -> bool) {
-        for (key, item) in std::mem::take(&mut self.0) {
-            if is_kept(&item) {
-                self.0.insert(key, item);
-            }
-        }
+        self.0.retain(|_, item| is_kept(item));
     }
 
     pub fn items(&self) -> impl Iterator<Item = &Arc<Item>> {
@@ -400,11 +364,10 @@ impl Stock {
     /// What kube-controllers is told about automatic host endpoints, if its settings are known.
     pub fn automatic_endpoints(&self) -> Option<HostEndpoints> {
         let Body::Settings(spec) = &self.get("KubeControllersConfiguration", "", "default")?.body else { return None };
-        Some(HostEndpoints::decode(&spec["controllers"]["node"]["hostEndpoint"]).unwrap_or_default())
+        Some(HostEndpoints::deserialize(&spec["controllers"]["node"]["hostEndpoint"]).unwrap_or_default())
     }
 
     /// Whether anything in it can drop a packet.
-    #[cfg(feature = "live")]
     pub fn has_policy(&self) -> bool {
         self.items().any(|item| matches!(item.body, Body::Policy(..) | Body::Endpoint(_) | Body::Unreadable))
     }

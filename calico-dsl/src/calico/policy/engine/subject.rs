@@ -1,13 +1,12 @@
 //! A class of endpoints or network sets that no selector tells apart, with the policies that apply to it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::labels::Labels;
 use super::ruleset::{Ruleset, Stage};
 use super::stock::{Author, NamedPort};
-use super::table::Memo;
 use super::truth::Truth;
 use crate::calico::resource::policy::Direction;
 
@@ -40,17 +39,12 @@ impl Subject {
 
     fn of(ruleset: &Ruleset, selected: Vec<Truth>, traits: Traits) -> Self {
         let mut chains: [[Vec<_>; 2]; 4] = Default::default();
-        for (at, policy) in ruleset.policies.iter().enumerate() {
-            let applies = selected[policy.selector];
-            if applies == Truth::No {
-                continue;
-            }
-            for (direction, rules) in policy.rules.iter().enumerate() {
-                if rules.is_some() {
-                    for stage in policy.stages {
-                        chains[*stage as usize][direction].push((at, applies));
-                    }
-                }
+        for (at, policy) in ruleset.policies.iter().enumerate().filter(|(_, it)| selected[it.selector] != Truth::No) {
+            for direction in (0..2).filter(|direction| policy.rules[*direction].is_some()) {
+                policy
+                    .stages
+                    .iter()
+                    .for_each(|it| chains[*it as usize][direction].push((at, selected[policy.selector])));
             }
         }
         Self(Arc::new(Class { selected, traits, chains }))
@@ -62,13 +56,7 @@ impl Subject {
 
     /// Whether any policy of that stage applies to it.
     pub fn has(&self, stage: Stage) -> Truth {
-        let mut any = Truth::No;
-        for chain in &self.0.chains[stage as usize] {
-            for (_, applies) in chain {
-                any = any.max(*applies);
-            }
-        }
-        any
+        Truth::any(self.0.chains[stage as usize].iter().flatten().map(|(_, applies)| *applies))
     }
 }
 
@@ -95,39 +83,31 @@ impl Hash for Subject {
 }
 
 fn selected(ruleset: &Ruleset, labels: &Labels) -> Vec<Truth> {
-    let mut selected = Vec::new();
-    for selector in &ruleset.selectors.all {
-        selected.push(labels.meet(selector));
-    }
-    selected
+    ruleset.selectors.all.iter().map(|selector| labels.meet(selector)).collect()
 }
 
 /// Gives endpoints their classes, and evaluates the selectors once for each combination of the labels that they read.
 pub(crate) struct Subjects<'a> {
     ruleset: &'a Ruleset,
     pub keys: HashSet<&'a str>,
-    by_labels: Memo<(Labels, Traits), Subject>,
-    by_selectors: Memo<(Vec<Truth>, Traits), Subject>,
+    by_labels: HashMap<(Labels, Traits), Subject>,
+    by_selectors: HashMap<(Vec<Truth>, Traits), Subject>,
 }
 
 impl<'a> Subjects<'a> {
     pub fn new(ruleset: &'a Ruleset) -> Self {
-        let mut keys = HashSet::new();
-        for selector in &ruleset.selectors.all {
-            for key in selector.keys() {
-                keys.insert(key);
-            }
-        }
-        Self { ruleset, keys, by_labels: Memo::default(), by_selectors: Memo::default() }
+        let keys = ruleset.selectors.all.iter().flat_map(|selector| selector.keys()).collect();
+        Self { ruleset, keys, by_labels: HashMap::new(), by_selectors: HashMap::new() }
     }
 
     pub fn get(&mut self, mut labels: Labels, traits: Traits) -> Subject {
-        labels.retain(&|key| self.keys.contains(key));
-        let of_class =
-            |(selected, traits): &(Vec<Truth>, Traits)| Subject::of(self.ruleset, selected.clone(), traits.clone());
+        labels.known.retain(|key, _| self.keys.contains(key.as_str()));
         let of_labels = |(labels, traits): &(Labels, Traits)| {
-            self.by_selectors.get_or_make((selected(self.ruleset, labels), traits.clone()), of_class).clone()
+            let class = self.by_selectors.entry((selected(self.ruleset, labels), traits.clone()));
+            class
+                .or_insert_with_key(|(selected, _)| Subject::of(self.ruleset, selected.clone(), traits.clone()))
+                .clone()
         };
-        self.by_labels.get_or_make((labels, traits), of_labels).clone()
+        self.by_labels.entry((labels, traits)).or_insert_with_key(of_labels).clone()
     }
 }

@@ -1,5 +1,7 @@
 //! The record of what decided on a connection's way, and its wording.
 
+use std::sync::Arc;
+
 use super::ruleset::Stage;
 use super::scene::Scene;
 use super::stock::{Author, Body, Item};
@@ -78,20 +80,13 @@ impl Step {
             Reason::EndOfTier(policies) => policies,
             _ => &[],
         };
-        let mut items = Vec::new();
-        for at in places {
-            items.push(&*scene.ruleset.policies[*at].item);
-        }
-        items
+        places.iter().map(|at| &*scene.ruleset.policies[*at].item).collect()
     }
 
     /// Of those who have a share in it, a typed part before a raw object before the cluster.
     pub fn author(&self, scene: &Scene<'_>) -> Author {
-        let mut first = if let Reason::NoProfile(author) = self.reason { author } else { Author::Cluster };
-        for item in &self.items(scene) {
-            first = first.min(item.author);
-        }
-        first
+        let own = if let Reason::NoProfile(author) = self.reason { author } else { Author::Cluster };
+        self.items(scene).iter().map(|item| item.author).fold(own, Author::min)
     }
 
     /// One sentence. `pod` names the pod at this end, if there is one.
@@ -135,22 +130,15 @@ impl Step {
             Reason::EndOfTier(policies) => {
                 const MOST_NAMED: usize = 3;
                 let tier = &scene.ruleset.tiers[scene.ruleset.policies[policies[0]].tier].name;
-                let mut names = Vec::new();
-                for item in &items[..items.len().min(MOST_NAMED)] {
-                    names.push(format!("the {}", item.key));
-                }
-                if items.len() > MOST_NAMED {
-                    names.push(format!("{} more", items.len() - MOST_NAMED));
-                }
+                let mut names: Vec<_> = items.iter().take(MOST_NAMED).map(|item| format!("the {}", item.key)).collect();
+                names.extend((items.len() > MOST_NAMED).then(|| format!("{} more", items.len() - MOST_NAMED)));
                 format!("{is}denied at the end of the tier `{tier}`, where no rule of {} matches", names.join(" or "))
             }
             Reason::NoProfile(_) => {
-                let mut names = Vec::new();
-                for item in scene.stock.of_kind("HostEndpoint") {
-                    if matches!(&item.body, Body::Endpoint(it) if it.node.as_deref() == Some(node)) {
-                        names.push(item.key.to_string());
-                    }
-                }
+                let is_here =
+                    |item: &&Arc<Item>| matches!(&item.body, Body::Endpoint(it) if it.node.as_deref() == Some(node));
+                let names: Vec<_> =
+                    scene.stock.of_kind("HostEndpoint").filter(is_here).map(|it| it.key.to_string()).collect();
                 format!("{is}denied, since no policy decides and no profile of the {} allows it", names.join(" or "))
             }
             Reason::Failsafe => format!("{is}allowed as one of Felix's failsafe ports"),

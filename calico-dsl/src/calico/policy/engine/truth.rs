@@ -18,25 +18,18 @@ impl Truth {
         if self == Self::Yes { self } else { self.max(other()) }
     }
 
-    /// What holds if one of the two is the case, and it is not known which.
-    pub fn either(self, other: Self) -> Self {
-        if self == other { self } else { Self::Maybe }
+    pub fn any(all: impl IntoIterator<Item = Self>) -> Self {
+        all.into_iter().max().unwrap_or(Self::No)
     }
 
     /// What holds if one of these is the case, and it is not known which.
     pub fn one_of(cases: impl IntoIterator<Item = Self>) -> Self {
-        let mut cases = cases.into_iter();
-        let Some(mut holds) = cases.next() else { return Self::Maybe };
-        for case in cases {
-            holds = holds.either(case);
-        }
-        holds
+        cases.into_iter().reduce(|a, b| if a == b { a } else { Self::Maybe }).unwrap_or(Self::Maybe)
     }
 
-    /// What holds, where `verdict` gives that for each value that this may turn out to have.
-    pub fn by_cases(self, verdict: impl Fn(bool) -> Self) -> Self {
-        let first = verdict(self != Self::No);
-        if self == Self::Maybe { first.either(verdict(false)) } else { first }
+    /// The values that it may turn out to have.
+    pub fn cases(self) -> impl Iterator<Item = bool> {
+        [true, false].into_iter().filter(move |case| self != Self::from(!case))
     }
 }
 

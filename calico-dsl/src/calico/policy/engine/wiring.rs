@@ -5,7 +5,6 @@ use std::net::IpAddr;
 use super::ruleset::Stage;
 use super::subject::Subject;
 use super::truth::Truth;
-use crate::lean::Order;
 use crate::model::Host;
 use crate::value::Family;
 
@@ -64,11 +63,11 @@ pub(crate) struct Wiring {
 impl Wiring {
     /// Gives each interface the first by name of the endpoints that fit it.
     pub fn bind(&mut self, host: &Host, mut candidates: Vec<Candidate<'_>>) {
-        candidates.order_by(|a, b| a.name.cmp(&b.name));
+        candidates.sort_by(|a, b| a.name.cmp(&b.name));
         let holds_host = |it: &Candidate<'_>| host.addresses().any(|address| it.addresses.contains(&address));
         let device = |name: &str| Device::NAMES.iter().find(|(own, _)| *own == name).map(|(_, device)| *device);
         let is_physical = |name: &&str| !["*", "lo"].contains(name) && device(name).is_none();
-        let link = candidates.iter().find_map(|it| it.interface.filter(|name| is_physical(name) && holds_host(it)));
+        let link = candidates.iter().filter(|it| holds_host(it)).find_map(|it| it.interface.filter(is_physical));
         let mut is_link_taken = false;
         self.all = None;
         for candidate in &candidates {
@@ -86,17 +85,11 @@ impl Wiring {
                 _ if candidate.addresses.is_empty() => Truth::Maybe,
                 _ => holds_host(candidate).into(),
             };
-            if is_on_link != Truth::Yes {
-                self.others.push(subject.clone());
-            }
-            if is_on_link != Truth::No && !is_link_taken {
-                self.link.push(Some(subject));
-            }
+            self.others.extend((is_on_link != Truth::Yes).then(|| subject.clone()));
+            self.link.extend((is_on_link != Truth::No && !is_link_taken).then_some(Some(subject)));
             is_link_taken |= is_on_link == Truth::Yes;
         }
-        if !is_link_taken && !self.link.is_empty() {
-            self.link.push(None);
-        }
+        self.link.extend((!is_link_taken && !self.link.is_empty()).then_some(None));
     }
 
     pub fn endpoints(&self) -> impl Iterator<Item = &Subject> {
@@ -104,16 +97,12 @@ impl Wiring {
         named.chain(self.devices.iter().map(|(_, subject)| subject)).chain(&self.all)
     }
 
-    pub fn has_endpoint(&self, test: &dyn Fn(&Subject) -> bool) -> bool {
-        self.endpoints().any(test)
-    }
-
     pub fn may_have(&self, stage: Stage) -> bool {
-        self.has_endpoint(&|endpoint| endpoint.has(stage) != Truth::No)
+        self.endpoints().any(|endpoint| endpoint.has(stage) != Truth::No)
     }
 
     /// Whether its endpoints can have a say in what the node only passes on.
     pub fn polices_transit(&self) -> bool {
-        self.may_have(Stage::Untracked) || self.may_have(Stage::BeforeDnat) || self.may_have(Stage::Forward)
+        [Stage::Untracked, Stage::BeforeDnat, Stage::Forward].into_iter().any(|stage| self.may_have(stage))
     }
 }

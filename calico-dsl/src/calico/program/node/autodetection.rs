@@ -5,7 +5,6 @@ use std::str::FromStr;
 
 use crate::calico::felix::Pattern;
 use crate::calico::release::Feature;
-use crate::lean::Gather;
 use crate::value::scan::ensure;
 use crate::value::text::serde_as_text;
 use crate::value::{Cidr, Endpoint, Family, ParseError};
@@ -77,6 +76,7 @@ impl FromStr for Autodetection {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let (method, list) = text.split_once('=').unwrap_or((text, ""));
+        let items = list.split(',').map(str::trim);
         ensure!(list.is_empty() != text.contains('='), "a detection method needs a value after `=`");
         match (method, list) {
             ("first-found", "") => Ok(Self::FirstFound),
@@ -85,9 +85,9 @@ impl FromStr for Autodetection {
                 "this is not a detection method; for an interface such as eth1, write `interface=eth1`",
             )),
             ("can-reach", _) => Ok(Self::CanReach(list.parse()?)),
-            ("interface", _) => Ok(Self::Interface(parse_list(list)?)),
-            ("skip-interface", _) => Ok(Self::SkipInterface(parse_list(list)?)),
-            ("cidr", _) => Ok(Self::Cidr(parse_list(list)?)),
+            ("interface", _) => Ok(Self::Interface(items.map(str::parse).collect::<Result<_, _>>()?)),
+            ("skip-interface", _) => Ok(Self::SkipInterface(items.map(str::parse).collect::<Result<_, _>>()?)),
+            ("cidr", _) => Ok(Self::Cidr(items.map(str::parse).collect::<Result<_, _>>()?)),
             _ => Err(ParseError::new(
                 "the methods with a value are `can-reach`, `interface`, `skip-interface` and `cidr`",
             )),
@@ -110,16 +110,8 @@ impl fmt::Display for Autodetection {
     }
 }
 
-fn parse_list<T: FromStr<Err = ParseError>>(list: &str) -> Result<Vec<T>, ParseError> {
-    let mut items = Vec::new();
-    for item in list.split(',') {
-        items.push(item.trim().parse()?);
-    }
-    Ok(items)
-}
-
 fn list(items: &[impl ToString]) -> String {
-    items.iter().map(ToString::to_string).gather::<Vec<_>>().join(",")
+    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
 }
 
 serde_as_text!(Autodetection);

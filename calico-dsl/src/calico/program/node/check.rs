@@ -23,8 +23,8 @@ rules! {
 }
 
 pub(crate) fn settings(context: &mut ClusterContext<'_>, release: &Release, settings: &NodeSettings, runner: Runner) {
-    for family in Family::BOTH {
-        let Some(method) = &settings.autodetection[family as usize] else { continue };
+    for (family, method) in Family::BOTH.into_iter().zip(&settings.autodetection) {
+        let Some(method) = method else { continue };
         let needs_api = *method == Autodetection::KubernetesInternalIp;
         let lacks_api = needs_api
             && runner == Runner::Unit

@@ -18,14 +18,9 @@ fn command(release: &Release, flags: &[&'static str], subcommand: &[&'static str
 
 /// Asks each of these questions that applies. Before 3.33 a flag has one dash.
 fn health(release: &Release, questions: [(&'static str, bool); 2]) -> NodeCommand {
-    let (mut flags, mut subcommand) = (Vec::new(), vec!["health"]);
-    for &(flag, applies) in &questions {
-        if applies {
-            flags.push(&flag[1..]);
-            subcommand.push(flag);
-        }
-    }
-    command(release, &flags, &subcommand)
+    let flags = questions.into_iter().filter_map(|(flag, applies)| applies.then_some(flag));
+    let short: Vec<_> = flags.clone().map(|flag| &flag[1..]).collect();
+    command(release, &short, &["health"].into_iter().chain(flags).collect::<Vec<_>>())
 }
 
 /// Succeeds while Felix and BIRD answer.

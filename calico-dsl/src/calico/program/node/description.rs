@@ -94,12 +94,8 @@ pub(crate) struct Identity {
 impl NodeSettings {
     pub(crate) fn publish(&self, publisher: &mut Publisher<'_>) {
         ReplacesImage::claim(publisher, CalicoImage::Node, self.image.as_ref());
-        if let Some(port) = self.metrics_port {
-            publisher.publish(Port::metrics(port));
-        }
-        for (variable, value) in &self.env {
-            felix::publish_variable(publisher, variable, value);
-        }
+        self.metrics_port.into_iter().for_each(|port| publisher.publish(Port::metrics(port)));
+        self.env.iter().for_each(|(variable, value)| felix::publish_variable(publisher, variable, value));
     }
 
     pub(crate) fn image(&self, release: &Release) -> Result<Image, Error> {
@@ -124,7 +120,8 @@ impl NodeSettings {
         identity: Identity,
     ) -> Result<Container, Error> {
         let Identity { name, is_kubernetes_node, addresses: [ipv4, ipv6], as_number, router_id, datastore } = identity;
-        let method = |family: Family| self.autodetection[family as usize].as_ref().map(Autodetection::to_string);
+        let [ipv4_method, ipv6_method] =
+            self.autodetection.clone().map(|method| method.map(|method| method.to_string()));
         let when = |condition: bool, text: &str| condition.then(|| text.to_owned());
         let (backend, is_on_kubernetes) =
             (cluster.get::<Backend>().copied(), cluster.get().is_some_and(Datastore::is_kubernetes));
@@ -132,9 +129,9 @@ impl NodeSettings {
         let router_id = router_id.or_else(|| when(ipv4.is_none() && speaks_bgp, "hash"));
         let variables = [
             (var!("IP"), ipv4.or_else(|| Some("none".to_owned()))),
-            (var!("IP_AUTODETECTION_METHOD"), method(Family::V4)),
+            (var!("IP_AUTODETECTION_METHOD"), ipv4_method),
             (var!("IP6"), ipv6),
-            (var!("IP6_AUTODETECTION_METHOD"), method(Family::V6)),
+            (var!("IP6_AUTODETECTION_METHOD"), ipv6_method),
             (var!("CALICO_NETWORKING_BACKEND"), backend.map(|backend| backend.as_str().to_owned())),
             // It is stored on the node, where it would override the cluster's number for good.
             (var!("AS"), as_number),
@@ -146,19 +143,12 @@ impl NodeSettings {
         ];
         // The controller deletes a Calico node whose Kubernetes Node is gone, so a host outside must name none.
         let is_linked = is_kubernetes_node && !is_on_kubernetes && release.has(Feature::V3_API);
-        let mut container = Container::new(name!("calico-node"), self.image(release)?)
+        Ok(Container::new(name!("calico-node"), self.image(release)?)
             .on_host_network()
             .privileged()
-            .with_env(var!("NODENAME"), name.clone());
-        if is_linked {
-            container = container.with_env(var!("CALICO_K8S_NODE_REF"), name);
-        }
-        for (variable, value) in variables {
-            if let Some(value) = value {
-                container = container.with_env(variable, value);
-            }
-        }
-        Ok(container
+            .with_env(var!("NODENAME"), name.clone())
+            .with_envs(is_linked.then_some((var!("CALICO_K8S_NODE_REF"), name)))
+            .with_envs(variables.into_iter().filter_map(|(variable, value)| Some((variable, value?))))
             .with_envs(pool::output::variables(release, addressing))
             .with_envs(datastore.env())
             .with_mounts([
@@ -178,12 +168,7 @@ impl NodeSettings {
         let is_reported = |name: &Variable| {
             is_modelled(name) || (name.as_str().starts_with("FELIX_") && container.env().any(|(own, _)| own == name))
         };
-        let mut env = Vec::new();
-        for (name, value) in &self.env {
-            if !is_reported(name) {
-                env.push((name.clone(), value.clone()));
-            }
-        }
+        let env: Vec<_> = self.env.iter().filter(|(name, _)| !is_reported(name)).cloned().collect();
         container.with_envs(env).with_mounts(self.mounts.iter().cloned())
     }
 }

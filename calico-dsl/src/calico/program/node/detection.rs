@@ -3,10 +3,10 @@
 use std::net::IpAddr;
 
 use super::autodetection::Autodetection;
-use crate::calico::pool::{Addressing, Tunnel};
+use crate::calico::pool::{Addressing, Pool, Tunnel};
 use crate::model::{ClusterContext, Host};
 use crate::rule::rules;
-use crate::value::{Cidr, Family};
+use crate::value::Family;
 
 rules! {
     GUESSES = warning(
@@ -37,37 +37,23 @@ pub(crate) fn check<'h>(
     method: &Autodetection,
     hosts: impl Iterator<Item = &'h Host>,
 ) {
-    // The method is sure to find only the addresses in these ranges.
-    let (rule, ranges): (_, &[Cidr]) = match method {
-        _ if method.fault(family).is_some() => return,
-        Autodetection::FirstFound => (&GUESSES, &[]),
-        Autodetection::CanReach(to) if to.host().parse().is_ok_and(|address: IpAddr| address.is_loopback()) => {
-            (&MISSES, &[])
-        }
-        Autodetection::Cidr(ranges) => (&MISSES, ranges),
-        _ => return,
-    };
-    let mut missed = Vec::new();
-    for host in hosts {
-        if is_outside(host, family, ranges) {
-            missed.push(host);
-        }
-    }
+    let known = hosts.filter_map(|host| Some((host, host.address_of(family)?)));
     let detail = format!("`{method}` for {family}");
-    context.report_hosts(missed, rule, &detail);
-    check_pools(context, family, ranges, &detail);
-}
-
-/// Whether the host has an address of that family, and none of the ranges holds it.
-fn is_outside(host: &Host, family: Family, ranges: &[Cidr]) -> bool {
-    host.address_of(family).is_some_and(|address| !ranges.iter().any(|range| range.contains(address)))
-}
-
-fn check_pools(context: &mut ClusterContext<'_>, family: Family, ranges: &[Cidr], detail: &str) {
-    let Some(addressing) = context.get::<Addressing>() else { return };
-    for pool in addressing.pools_of(family) {
-        if pool.tunnel() != Tunnel::None && ranges.iter().any(|range| range.overlaps(pool.cidr())) {
-            context.report(&FINDS_TUNNEL, format_args!("{detail}, and the pool `{}`", pool.name()));
+    match method {
+        _ if method.fault(family).is_some() => {}
+        Autodetection::FirstFound => context.report_hosts(known.map(|(host, _)| host), &GUESSES, detail),
+        Autodetection::CanReach(to) if to.host().parse().is_ok_and(|address: IpAddr| address.is_loopback()) => {
+            context.report_hosts(known.map(|(host, _)| host), &MISSES, detail);
         }
+        Autodetection::Cidr(ranges) => {
+            let missed = known.filter(|(_, address)| !ranges.iter().any(|range| range.contains(*address)));
+            context.report_hosts(missed.map(|(host, _)| host), &MISSES, &detail);
+            let pools = context.get::<Addressing>().into_iter().flat_map(|it| it.pools_of(family));
+            let is_covered = |pool: &&Pool| ranges.iter().any(|range| range.overlaps(pool.cidr()));
+            for pool in pools.filter(|pool| pool.tunnel() != Tunnel::None).filter(is_covered) {
+                context.report(&FINDS_TUNNEL, format_args!("{detail}, and the pool `{}`", pool.name()));
+            }
+        }
+        _ => {}
     }
 }

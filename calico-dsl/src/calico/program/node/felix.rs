@@ -2,6 +2,8 @@
 //!
 //! A variable defeats the resource, so a setting in both would make the resource a lie.
 
+use std::collections::BTreeMap;
+
 use super::description::NodeSettings;
 use crate::calico::common::claims::{AwaitsPolicy, UsesOperator};
 use crate::calico::common::order::Step;
@@ -69,7 +71,7 @@ fn implied_variables(
     let is_left_to_us = |parameter| release.line.defaults.pins_felix && Felix::of(cluster).get(parameter).is_none();
     if let Some(mtu) = cluster.get().copied().map(PodMtu::bytes) {
         add(Setting::new(Parameter::IpInIpMtu, mtu), "`LinkMtu`");
-        for &(family, feature, parameter) in &[
+        for (family, feature, parameter) in [
             (Family::V4, Feature::VXLAN, Parameter::VXLANMTU),
             (Family::V4, Feature::WIREGUARD, Parameter::WireguardMTU),
             (Family::V6, Feature::VXLAN_IPV6, Parameter::VXLANMTUV6),
@@ -102,10 +104,8 @@ fn implied_variables(
     if cluster.get::<Ebpf>().is_some() {
         add(Setting::new(Parameter::BPFEnabled, true), "`Ebpf`");
     }
-    if let Some(typha) = cluster.get::<Typha>() {
-        for setting in typha.client_settings(runner) {
-            add(setting, "`Typha`");
-        }
+    for setting in cluster.get::<Typha>().into_iter().flat_map(|typha| typha.client_settings(runner)) {
+        add(setting, "`Typha`");
     }
     implied
 }
@@ -130,20 +130,13 @@ fn implied_fields(cluster: &ClusterView, release: &Release, addressing: &Address
         implied.push((Setting::new(Parameter::NFTablesMode, NftablesMode::Enabled), "`Nftables`"));
     }
     let mut defaults = KubeProxy::felix_defaults(cluster, release);
-    if let Some(Failsafes(settings)) = cluster.get() {
-        for setting in settings {
-            defaults.push(setting.clone());
-        }
-    }
-    let is_awaited = cluster.get::<AwaitsPolicy>().is_some() || cluster.in_roles::<AwaitsPolicy>().next().is_some();
+    defaults.extend(cluster.get().into_iter().flat_map(|Failsafes(settings)| settings).cloned());
+    let is_awaited = cluster.all::<AwaitsPolicy>().chain(cluster.in_roles()).next().is_some();
     if is_awaited && release.has(Feature::CNI_POLICY_WAIT) && !release.has(Feature::ENDPOINT_STATUS_BY_DEFAULT) {
         defaults.push(Setting::new(Parameter::EndpointStatusPathPrefix, AwaitsPolicy::STATUS_PREFIX));
     }
-    for setting in defaults {
-        if setting.parameter.stated(cluster).is_none() {
-            implied.push((setting, "the default, which `Felix` can change"));
-        }
-    }
+    let unstated = defaults.into_iter().filter(|setting| setting.parameter.stated(cluster).is_none());
+    implied.extend(unstated.map(|setting| (setting, "the default, which `Felix` can change")));
     implied
 }
 
@@ -156,30 +149,17 @@ pub(crate) fn variables(
     runner: Runner,
 ) -> Vec<(Variable, String)> {
     let implied = implied_variables(cluster, release, addressing, node, runner);
-    let mut variables = Vec::new();
-    let mut add = |setting: &Setting| {
-        if let Some(variable) = setting.parameter.variable() {
-            variables.push((variable, setting.text.clone()));
-        }
-    };
-    for (setting, _) in &implied {
-        add(setting);
-    }
-    for setting in Felix::of(cluster).settings() {
-        // A clash is reported by `check_environment`, which can name both sides.
-        if setting.in_resource.is_none() && implied.iter().all(|(other, _)| other.parameter != setting.parameter) {
-            add(setting);
-        }
-    }
-    variables
+    // A clash is reported by `check_environment`, which can name both sides.
+    let is_free = |setting: &&Setting| implied.iter().all(|(other, _)| other.parameter != setting.parameter);
+    let stated = Felix::of(cluster).settings().iter().filter(|setting| setting.in_resource.is_none()).filter(is_free);
+    let all = implied.iter().map(|(setting, _)| setting).chain(stated);
+    all.filter_map(|setting| Some((setting.parameter.variable()?, setting.text.clone()))).collect()
 }
 
 fn check_unstated(context: &mut ClusterContext<'_>, implied: &[Implied]) {
     let felix = Felix::of(context.cluster());
-    for (setting, part) in implied {
-        if felix.get(setting.parameter).is_some() {
-            context.report(&TWO_PLACES, format_args!("`{}` follows from {part}", setting.parameter));
-        }
+    for (setting, part) in implied.iter().filter(|(setting, _)| felix.get(setting.parameter).is_some()) {
+        context.report(&TWO_PLACES, format_args!("`{}` follows from {part}", setting.parameter));
     }
 }
 
@@ -191,7 +171,7 @@ pub(super) fn check_environment(
     runner: Runner,
 ) {
     let (cluster, Some(addressing)) = (context.cluster(), context.get()) else { return };
-    let implied = implied_variables(cluster, release, addressing, node, runner);
+    let mut implied = implied_variables(cluster, release, addressing, node, runner);
     check_unstated(context, &implied);
     for (setting, part) in &implied {
         if let Some(raw) = setting.parameter.in_raw(cluster).filter(|raw| !raw.1.eq_ignore_ascii_case(&setting.text)) {
@@ -199,19 +179,10 @@ pub(super) fn check_environment(
             context.in_field(raw.field, |context| context.report(&DEFEATED, detail));
         }
     }
-    let fields = implied_fields(cluster, release, addressing);
-    let mut taken = Vec::new();
-    for list in &[implied, fields] {
-        for (setting, part) in list {
-            taken.push((setting.parameter, *part));
-        }
-    }
-    for parameter in &OVERWRITTEN {
-        taken.push((*parameter, "the datastore or the host"));
-    }
-    for setting in Felix::of(cluster).settings() {
-        taken.push((setting.parameter, "`Felix`"));
-    }
+    implied.extend(implied_fields(cluster, release, addressing));
+    let mut taken: Vec<_> = implied.iter().map(|(setting, part)| (setting.parameter, *part)).collect();
+    taken.extend(OVERWRITTEN.map(|parameter| (parameter, "the datastore or the host")));
+    taken.extend(Felix::of(cluster).settings().iter().map(|setting| (setting.parameter, "`Felix`")));
     for (variable, value) in &node.env {
         context.accept(felix::check_variable(variable, value.as_text(), release.version()));
         let Some(parameter) = Parameter::of_variable(variable) else { continue };
@@ -227,7 +198,7 @@ pub(super) fn check_environment(
 fn check_stated(context: &mut ClusterContext<'_>, addressing: &Addressing) {
     let felix = Felix::of(context.cluster());
     let has_vxlan = addressing.pools_of(Family::V4).any(|pool| pool.tunnel() == Tunnel::Vxlan);
-    for &Setting { parameter, .. } in felix.settings() {
+    for parameter in felix.settings().iter().map(|setting| setting.parameter) {
         let part = match parameter {
             _ if OVERWRITTEN.contains(&parameter) => "the datastore or the host",
             Parameter::BPFEnabled if felix.is(parameter, true) && context.get::<Ebpf>().is_none() => "`Ebpf`",
@@ -243,22 +214,13 @@ pub(crate) fn add_resource(context: &mut ClusterContext<'_>) {
     let implied = implied_fields(context.cluster(), release, addressing);
     check_stated(context, addressing);
     check_unstated(context, &implied);
-    let mut spec = FelixSpec::default();
-    let mut add = |setting: &Setting| {
-        if let Some(value) = &setting.in_resource {
-            spec.settings.insert(setting.parameter, value.clone());
-        }
-    };
-    for (setting, _) in &implied {
-        add(setting);
-    }
-    for setting in Felix::of(context.cluster()).settings() {
-        add(setting);
-    }
+    let all = implied.iter().map(|(setting, _)| setting).chain(Felix::of(context.cluster()).settings());
+    let settings: BTreeMap<_, _> =
+        all.filter_map(|setting| Some((setting.parameter, setting.in_resource.clone()?))).collect();
     // The operator keeps fields of its own there, so a sync must be able to take ours back without deleting the object.
     let is_synced = context.get::<UsesOperator>().is_some() && CalicoApi::of(context.cluster()) != CalicoApi::Calicoctl;
-    if is_synced || !spec.settings.entries().is_empty() {
-        let resource = Resource::new("default", spec);
+    if is_synced || !settings.is_empty() {
+        let resource = Resource::new("default", FelixSpec { settings, node_selector: None });
         context.add_manifest(Step::Felix.manifest([resource.object()]));
     }
 }

@@ -132,7 +132,7 @@ impl CalicoNode {
         Some(Identity {
             name: host.name().to_string().into(),
             is_kubernetes_node: context.get::<InstallsPlugin>().is_some() || context.get::<RegistersLabels>().is_some(),
-            addresses: [address(Family::V4), address(Family::V6)],
+            addresses: Family::BOTH.map(address),
             as_number: host.as_number().map(|own| own.to_string()).or(cluster_as.map(|number| number.to_string())),
             router_id: host.router_id().map(|id| id.to_string()),
             datastore: context.get::<Datastore>()?.spliced_access(context)?,
@@ -142,52 +142,37 @@ impl CalicoNode {
     fn container(&self, context: &mut HostContext<'_>, release: &Release) -> Option<Container> {
         let (cluster, identity) = (context.cluster(), self.identity(context, release)?);
         let addressing = context.get()?;
+        let libnetwork = (var!("CALICO_LIBNETWORK_ENABLED"), self.has_libnetwork.to_string());
         let is_on_etcd = !context.get::<Datastore>()?.is_kubernetes();
-        let mut container = context.accept(self.node.container(cluster, release, addressing, identity))?;
-        if release.has(Feature::LIBNETWORK) {
-            container = container.with_env(var!("CALICO_LIBNETWORK_ENABLED"), self.has_libnetwork.to_string());
-        }
-        // The service that renews the CNI plugin's token works only in a pod.
-        if release.has(Feature::MANAGE_CNI_VARIABLE) {
-            container = container.with_env(var!("CALICO_MANAGE_CNI"), "false");
-        }
-        container = container.with_envs(felix::variables(cluster, release, addressing, &self.node, Runner::Unit));
-        if self.node.has_api_access && is_on_etcd {
-            container = container
-                .with_env(var!("KUBECONFIG"), Datastore::KUBECONFIG.as_str())
-                .with_mount(covering(Datastore::KUBECONFIG));
-        }
-        container = container.with_mount(Mount::read_write(path!("/var/log/calico")));
-        if self.has_libnetwork {
-            container = container.with_mount(Mount::read_write(path!("/run/docker/plugins")));
-        }
-        if cluster.get::<Ebpf>().is_some() {
-            // Felix attaches its connect-time load balancer to the root of the cgroups that it sees.
-            container = container.with_mount(Mount::read_write(path!("/sys/fs/bpf")).existing()).in_host_cgroups();
-        }
-        container = container.with_mounts(cluster.get::<Typha>().and_then(|typha| typha.client_mount(Runner::Unit)));
-        Some(self.node.extend(container))
+        let kubeconfig = (self.node.has_api_access && is_on_etcd).then_some(Datastore::KUBECONFIG);
+        let container = context
+            .accept(self.node.container(cluster, release, addressing, identity))?
+            .with_envs(release.has(Feature::LIBNETWORK).then_some(libnetwork))
+            // The service that renews the CNI plugin's token works only in a pod.
+            .with_envs(release.has(Feature::MANAGE_CNI_VARIABLE).then_some((var!("CALICO_MANAGE_CNI"), "false")))
+            .with_envs(felix::variables(cluster, release, addressing, &self.node, Runner::Unit))
+            .with_envs(kubeconfig.iter().map(|path| (var!("KUBECONFIG"), path.as_str())))
+            .with_mounts(kubeconfig.map(covering))
+            .with_mount(Mount::read_write(path!("/var/log/calico")))
+            .with_mounts(self.has_libnetwork.then(|| Mount::read_write(path!("/run/docker/plugins"))))
+            .with_mounts(cluster.get::<Ebpf>().map(|_| Mount::read_write(path!("/sys/fs/bpf")).existing()))
+            .with_mounts(cluster.get::<Typha>().and_then(|typha| typha.client_mount(Runner::Unit)));
+        // Felix attaches its connect-time load balancer to the root of the cgroups that it sees.
+        Some(self.node.extend(if cluster.get::<Ebpf>().is_some() { container.in_host_cgroups() } else { container }))
     }
 }
 
 /// Makes a started unit a ready one, and has a stopped one tell Kubernetes.
-fn watched(mut container: Container, release: &Release, has_bird: bool) -> Container {
+fn watched(container: Container, release: &Release, has_bird: bool) -> Container {
     if !release.has(Feature::SHUTDOWN_COMMAND) {
         return container;
     }
     let health = Parameter::HealthEnabled;
-    let (mut is_on, mut is_disabled) = (None, false);
-    for (name, value) in container.env() {
-        if is_on.is_none() && Parameter::of_variable(name) == Some(health) {
-            is_on = Some(value.as_text().is_some_and(|text| text.eq_ignore_ascii_case("true")));
-        }
-        is_disabled |= name.as_str() == "CALICO_DISABLE_FELIX";
-    }
-    let has_felix = is_on != Some(false) && !is_disabled;
-    let run = |(program, arguments): NodeCommand| Command::new(program).with_texts(&arguments);
-    if let (None, Some(name)) = (is_on, health.variable()) {
-        container = container.with_env(name, "true");
-    }
+    let stated = container.env().find(|(name, _)| Parameter::of_variable(name) == Some(health));
+    let is_on = stated.map(|(_, value)| value.as_text().is_some_and(|text| text.eq_ignore_ascii_case("true")));
+    let has_felix = is_on != Some(false) && container.env().all(|(name, _)| name.as_str() != "CALICO_DISABLE_FELIX");
+    let run = |(program, arguments): NodeCommand| Command::new(program).with_arguments(arguments);
+    let container = container.with_envs(health.variable().filter(|_| is_on.is_none()).map(|name| (name, "true")));
     let container = container.with_pre_stop(run(command::shutdown(release)));
     if has_felix || has_bird {
         container.with_readiness(run(command::started(release, has_felix, has_bird)))
@@ -232,8 +217,8 @@ impl Component for CalicoNode {
             context.report(&STARTUP_LOOPS, "");
         }
         check::settings(context, release, &self.node, Runner::Unit);
-        for family in Family::BOTH {
-            if let Some(method) = &self.node.autodetection[family as usize] {
+        for (family, method) in Family::BOTH.into_iter().zip(&self.node.autodetection) {
+            if let Some(method) = method {
                 detection::check(context, family, method, context.role_hosts().iter());
             }
         }

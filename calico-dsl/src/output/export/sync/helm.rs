@@ -28,7 +28,7 @@ const KEYS: [(&str, &str); 4] =
 
 fn key(object: &Object) -> Option<&'static str> {
     let is_charts = (object.api_version(), object.name()) == (OPERATOR_API, "default");
-    Some(KEYS.iter().find(|(kind, _)| is_charts && *kind == object.kind())?.1)
+    KEYS.into_iter().find(|(kind, _)| is_charts && *kind == object.kind()).map(|(_, key)| key)
 }
 
 fn is_endpoint(object: &Object) -> bool {
@@ -51,13 +51,17 @@ pub(super) fn values(plan: &Plan) -> Result<(String, String), Error> {
         return Err(Error::new(&NO_OPERATOR, ""));
     };
     // The chart's own values switch all four on.
-    let mut values = json!({});
-    for &(_, key) in &KEYS {
-        values[key] = json!({ "enabled": false });
-    }
+    let mut values: Value = KEYS.into_iter().map(|(_, key)| (key, json!({ "enabled": false }))).collect();
     values["tigeraOperator"] = image(&operator.image);
-    for object in plan.all_objects() {
-        add_values(&mut values, object);
+    for object in plan.manifests().iter().flat_map(Manifest::objects) {
+        let field = |pointer| object.data().get::<Value>(pointer);
+        if let Some(key) = key(object) {
+            values[key] = field("/spec").filter(Value::is_object).unwrap_or_else(|| json!({}));
+            merge(&mut values[key], json!({ "enabled": true }));
+        } else if is_endpoint(object) {
+            let (host, port) = (field("/data/KUBERNETES_SERVICE_HOST"), field("/data/KUBERNETES_SERVICE_PORT"));
+            values["kubernetesServiceEndpoint"] = json!({ "host": host, "port": port });
+        }
     }
     if release.has(Feature::CHART_VOLUME_PATH) {
         values["kubeletVolumePluginPath"] = values["installation"]["kubeletVolumePluginPath"].clone();
@@ -65,17 +69,6 @@ pub(super) fn values(plan: &Plan) -> Result<(String, String), Error> {
     let header =
         format!("# For the chart tigera-operator v{}, in the namespace {OPERATOR_NAMESPACE}.\n", release.version());
     Ok(("values.yaml".to_owned(), header + &Data::from_json(values).to_yaml()?))
-}
-
-fn add_values(values: &mut Value, object: &Object) {
-    let field = |pointer| object.data().get::<Value>(pointer);
-    if let Some(key) = key(object) {
-        values[key] = field("/spec").filter(Value::is_object).unwrap_or_else(|| json!({}));
-        merge(&mut values[key], json!({ "enabled": true }));
-    } else if is_endpoint(object) {
-        let (host, port) = (field("/data/KUBERNETES_SERVICE_HOST"), field("/data/KUBERNETES_SERVICE_PORT"));
-        values["kubernetesServiceEndpoint"] = json!({ "host": host, "port": port });
-    }
 }
 
 /// The chart joins these three as `registry/image:version`.

@@ -70,11 +70,8 @@ fn marked(wave: Wave, manifest: &Manifest, object: &Object) -> Result<Object, Er
 
 impl Kustomization {
     pub fn add(&mut self, wave: Wave, manifest: &Manifest) -> Result<(), Error> {
-        let mut objects = Vec::new();
-        for object in manifest.objects() {
-            objects.push(marked(wave, manifest, object)?);
-        }
-        let text = manifest.with_objects(objects).render()?;
+        let objects = manifest.objects().iter().map(|object| marked(wave, manifest, object));
+        let text = manifest.with_objects(objects.collect::<Result<_, _>>()?).render()?;
         // The number of a user's manifest changes with those before it.
         let name = if manifest.is_calicos() { manifest.file_name() } else { format!("own-{}.yaml", manifest.name()) };
         self.files.push((name, text));
@@ -90,7 +87,8 @@ impl Kustomization {
         // Argo CD waits for a Deployment to be ready, which under eBPF needs a ConfigMap of this folder.
         let wave = Wave::of_remote(remote);
         let [first, last] = wave.bounds();
-        let mut add_patch = |kind: Option<&str>, number| {
+        let deployment = remote.workload.as_ref().map(|_| (Some("Deployment"), last));
+        for (kind, number) in deployment.into_iter().chain([(None, first)]) {
             // On the client's side, each definition would have to fit into an annotation of 256 KiB.
             let mut patch = marks(number, true, &["ServerSideApply=true"]);
             merge(&mut patch, origin(wave));
@@ -98,38 +96,21 @@ impl Kustomization {
             merge(&mut patch, json!({ "apiVersion": "v1", "kind": "Any", "metadata": { "name": "any" } }));
             let target = without_unset(json!({ "kind": kind, "annotationSelector": format!("!{WAVE}") }));
             self.patches.push(json!({ "target": target, "patch": patch.to_string() }));
-        };
-        if remote.workload.is_some() {
-            add_patch(Some("Deployment"), last);
         }
-        add_patch(None, first);
         Ok(())
     }
 
     pub fn files(self, wave: Wave) -> Result<Files, Error> {
-        let mut resources = Vec::new();
-        for url in &self.urls {
-            resources.push(url.as_str());
-        }
-        for (name, _) in &self.files {
-            resources.push(name);
-        }
+        let resources: Vec<_> = self.urls.iter().chain(self.files.iter().map(|(name, _)| name)).collect();
         let body = json!({ "resources": resources, "patches": self.patches });
-        let mut files = vec![(format!("{}/{FILE}", wave.folder()), text(without_unset(body))?)];
-        for (name, text) in self.files {
-            files.push((format!("{}/{name}", wave.folder()), text));
-        }
-        Ok(files)
+        let files = [(FILE.to_owned(), text(without_unset(body))?)].into_iter().chain(self.files);
+        Ok(files.map(|(name, text)| (format!("{}/{name}", wave.folder()), text)).collect())
     }
 }
 
 /// The kustomization of the whole export.
-pub(super) fn root(folders: &[(Wave, Kustomization)]) -> Result<(String, String), Error> {
-    let mut resources = Vec::new();
-    for (wave, _) in folders {
-        resources.push(wave.folder());
-    }
-    Ok((FILE.to_owned(), text(json!({ "resources": resources }))?))
+pub(super) fn root(waves: impl Iterator<Item = Wave>) -> Result<(String, String), Error> {
+    Ok((FILE.to_owned(), text(json!({ "resources": waves.map(Wave::folder).collect::<Vec<_>>() }))?))
 }
 
 fn text(mut body: Value) -> Result<String, Error> {

@@ -1,6 +1,6 @@
 //! What a sync cannot carry. Each such thing is named, and where a file can stand for it, that lies beside the folders.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
@@ -9,11 +9,10 @@ use crate::calico::CalicoApi;
 use crate::calico::rollout::IpamCommand;
 use crate::format::kubernetes::Object;
 use crate::format::{Data, merge, without_unset};
-use crate::lean::Gather;
 use crate::model::{Addons, Manifest, Plan, Remote};
 use crate::output::export::look::read_secrets;
 use crate::rule::{Diagnostic, Error, rules};
-use crate::value::{AbsolutePath, Name};
+use crate::value::Name;
 
 rules! {
     HOSTS = warning(
@@ -58,8 +57,8 @@ rules! {
 
 #[derive(Default)]
 pub(super) struct Unsynced {
-    /// A merge patch for each Node, by its name.
-    nodes: BTreeMap<String, Value>,
+    /// A merge patch for each Node.
+    nodes: BTreeMap<Name, Value>,
     resources: Vec<Manifest>,
     findings: Vec<Diagnostic>,
 }
@@ -69,9 +68,8 @@ impl Unsynced {
     pub fn add_node(&mut self, node: &Object) -> Result<(), Error> {
         let field = |pointer| node.data().get::<Value>(pointer);
         let metadata = json!({ "labels": field("/metadata/labels"), "annotations": field("/metadata/annotations") });
-        let patch = [("metadata", without_unset(metadata)), ("spec", json!(field("/spec")))].gather();
-        let name: Name = node.name().parse()?;
-        merge(self.nodes.entry(name.as_str().to_owned()).or_insert(json!({})), without_unset(patch));
+        let patch = without_unset(json!({ "metadata": without_unset(metadata), "spec": field("/spec") }));
+        merge(self.nodes.entry(node.name().parse()?).or_insert_with(|| json!({})), patch);
         Ok(())
     }
 
@@ -84,7 +82,7 @@ impl Unsynced {
     }
 
     /// The files beside the sync, with the list of all that it leaves out. Waivers do not shorten that list.
-    pub fn files(mut self, plan: &Plan, findings: &mut Vec<Diagnostic>) -> Result<Files, Error> {
+    pub fn files(self, plan: &Plan, findings: &mut Vec<Diagnostic>) -> Result<Files, Error> {
         let (mut files, mut found) = (Files::new(), hosts(plan)?);
         if !self.nodes.is_empty() {
             found.push(Diagnostic::new(&NODES, format_args!("{} in `nodes`", self.nodes.len())));
@@ -104,17 +102,9 @@ impl Unsynced {
             };
             found.push(Diagnostic::new(&RESOURCES, detail));
         }
-        found.append(&mut secrets(plan)?);
-        if let Some(finding) = late(plan) {
-            found.push(finding);
-        }
-        found.append(&mut self.findings);
+        found.extend(secrets(plan)?.into_iter().chain(late(plan)).chain(self.findings));
         if !found.is_empty() {
-            let mut text = String::new();
-            for finding in &found {
-                text.push_str(&(finding.message() + "\n"));
-            }
-            files.push(("NOT-SYNCED.txt".to_owned(), text));
+            files.push(("NOT-SYNCED.txt".to_owned(), found.iter().map(|it| it.message() + "\n").collect()));
         }
         findings.append(&mut found);
         Ok(files)
@@ -125,19 +115,10 @@ fn hosts(plan: &Plan) -> Result<Vec<Diagnostic>, Error> {
     let mut found = Vec::new();
     for at in plan.cluster().one_of_each_role_set() {
         let (profile, addons) = (plan.render_host(at)?.profile, plan.cluster().of_host::<Addons>(at).next());
-        let mut paths = Vec::new();
-        let mut add = |path: &AbsolutePath| {
-            // The copies of the manifests are of use only to a roll-out.
-            if addons.is_none_or(|addons| !path.starts_with(&addons.directory)) {
-                paths.push(format!("`{path}`"));
-            }
-        };
-        for file in &profile.files {
-            add(&file.path);
-        }
-        for binary in &profile.binaries {
-            add(binary.path());
-        }
+        let paths = profile.files.iter().map(|file| &file.path).chain(profile.binaries.iter().map(|it| it.path()));
+        // The copies of the manifests are of use only to a roll-out.
+        let paths = paths.filter(|path| addons.is_none_or(|addons| !path.starts_with(&addons.directory)));
+        let paths: Vec<_> = paths.map(|path| format!("`{path}`")).collect();
         if !paths.is_empty() {
             let detail = format!("the hosts of `{}`, with {}", profile.roles.join("` and `"), paths.join(", "));
             found.push(Diagnostic::new(&HOSTS, detail));
@@ -147,35 +128,24 @@ fn hosts(plan: &Plan) -> Result<Vec<Diagnostic>, Error> {
 }
 
 fn secrets(plan: &Plan) -> Result<Vec<Diagnostic>, Error> {
-    let finding = |namespace: &str, name: &str, keys: &[String]| {
+    let from_files = plan.secrets().iter().map(|secret| {
+        let keys = secret.keys.iter().map(|(key, path)| format!("`{key}` from `{path}`"));
+        (format!("{}/{}", secret.namespace, secret.name), keys.collect::<Vec<_>>())
+    });
+    let read = read_secrets(plan)?.into_iter().map(|((namespace, name), (_, keys))| {
+        (format!("{namespace}/{name}"), keys.iter().map(|key| format!("`{key}`")).collect())
+    });
+    let finding = |(name, keys): (String, Vec<String>)| {
         let keys = if keys.is_empty() { String::new() } else { format!(", with {}", keys.join(", ")) };
-        Diagnostic::new(&SECRETS, format_args!("`{namespace}/{name}`{keys}"))
+        Diagnostic::new(&SECRETS, format_args!("`{name}`{keys}"))
     };
-    let mut found = Vec::new();
-    for secret in plan.secrets() {
-        let mut keys = Vec::new();
-        for (key, path) in &secret.keys {
-            keys.push(format!("`{key}` from `{path}`"));
-        }
-        found.push(finding(secret.namespace.as_str(), secret.name.as_str(), &keys));
-    }
-    for secret in &read_secrets(plan)? {
-        let mut keys = Vec::new();
-        for key in &secret.keys {
-            keys.push(format!("`{key}`"));
-        }
-        found.push(finding(&secret.namespace, &secret.name, &keys));
-    }
-    Ok(found)
+    Ok(from_files.chain(read).map(finding).collect())
 }
 
 fn late(plan: &Plan) -> Option<Diagnostic> {
-    let mut kinds = Vec::new();
-    for object in plan.all_objects() {
-        if ["BGPConfiguration", "BGPPeer", "IPReservation"].contains(&object.kind()) {
-            kinds.push(object.kind());
-        }
-    }
+    let is_early = |kind: &&str| ["BGPConfiguration", "BGPPeer", "IPReservation"].contains(kind);
+    let kinds = plan.manifests().iter().flat_map(Manifest::objects).map(Object::kind).filter(is_early);
+    let kinds = Vec::from_iter(kinds.collect::<BTreeSet<_>>());
     let is_late = CalicoApi::of(plan.cluster()) == CalicoApi::Server && !kinds.is_empty();
-    is_late.then(|| Diagnostic::new(&LATE, kinds.distinct().join(", ")))
+    is_late.then(|| Diagnostic::new(&LATE, kinds.join(", ")))
 }

@@ -54,13 +54,12 @@ impl Wave {
 
     /// Argo CD's numbers before and after those of all the folder's manifests.
     pub fn bounds(self) -> [u16; 2] {
-        let first = self as u16 * 1000;
-        [first, first + 999]
+        [0, 999].map(|offset| self as u16 * 1000 + offset)
     }
 
     /// Argo CD's number for one object: the folder, then the manifest's number, then the kind.
     pub fn number(self, manifest: &Manifest, object: &Object) -> u16 {
-        let rank = USING.iter().position(|kinds| kinds.contains(&object.kind())).map_or(0, |at| at as u16 + 1);
+        let rank = USING.iter().zip(1..).find(|(kinds, _)| kinds.contains(&object.kind())).map_or(0, |(_, rank)| rank);
         self.bounds()[0] + u16::from(manifest.number()) * 10 + rank
     }
 }
