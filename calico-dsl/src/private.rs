@@ -1,7 +1,7 @@
 //! What the expansions of the macros and the project's own tools refer to. Not part of the API.
 
 use crate::calico::PASSES;
-pub use crate::calico::survey::schema;
+pub use crate::calico::schema;
 pub use crate::model::builder::{Resolve, Set, Unset};
 pub use crate::model::hidden::{ClusterAttribute, Parts};
 pub use crate::model::{Cluster, Component, NodeRole};

@@ -5,15 +5,18 @@ pub(crate) mod release;
 
 pub(crate) mod common;
 
-pub(crate) mod resource;
+pub(crate) mod kinds;
 
 mod raw;
 
 pub mod felix;
 
+#[doc(hidden)]
+pub mod schema;
+
 mod datastore;
 
-mod fabric;
+mod dataplane;
 
 mod pool;
 
@@ -29,7 +32,12 @@ mod program;
 
 mod install;
 
-pub(crate) mod survey;
+pub(crate) mod checks;
+
+#[cfg(feature = "cli")]
+pub(crate) mod ports;
+
+pub(crate) mod summary;
 
 pub(crate) mod rollout;
 
@@ -37,12 +45,15 @@ pub use bgp::{BgpFilter, BgpPeer, Bird, FilterRule, Rack, RouteReflector};
 pub use common::capability::{BACKEND, CALICO_NODE, CNI_PLUGIN, DATASTORE, ETCD};
 pub(crate) use common::claims::{AdmitsPods, RegistersLabels};
 pub use common::{LogLevel, Registry};
+pub use dataplane::{ApiServer, Backend, Ebpf, GoBgp, KubeProxy, Nftables, PolicyOnly, VxlanBackend, WireGuard};
 pub use datastore::CalicoApi;
 pub use datastore::{Datastore, DatastoreAccess, Etcd, EtcdMember, EtcdTls, EtcdV2, KubernetesDatastore};
-pub use fabric::{ApiServer, Backend, Ebpf, GoBgp, KubeProxy, Nftables, PolicyOnly, VxlanBackend, WireGuard};
 pub use felix::Felix;
+pub use install::metrics::MetricsServices;
 pub(crate) use install::operator::installation::ENDPOINT;
 pub use install::{Operator, SelfHosted};
+pub use kinds::bgp::NextHopMode;
+pub use kinds::filter::PeerType;
 pub use mtu::{LinkMtu, PodMtu};
 pub use pool::{
     Addressing, ClusterNetwork, Encapsulation, HostLocalIpam, IpPool, IpReservation, Ipam, Ipip, LoadBalancerPool,
@@ -56,13 +67,7 @@ pub use program::{
     Typha, TyphaTls,
 };
 pub use release::{CalicoImage, Release};
-pub use resource::bgp::NextHopMode;
-pub use resource::filter::PeerType;
 pub use rollout::HostPreparation;
-pub use survey::metrics::MetricsServices;
-#[cfg(feature = "cli")]
-pub(crate) use survey::ports;
-pub(crate) use survey::summary;
 
 use crate::model::pass::{Passes, derive};
 
@@ -72,7 +77,7 @@ pub(crate) const PASSES: Passes = Passes {
         felix::publish_raw,
         derive::<Addressing>,
         pool::claim_selectors,
-        survey::controller_settings::claim_selectors,
+        program::controller_configuration::claim_selectors,
         bgp::routing::derive,
         derive::<PodMtu>,
         derive::<members::Members>,
@@ -80,37 +85,37 @@ pub(crate) const PASSES: Passes = Passes {
     ],
     subject: DATASTORE,
     passes: &[
-        survey::promises::check,
+        checks::promises::check,
         release::support::check,
-        survey::nodes::check,
-        survey::dataplane::check,
+        checks::nodes::check,
+        checks::dataplane::check,
         pool::check::check,
         pool::overlap::check,
         members::groups::check_selectors,
-        survey::pools::check,
+        checks::pools::check,
         mtu::check,
         bgp::settings::check,
         bgp::rack::check,
         bgp::sessions::check,
         datastore::kubernetes::add_crds,
-        survey::access::add_accounts,
+        program::accounts::add_accounts,
         pool::output::add_resources,
         program::node::felix::add_resource,
         bgp::routing::add_resources,
-        survey::controller_settings::add,
-        survey::node_resources::add,
+        program::controller_configuration::add,
+        program::node_resources::add,
         rollout::credentials::add_issuer,
-        survey::objects::adopt,
-        survey::objects::check_typed_policy,
+        checks::objects::adopt,
+        checks::objects::check_typed_policy,
         policy::order::place,
-        survey::controller_settings::add_defaults,
-        survey::ipam::finish,
-        survey::ranges::check,
-        survey::metrics::add,
+        program::controller_configuration::add_defaults,
+        checks::ipam::finish,
+        checks::ranges::check,
+        install::metrics::add,
         install::operator::installation::add,
         datastore::api::serve_natively,
     ],
-    reviews: &[survey::patches::check, survey::images::check, policy::review::check],
+    reviews: &[checks::patches::check, checks::images::check, policy::review::check],
 };
 
 pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[
@@ -120,9 +125,9 @@ pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[
     datastore::api::RULES,
     datastore::etcd::RULES,
     datastore::kubernetes::RULES,
-    fabric::backend::RULES,
-    fabric::dataplane::RULES,
-    fabric::kube_proxy::RULES,
+    dataplane::backend::RULES,
+    dataplane::modes::RULES,
+    dataplane::kube_proxy::RULES,
     pool::check::RULES,
     pool::load_balancer::RULES,
     pool::overlap::RULES,
@@ -146,15 +151,16 @@ pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[
     program::pods::RULES,
     program::typha::RULES,
     install::operator::rules::RULES,
-    survey::dataplane::RULES,
-    survey::images::RULES,
-    survey::controller_settings::RULES,
-    survey::ipam::RULES,
-    survey::metrics::RULES,
-    survey::patches::RULES,
-    survey::nodes::RULES,
-    survey::objects::RULES,
-    survey::pools::RULES,
-    survey::promises::RULES,
-    survey::ranges::RULES,
+    checks::dataplane::RULES,
+    checks::images::RULES,
+    program::controller_configuration::RULES,
+    checks::ipam::RULES,
+    install::metrics::RULES,
+    checks::patches::RULES,
+    checks::nodes::RULES,
+    program::node_resources::RULES,
+    checks::objects::RULES,
+    checks::pools::RULES,
+    checks::promises::RULES,
+    checks::ranges::RULES,
 ];

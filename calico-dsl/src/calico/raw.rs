@@ -1,13 +1,13 @@
 //! Reads the objects that users write themselves as Calico's kinds, and merges them with typed ones.
 //!
-//! A part's checks read [`with_raw`], and its output holds only what is typed: `survey/objects.rs` reports what is
+//! A part's checks read [`with_raw`], and its output holds only what is typed: `checks/objects.rs` reports what is
 //! wrong with a raw object, and moves it into the manifest of its kind.
 
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::resource::{Kind, Resource};
+use super::kinds::{Kind, Resource};
 use crate::format::kubernetes::Object;
 use crate::model::Manifest;
 use crate::model::pass::Claim;

@@ -11,7 +11,7 @@ use super::code::{Code, call, set};
 use super::found::Found;
 use super::problem::{ASSUMED, INCOMPLETE};
 use super::sketch::{Field, Sketch, field};
-use crate::calico::resource::node::KubernetesNode;
+use crate::calico::kinds::node::KubernetesNode;
 use crate::calico::{CalicoNode, Calicoctl, Cni, RouteReflector};
 use crate::format::{Command, Data, without_unset};
 use crate::inventory::{Group, Inventory};

@@ -11,11 +11,11 @@ mod hosts;
 mod parts;
 mod patches;
 mod problem;
-mod residue;
 mod review;
 mod same;
 mod sketch;
 mod source;
+mod unmodelled;
 
 use std::path::Path;
 
@@ -25,8 +25,8 @@ pub(crate) use review::Review;
 
 use self::found::Found;
 use self::sketch::Sketch;
-use crate::calico::resource::Resource;
-use crate::calico::resource::installation::InstallationSpec;
+use crate::calico::kinds::Resource;
+use crate::calico::kinds::installation::InstallationSpec;
 use crate::inventory::Inventory;
 use crate::live::Live;
 use crate::live::outcome::{Outcome, outcomes};
@@ -71,7 +71,7 @@ pub(crate) fn run(live: &Live, inventory: Option<&Path>, versions: Versions, fol
     };
     let mut sketch = describe(&outcomes(&describe(&[])?.draft(), &found.running))?;
     let typed = sketch.draft();
-    files.extend(residue::add(&mut sketch, &found, &outcomes(&typed, &found.running))?);
+    files.extend(unmodelled::add(&mut sketch, &found, &outcomes(&typed, &found.running))?);
     // The roles come last in a cluster's struct.
     sketch.fields.sort_by_key(|field| field.of_type.to_string().starts_with("Nodes"));
 

@@ -6,7 +6,7 @@ use std::fmt;
 use serde_json::Value;
 
 use super::keyed::entries;
-use crate::calico::resource::values::Period;
+use crate::calico::kinds::values::Period;
 use crate::value::{Image, Quantity};
 
 /// The maps that stand for lists. Their entries differ one by one, even where a side has none.

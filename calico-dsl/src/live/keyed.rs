@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value, json};
 
 use super::network::{self, TEMPLATE};
-use crate::calico::resource::installation::InstalledPool;
-use crate::calico::resource::values::LinkAddress;
+use crate::calico::kinds::installation::InstalledPool;
+use crate::calico::kinds::values::LinkAddress;
 use crate::format::kubernetes::Object;
 
 /// What stands in the place of a password or a key.

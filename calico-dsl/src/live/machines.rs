@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::dump::Live;
 use super::keyed::{items, json, text};
 use super::running::CALICO;
-use crate::calico::resource::values::LinkAddress;
+use crate::calico::kinds::values::LinkAddress;
 use crate::format::kubernetes::Object;
 use crate::value::{Family, Name};
 

@@ -3,8 +3,8 @@
 use super::dump::Live;
 use super::keyed::{self, items};
 use crate::calico::CalicoApi;
-use crate::calico::resource::installation::{InstallationSpec, InstalledPool, PluginKind};
-use crate::calico::resource::values::Switch;
+use crate::calico::kinds::installation::{InstallationSpec, InstalledPool, PluginKind};
+use crate::calico::kinds::values::Switch;
 use crate::format::kubernetes::Object;
 
 /// The API group of the operator's kinds.

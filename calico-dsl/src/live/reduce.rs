@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::calico::resource::API_VERSION;
+use crate::calico::kinds::API_VERSION;
 use crate::format::{merge, without_unset};
 
 /// The annotation in which `kubectl apply` keeps what it was last given.

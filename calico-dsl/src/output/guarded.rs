@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::stored::{self, Options};
 use crate::calico::CalicoApi;
 use crate::calico::felix::Parameter;
-use crate::calico::resource::installation::{DataPlane, InstallationSpec, InstalledPool, PluginKind};
+use crate::calico::kinds::installation::{DataPlane, InstallationSpec, InstalledPool, PluginKind};
 use crate::format::kubernetes::Object;
 use crate::model::Plan;
 use crate::rule::Error;

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::folder::{Digest, Folder};
 use super::guarded::Guarded;
-use super::index::{self, Index, Step};
+use super::index::{self, Index, SetupStep};
 use super::stored;
-use crate::calico::survey::summary::Summary;
+use crate::calico::summary::Summary;
 use crate::model::Plan;
 use crate::rule::Error;
 use crate::value::Name;
@@ -100,7 +100,7 @@ fn read_guarded(folder: &Folder<Index>, index: &Index) -> Option<Guarded> {
         String::from_utf8(cursor.read(path).ok()?.filter(|bytes| Digest::of(bytes) == digest)?).ok()
     };
     for step in &index.apply {
-        if let Step::Manifest { file, sha256, .. } = step {
+        if let SetupStep::Manifest { file, sha256, .. } = step {
             stored::objects(&read(file.as_str(), *sha256)?)?.iter().for_each(|object| guarded.add_object(object));
         }
     }

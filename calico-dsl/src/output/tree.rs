@@ -72,7 +72,7 @@ impl Tree {
     pub fn write(&self, plan: &Plan) -> Result<WriteReport, Error> {
         let folder = Folder::open_to_write(&self.directory, index::FILE)?;
         let mut warnings = self.guard(Outline::of_tree(&folder).as_ref(), plan)?;
-        let (found, index) = self.survey(&folder, plan)?;
+        let (found, index) = self.compare(&folder, plan)?;
         warnings.extend(warnings::left_applied(&folder, plan, &index)?);
         Ok(with_warnings(folder.commit(found, &index)?, warnings, plan))
     }
@@ -143,7 +143,7 @@ impl Tree {
     /// error while its host is rendered. A difference is no error.
     pub fn check(&self, plan: &Plan) -> Result<Vec<Drift>, Error> {
         let folder = Folder::open_to_read(&self.directory, index::FILE)?;
-        let (found, index) = self.survey(&folder, plan)?;
+        let (found, index) = self.compare(&folder, plan)?;
         folder.drift(found, &index)
     }
 
@@ -182,24 +182,28 @@ impl Tree {
         Ok(diff?.with_policy(plan, super::diff::policy::transition(&folder, plan, &new, self.live.as_ref())?))
     }
 
-    fn survey(&self, folder: &Folder<Index>, plan: &Plan) -> Result<(Found, Index), Error> {
+    fn compare(&self, folder: &Folder<Index>, plan: &Plan) -> Result<(Found, Index), Error> {
         let manifests = manifests(plan)?;
-        let mut survey = folder.survey();
+        let mut comparison = folder.compare();
         for (manifest, text) in plan.manifests().iter().zip(&manifests) {
-            survey.offer(&index::manifest_path(manifest), text.as_bytes(), Mode::READABLE)?;
+            comparison.offer(&index::manifest_path(manifest), text.as_bytes(), Mode::READABLE)?;
         }
         let shares = share_out(plan, self.progress.as_ref(), |places| {
-            let (mut survey, mut hosts) = (folder.survey(), Hosts::default());
+            let (mut comparison, mut hosts) = (folder.compare(), Hosts::default());
             for at in places {
                 let rendered = plan.render_host(at)?;
                 for (file, text) in rendered.profile.files.iter().zip(&rendered.contents) {
-                    survey.offer(&index::host_path(rendered.host().name(), &file.path), text.as_bytes(), file.mode)?;
+                    comparison.offer(
+                        &index::host_path(rendered.host().name(), &file.path),
+                        text.as_bytes(),
+                        file.mode,
+                    )?;
                 }
                 hosts.push(&rendered);
             }
-            Ok((survey.finish(), hosts))
+            Ok((comparison.finish(), hosts))
         })?;
-        let (mut found, mut parts) = (survey.finish(), Vec::new());
+        let (mut found, mut parts) = (comparison.finish(), Vec::new());
         for (more, hosts) in shares {
             found.append(more);
             parts.push(hosts);

@@ -25,7 +25,7 @@ pub(crate) type Versions = [Option<Version>; 2];
 
 /// A field, and what it can see from where it stands.
 #[derive(Clone, Copy)]
-pub(crate) struct Scene<'a> {
+pub(crate) struct Evaluator<'a> {
     /// The fields of its own role, and its place among them.
     pub role: Option<(&'a [Field], usize)>,
     /// The cluster's fields, its place (or its role's) among them, and the versions.
@@ -36,11 +36,14 @@ pub(crate) struct Scene<'a> {
 impl Field {
     /// Whether its component provides the capability on these versions.
     pub(crate) const fn provides(&self, capability: &Capability, versions: &Versions) -> bool {
-        matches!(Scene { role: None, cluster: Some((&[], 0, versions)) }.provides(self.facts, capability), Some(true))
+        matches!(
+            Evaluator { role: None, cluster: Some((&[], 0, versions)) }.provides(self.facts, capability),
+            Some(true)
+        )
     }
 }
 
-impl Scene<'_> {
+impl Evaluator<'_> {
     /// The rule that a component of this scope breaks by standing here.
     pub(super) const fn misplaced(&self, scope: Scope) -> Option<&'static Rule> {
         match (scope, &self.role) {

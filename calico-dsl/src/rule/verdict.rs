@@ -2,7 +2,7 @@
 
 use super::facts::Shape;
 pub use super::facts::{Field, Role};
-use super::judge::{Scene, Versions};
+use super::judge::{Evaluator, Versions};
 use super::{Facts, Rule, Severity};
 use crate::value::hidden::Message;
 use crate::value::scan;
@@ -51,21 +51,21 @@ pub(crate) const fn describe(rule: &Rule, message: &mut Message) {
 }
 
 const fn finding(fields: &[Field], at: usize, versions: Option<&Versions>) -> Option<Finding> {
-    let scene = match versions {
-        Some(versions) => Scene { role: None, cluster: Some((fields, at, versions)) },
-        None => Scene { role: Some((fields, at)), cluster: None },
+    let evaluator = match versions {
+        Some(versions) => Evaluator { role: None, cluster: Some((fields, at, versions)) },
+        None => Evaluator { role: Some((fields, at)), cluster: None },
     };
-    first_error(fields[at].facts, &scene)
+    first_error(fields[at].facts, &evaluator)
 }
 
-const fn first_error(facts: &Facts, scene: &Scene<'_>) -> Option<Finding> {
+const fn first_error(facts: &Facts, evaluator: &Evaluator<'_>) -> Option<Finding> {
     match facts.shape {
         Shape::Leaf(scope, mut clauses) => {
-            if let Some(rule) = scene.misplaced(scope) {
+            if let Some(rule) = evaluator.misplaced(scope) {
                 return Some((rule, None));
             }
             while let [clause, rest @ ..] = clauses {
-                if let Some(rule) = scene.broken(clause)
+                if let Some(rule) = evaluator.broken(clause)
                     && matches!(rule.severity(), Severity::Error)
                 {
                     return Some((rule, None));
@@ -74,21 +74,21 @@ const fn first_error(facts: &Facts, scene: &Scene<'_>) -> Option<Finding> {
             }
             None
         }
-        Shape::Maybe(inner) => first_error(inner, scene),
+        Shape::Maybe(inner) => first_error(inner, evaluator),
         Shape::OneOf(mut variants) => {
             while let [variant, rest @ ..] = variants {
-                if let found @ Some(_) = first_error(variant, scene) {
+                if let found @ Some(_) = first_error(variant, evaluator) {
                     return found;
                 }
                 variants = rest;
             }
             None
         }
-        Shape::Nodes(_) if scene.role.is_some() => Some((&super::judge::CLUSTER_PART_IN_ROLE, None)),
+        Shape::Nodes(_) if evaluator.role.is_some() => Some((&super::judge::CLUSTER_PART_IN_ROLE, None)),
         Shape::Nodes(role) => {
             let mut at = 0;
             while at < role.fields.len() {
-                let inside = Scene { role: Some((role.fields, at)), cluster: scene.cluster };
+                let inside = Evaluator { role: Some((role.fields, at)), cluster: evaluator.cluster };
                 // What the role has reported on its own field is not reported again.
                 if let Some((rule, _)) = first_error(role.fields[at].facts, &inside)
                     && (role.is_generic || finding(role.fields, at, None).is_none())

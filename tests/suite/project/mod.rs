@@ -101,7 +101,8 @@ fn imports_in_the_inventory_go_one_way() {
 fn imports_in_calico_go_one_way() {
     assert_layers(
         "calico",
-        "release common resource raw felix datastore fabric pool mtu members bgp policy program install survey rollout",
+        "release common kinds raw felix schema datastore dataplane pool mtu members bgp policy program install checks ports \
+         summary rollout",
     );
 }
 

@@ -6,16 +6,16 @@ use std::time::Duration;
 use super::rules::BAD_SETTING;
 use crate::calico::common::LogLevel;
 use crate::calico::common::capability::{HAS_VERSION, IS_BACKEND};
-use crate::calico::fabric::Backend;
+use crate::calico::dataplane::Backend;
 use crate::calico::felix::{self, Felix, Parameter};
-use crate::calico::pool::{Addressing, ClusterNetwork};
-use crate::calico::release::{Feature, Release};
-use crate::calico::resource::bgp::{
+use crate::calico::kinds::bgp::{
     BgpConfigurationSpec, BindMode, ClusterRoutes, CommunityOrName, NamedCommunity, Password, PrefixAdvertisement,
     ServiceRange,
 };
-use crate::calico::resource::unless_empty;
-use crate::calico::resource::values::{LogSeverity, Period, Switch};
+use crate::calico::kinds::unless_empty;
+use crate::calico::kinds::values::{LogSeverity, Period, Switch};
+use crate::calico::pool::{Addressing, ClusterNetwork};
+use crate::calico::release::{Feature, Release};
 use crate::model::plan::ClusterView;
 use crate::model::{ClusterContext, Component, Publisher, omittable};
 use crate::rule::Facts;

@@ -4,11 +4,11 @@ use std::ops::RangeInclusive;
 
 use super::rules::WITH_BIRD;
 use crate::calico::common::capability::HAS_DATASTORE;
-use crate::calico::resource::filter::{
+use crate::calico::kinds::filter::{
     Action, AsPath, BgpFilterSpec, CommunityMatch, Operand, Operation, Operator, PeerType, PrefixLengths, RuleSpec,
     Source,
 };
-use crate::calico::resource::{Resource, unless_empty};
+use crate::calico::kinds::{Resource, unless_empty};
 use crate::model::{Component, Publisher};
 use crate::rule::Facts;
 use crate::value::{AsNumber, Cidr, Community, Family, InterfacePattern, Name};

@@ -2,8 +2,8 @@
 
 use super::routing::{Filter, Peer, Routing};
 use super::rules::{BAD_SETTING, INEFFECTIVE, holding};
+use crate::calico::kinds::filter::{Action, Direction, Operation, Operator, RuleSpec};
 use crate::calico::release::{Feature, Release};
-use crate::calico::resource::filter::{Action, Direction, Operation, Operator, RuleSpec};
 use crate::model::ClusterContext;
 use crate::rule::rules;
 use crate::value::{Cidr, Family};

@@ -10,7 +10,7 @@ use super::origins::Origins;
 use super::spans::Spans;
 use super::topology::{Session, Topology};
 use super::verdict;
-use crate::calico::resource::filter::{Direction, PeerType};
+use crate::calico::kinds::filter::{Direction, PeerType};
 use crate::value::{AsNumber, Family, Name};
 
 /// What can stop a route. A run heeds one, and all before it.

@@ -7,8 +7,8 @@ use std::ops::Range;
 use super::spans::Spans;
 use super::topology::Topology;
 use super::verdict;
+use crate::calico::kinds::filter::{Direction, PeerType, RuleSpec};
 use crate::calico::pool::Pool;
-use crate::calico::resource::filter::{Direction, PeerType, RuleSpec};
 use crate::value::{AsNumber, Family, RangeMap};
 
 /// The blocks of one pool on the hosts of one group.

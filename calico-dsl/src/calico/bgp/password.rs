@@ -1,7 +1,7 @@
 //! The password of BGP sessions, which stays in a Secret.
 
 use super::rules::{BAD_SETTING, NEEDS_API, needs_api};
-use crate::calico::resource::bgp::Password;
+use crate::calico::kinds::bgp::Password;
 use crate::model::ClusterContext;
 use crate::value::scan::alphanumeric_or;
 

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::bird::Bird;
 use crate::calico::common::claims::{FarEnd, NamesNode, OpensSessions, Port, ReadsSecret, SelectsNodes};
-use crate::calico::common::order::Step;
+use crate::calico::common::order::Slot;
 use crate::calico::datastore::Datastore;
+use crate::calico::kinds::Resource;
+use crate::calico::kinds::bgp::{BgpConfigurationSpec, BgpPeerSpec, Password};
+use crate::calico::kinds::filter::{BgpFilterSpec, Direction, RuleSpec};
 use crate::calico::raw::with_raw;
 use crate::calico::release::{Feature, Release};
-use crate::calico::resource::Resource;
-use crate::calico::resource::bgp::{BgpConfigurationSpec, BgpPeerSpec, Password};
-use crate::calico::resource::filter::{BgpFilterSpec, Direction, RuleSpec};
 use crate::model::ClusterContext;
 use crate::model::pass::Claim;
 use crate::model::plan::ClusterView;
@@ -136,5 +136,5 @@ pub(crate) fn add_resources(context: &mut ClusterContext<'_>) {
     // No session comes up before its filters, and switching the mesh off never leaves a node without a session.
     let filters = typed_filters(cluster).map(|filter| filter.object());
     let peers = cluster.all::<Peer>().map(|peer| peer.object());
-    context.add_manifest(Step::Bgp.manifest(filters.chain(peers).chain(configuration)));
+    context.add_manifest(Slot::Bgp.manifest(filters.chain(peers).chain(configuration)));
 }

@@ -6,11 +6,11 @@ use super::bird::Bird;
 use super::routing::{Configuration, DEFAULT, Peer, Routing, typed_filters};
 use super::rules::{BAD_SETTING, INEFFECTIVE, NEEDS_BIRD, NEVER_UP, RANGES_ONLY, holding, needs_api};
 use super::{filter_check, password};
+use crate::calico::kinds::bgp::{BgpConfigurationSpec, BgpPeerSpec, CommunityOrName};
+use crate::calico::kinds::values::Period;
+use crate::calico::kinds::{Kind, Resource};
 use crate::calico::pool::Addressing;
 use crate::calico::release::{Feature, Release};
-use crate::calico::resource::bgp::{BgpConfigurationSpec, BgpPeerSpec, CommunityOrName};
-use crate::calico::resource::values::Period;
-use crate::calico::resource::{Kind, Resource};
 use crate::model::ClusterContext;
 use crate::model::pass::Claim;
 use crate::value::AsNumber;
@@ -48,7 +48,7 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
     }
 }
 
-/// Holds a typed resource to the release, as `survey/objects.rs` does a raw one.
+/// Holds a typed resource to the release, as `checks/objects.rs` does a raw one.
 fn require_fields<S: Kind>(context: &mut ClusterContext<'_>, release: &Release, resource: &Claim<Resource<S>>) {
     for (path, feature) in resource.later_fields().into_iter().filter(|(_, feature)| !release.has(*feature)) {
         let setting = format_args!("`{path}` of the {} `{}`", S::NAME, resource.metadata.name);

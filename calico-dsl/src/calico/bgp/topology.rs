@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::net::IpAddr;
 
 use super::routing::{Peer, Routing};
-use crate::calico::fabric::Backend;
+use crate::calico::dataplane::Backend;
 use crate::calico::members::{Groups, Members};
 use crate::model::Host;
 use crate::model::plan::ClusterView;

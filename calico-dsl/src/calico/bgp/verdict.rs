@@ -1,7 +1,7 @@
 //! What a peer's filters do to the routes of a pool's blocks, as far as the plan can know.
 
+use crate::calico::kinds::filter::{Action, Direction, Operator, PeerType, RuleSpec};
 use crate::calico::pool::Pool;
-use crate::calico::resource::filter::{Action, Direction, Operator, PeerType, RuleSpec};
 
 /// Whether the rules, in order, reject every block of the pool. No pool stands for one that is apart from all their ranges.
 pub(super) fn rejects(rules: &[&RuleSpec], pool: Option<&Pool>, direction: Direction, session: PeerType) -> bool {

@@ -27,9 +27,10 @@ pub(crate) fn privileged_namespace(name: &Name) -> Object {
     Object::build("v1", "Namespace", name.as_str(), None, json!({ "metadata": { "labels": labels } }))
 }
 
-/// Rights come first, and pools before the calico-node pods that would otherwise find none.
+/// The place of one of our manifests in the order. Rights come first, and pools before the
+/// calico-node pods that would otherwise find none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Step {
+pub(crate) enum Slot {
     Namespace,
     NodeAccess,
     PluginAccess,
@@ -57,7 +58,7 @@ pub(crate) enum Step {
     NodeLabels,
 }
 
-impl Step {
+impl Slot {
     pub(crate) fn manifest(self, objects: impl IntoIterator<Item = Object>) -> Manifest {
         let (number, name) = match self {
             Self::Namespace => (5, name!("calico-namespace")),

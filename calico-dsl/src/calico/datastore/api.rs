@@ -3,8 +3,8 @@
 use super::access::Datastore;
 use crate::calico::common::capability::{ETCD, HAS_DATASTORE, HAS_VERSION, only};
 use crate::calico::common::claims::UsesOperator;
+use crate::calico::kinds::API_VERSION;
 use crate::calico::release::{Feature, Release};
-use crate::calico::resource::API_VERSION;
 use crate::format::kubernetes::Object;
 use crate::model::plan::ClusterView;
 use crate::model::{ClusterContext, Component, Manifest, Omittable, Publisher};

@@ -7,8 +7,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use super::parameter::Parameter;
+use crate::calico::kinds::Kind;
 use crate::calico::release::{Feature, since};
-use crate::calico::resource::Kind;
 use crate::value::Selector;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

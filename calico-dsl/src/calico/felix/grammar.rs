@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::choice::Choice;
 use super::pattern::Pattern;
 use super::values::{Interface, TIMERS};
-use crate::calico::resource::values::{MOST_SECONDS, is_duration};
+use crate::calico::kinds::values::{MOST_SECONDS, is_duration};
 use crate::value::scan::{alphanumeric_or, number};
 use crate::value::{Cidr, Name, Url, Version};
 

@@ -8,9 +8,9 @@ use crate::calico::common::capability::{
     CNI_PLUGIN, HAS_BACKEND, HAS_DATASTORE, HAS_VERSION, ON_KUBERNETES_1_21, SELF_HOSTED, TWICE, needs,
 };
 use crate::calico::common::claims::RunsNodePods;
-use crate::calico::common::order::{NAMESPACE, Step};
+use crate::calico::common::order::{NAMESPACE, Slot};
+use crate::calico::dataplane::Backend;
 use crate::calico::datastore::{Datastore, DatastoreAccess};
-use crate::calico::fabric::Backend;
 use crate::calico::members::{Members, Runner};
 use crate::calico::pool::{Addressing, HostLocalIpam};
 use crate::calico::program::cni_settings::{self, CniSettings};
@@ -311,7 +311,7 @@ impl Component for SelfHosted {
         pods::check_node_strategy(context, &self.pod);
         let access = datastore.pod_access(context, &NAMESPACE);
         if let Some(objects) = context.accept(self.objects(cluster, release, addressing, datastore, access)) {
-            context.add_manifest(Step::Node.manifest(objects));
+            context.add_manifest(Slot::Node.manifest(objects));
         }
     }
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::Serialize;
 
 use super::engine::truth::Truth;
-use crate::calico::resource::policy_rule::Protocol;
+use crate::calico::kinds::policy_rule::Protocol;
 use crate::value::ParseError;
 
 /// What policy does with a new connection. [`Answer`] has an example.

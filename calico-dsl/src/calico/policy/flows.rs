@@ -10,14 +10,14 @@ use serde::Serialize;
 
 use super::answer::{Transport, Verdict};
 use super::engine::ends::End;
+use super::engine::evaluator::Evaluator;
+use super::engine::objects::{Body, Item};
 use super::engine::path::{self, Flow};
 use super::engine::ruleset::{Stage, Table};
-use super::engine::scene::Scene;
-use super::engine::stock::{Body, Item};
 use super::engine::subject::Subject;
 use super::engine::truth::Truth;
 use super::stand_in::{Placements, StandIn, pairs};
-use crate::calico::resource::policy::Direction;
+use crate::calico::kinds::policy::Direction;
 use crate::value::{Cidr, Family};
 use crate::{cidr, ip};
 
@@ -122,10 +122,10 @@ impl fmt::Display for Flows {
     }
 }
 
-/// Ends that none of the scenes tells apart.
+/// Ends that none of the evaluators tells apart.
 struct Class<'s> {
     names: Vec<String>,
-    /// For each scene, where one of them may be: as a host or an outside address sees that, and as a pod does.
+    /// For each evaluator, where one of them may be: as a host or an outside address sees that, and as a pod does.
     ends: Vec<[Vec<End<'s>>; 2]>,
     /// The places of the nodes that they are on, as far as those are known.
     nodes: BTreeSet<usize>,
@@ -134,18 +134,19 @@ struct Class<'s> {
 }
 
 impl<'s> Class<'s> {
-    /// `None` unless each scene has an end for it.
+    /// `None` unless each evaluator has an end for it.
     fn of(ends: impl Iterator<Item = Option<End<'s>>>, is_outside: bool) -> Option<Self> {
         let ends: Vec<_> = ends.map(|end| end.map(|end| [vec![end.clone()], vec![end]])).collect::<Option<_>>()?;
         Some(Self { names: Vec::new(), nodes: BTreeSet::new(), is_pod: ends[0][0][0].pod.is_some(), is_outside, ends })
     }
 }
 
-fn hosts<'s>(scenes: &[&'s Scene<'_>], family: Family) -> impl Iterator<Item = Class<'s>> {
+fn hosts<'s>(evaluators: &[&'s Evaluator<'_>], family: Family) -> impl Iterator<Item = Class<'s>> {
     let mut classes = BTreeMap::new();
-    for (at, host) in scenes[0].cluster.hosts().enumerate() {
-        let class = classes.entry(Vec::from_iter(scenes.iter().map(|scene| scene.classes[at])));
-        if let Some(class) = class.or_insert_with(|| Class::of(scenes.iter().map(|it| it.host(at, family)), false)) {
+    for (at, host) in evaluators[0].cluster.hosts().enumerate() {
+        let class = classes.entry(Vec::from_iter(evaluators.iter().map(|evaluator| evaluator.classes[at])));
+        if let Some(class) = class.or_insert_with(|| Class::of(evaluators.iter().map(|it| it.host(at, family)), false))
+        {
             class.names.push(host.name().to_string());
             class.nodes.insert(at);
         }
@@ -153,20 +154,23 @@ fn hosts<'s>(scenes: &[&'s Scene<'_>], family: Family) -> impl Iterator<Item = C
     classes.into_values().flatten()
 }
 
-fn running_pods<'s>(scenes: &[&'s Scene<'_>], family: Family) -> Vec<Class<'s>> {
+fn running_pods<'s>(evaluators: &[&'s Evaluator<'_>], family: Family) -> Vec<Class<'s>> {
     let subjects: Vec<HashMap<_, _>> =
-        scenes.iter().map(|it| it.pods.iter().map(|(item, pod)| (&item.key, pod)).collect()).collect();
+        evaluators.iter().map(|it| it.pods.iter().map(|(item, pod)| (&item.key, pod)).collect()).collect();
     let (mut classes, mut places) = (Vec::new(), HashMap::new());
-    for (item, _) in &scenes[0].pods {
+    for (item, _) in &evaluators[0].pods {
         let Body::Pod(pod) = &item.body else { continue };
         let address = pod.addresses.iter().copied().find(|address| Family::of(*address) == family);
         let own: Option<Vec<&Subject>> = subjects.iter().map(|subjects| subjects.get(&item.key).copied()).collect();
-        let (Some(address), Some(node), Some(own)) = (address, scenes[0].node_of(pod), own) else { continue };
+        let (Some(address), Some(node), Some(own)) = (address, evaluators[0].node_of(pod), own) else { continue };
         let likeness = Vec::from_iter(
-            scenes.iter().map(|it| (it.classes[node], it.partition.number(address), it.holders.get(&address))),
+            evaluators.iter().map(|it| (it.classes[node], it.partition.number(address), it.holders.get(&address))),
         );
         let place = *places.entry((own.clone(), likeness)).or_insert_with(|| {
-            classes.push(Class::of(scenes.iter().zip(own).map(|(scene, own)| scene.pod(own, node, address)), false));
+            classes.push(Class::of(
+                evaluators.iter().zip(own).map(|(evaluator, own)| evaluator.pod(own, node, address)),
+                false,
+            ));
             classes.len() - 1
         });
         if let Some(class) = &mut classes[place] {
@@ -177,14 +181,15 @@ fn running_pods<'s>(scenes: &[&'s Scene<'_>], family: Family) -> Vec<Class<'s>> 
     classes.into_iter().flatten().collect()
 }
 
-fn stand_ins<'s>(scenes: &[&'s Scene<'_>], family: Family) -> Vec<Class<'s>> {
-    let of_scene = |scene: &&Scene<'_>| StandIn::for_selectors(scene, 0..scene.ruleset.selectors.all.len());
-    let pods: BTreeSet<_> = scenes.iter().flat_map(of_scene).chain([StandIn::dns()]).collect();
-    let placements: Vec<_> = scenes.iter().map(|scene| Placements::new(scene)).collect();
+fn stand_ins<'s>(evaluators: &[&'s Evaluator<'_>], family: Family) -> Vec<Class<'s>> {
+    let of_scene =
+        |evaluator: &&Evaluator<'_>| StandIn::for_selectors(evaluator, 0..evaluator.ruleset.selectors.all.len());
+    let pods: BTreeSet<_> = evaluators.iter().flat_map(of_scene).chain([StandIn::dns()]).collect();
+    let placements: Vec<_> = evaluators.iter().map(|evaluator| Placements::new(evaluator)).collect();
     let class = |pod: StandIn| {
-        let ends = scenes.iter().zip(&placements).map(|(scene, placements)| {
-            let subject = pod.subject(scene);
-            [false, true].map(|is_to_pod| placements.ends(scene, &subject, family, is_to_pod))
+        let ends = evaluators.iter().zip(&placements).map(|(evaluator, placements)| {
+            let subject = pod.subject(evaluator);
+            [false, true].map(|is_to_pod| placements.ends(evaluator, &subject, family, is_to_pod))
         });
         Class {
             names: vec![pod.to_string()],
@@ -197,26 +202,33 @@ fn stand_ins<'s>(scenes: &[&'s Scene<'_>], family: Family) -> Vec<Class<'s>> {
     pods.into_iter().map(class).filter(|class| class.ends.iter().all(|[ends, _]| !ends.is_empty())).collect()
 }
 
-fn outside<'s>(scenes: &[&'s Scene<'_>], family: Family) -> impl Iterator<Item = Class<'s>> {
-    let likeness = |address| Vec::from_iter(scenes.iter().map(|scene| scene.partition.number(address)));
+fn outside<'s>(evaluators: &[&'s Evaluator<'_>], family: Family) -> impl Iterator<Item = Class<'s>> {
+    let likeness = |address| Vec::from_iter(evaluators.iter().map(|evaluator| evaluator.partition.number(address)));
     let is_outside = |range: &Cidr| {
-        let is_taken = |scene: &&Scene<'_>| {
-            scene.host_at(range.network()).is_some()
-                || scene.pod_pools(family).any(|pool| !pool.is_vague && pool.range.covers(*range))
+        let is_taken = |evaluator: &&Evaluator<'_>| {
+            evaluator.host_at(range.network()).is_some()
+                || evaluator.pod_pools(family).any(|pool| !pool.is_vague && pool.range.covers(*range))
         };
         range.family() == family
-            && !scenes.iter().any(is_taken)
+            && !evaluators.iter().any(is_taken)
             && ![cidr!("127.0.0.0/8"), cidr!("::1/128")].iter().any(|it| it.covers(*range))
     };
-    let all: BTreeSet<_> =
-        scenes.iter().flat_map(|scene| scene.partition.ranges()).map(|it| it.0).filter(is_outside).collect();
+    let all: BTreeSet<_> = evaluators
+        .iter()
+        .flat_map(|evaluator| evaluator.partition.ranges())
+        .map(|it| it.0)
+        .filter(is_outside)
+        .collect();
     let mut classes = BTreeMap::<_, Vec<_>>::new();
-    // Of ranges that hold each other, the inner ones are those that the other scene tells apart.
+    // Of ranges that hold each other, the inner ones are those that the other evaluator tells apart.
     let innermost = all.iter().filter(|range| all.range(**range..).nth(1).is_none_or(|next| !range.covers(*next)));
     innermost.for_each(|range| classes.entry(likeness(range.network())).or_default().push(*range));
     let of_strangers = likeness(family.choose(ip!("240.0.0.1"), ip!("4000::1")));
     classes.into_iter().filter_map(move |(likeness, ranges)| {
-        let class = Class::of(scenes.iter().map(|scene| Some(scene.outside(Cidr::single(ranges[0].network())))), true)?;
+        let class = Class::of(
+            evaluators.iter().map(|evaluator| Some(evaluator.outside(Cidr::single(ranges[0].network())))),
+            true,
+        )?;
         let names = if likeness == of_strangers {
             vec!["other addresses".to_owned()]
         } else {
@@ -227,18 +239,18 @@ fn outside<'s>(scenes: &[&'s Scene<'_>], family: Family) -> impl Iterator<Item =
 }
 
 /// For each pair of verdicts that is of interest, the ports that have it.
-fn sweep(scenes: &[&Scene<'_>], from: &Class<'_>, to: &Class<'_>, is_local: bool) -> Vec<Outcome> {
+fn sweep(evaluators: &[&Evaluator<'_>], from: &Class<'_>, to: &Class<'_>, is_local: bool) -> Vec<Outcome> {
     let (view, mut outcomes) = (usize::from(from.is_pod && to.is_pod), Vec::<Outcome>::new());
     for protocol in Transport::ALL {
         let mut next = Some(1);
         while let Some(port) = next {
             let (mut last, mut verdicts) = (u16::MAX, [None; 2]);
-            for (at, scene) in scenes.iter().enumerate() {
+            for (at, evaluator) in evaluators.iter().enumerate() {
                 let (senders, receivers) = (&from.ends[at][view], &to.ends[at][view]);
                 let passes = pairs(senders.len(), receivers.len()).0.map(|(from, to)| {
                     let flow =
                         Flow { from: &senders[from], to: &receivers[to], is_local, protocol: protocol.number(), port };
-                    let judgement = path::judge(scene, flow);
+                    let judgement = path::judge(evaluator, flow);
                     last = last.min(judgement.until);
                     judgement.passes
                 });
@@ -267,16 +279,16 @@ fn sweep(scenes: &[&Scene<'_>], from: &Class<'_>, to: &Class<'_>, is_local: bool
     outcomes
 }
 
-fn outcomes(scenes: &[&Scene<'_>], from: &Class<'_>, to: &Class<'_>) -> Vec<Outcome> {
+fn outcomes(evaluators: &[&Evaluator<'_>], from: &Class<'_>, to: &Class<'_>) -> Vec<Outcome> {
     let is_together = !from.nodes.is_disjoint(&to.nodes) && from.ends[0][0][0].station.is_some();
     let is_apart = from.nodes.len() != 1 || from.nodes != to.nodes;
     let polices = |class: &Class<'_>| {
         class.ends.iter().flat_map(|it| &it[1]).flat_map(|it| &it.station).any(|it| it.wiring.polices_transit())
     };
     if !is_together || !is_apart || (from.is_pod && to.is_pod && !polices(from)) {
-        return sweep(scenes, from, to, !is_apart);
+        return sweep(evaluators, from, to, !is_apart);
     }
-    let [together, apart] = [true, false].map(|is_local| sweep(scenes, from, to, is_local));
+    let [together, apart] = [true, false].map(|is_local| sweep(evaluators, from, to, is_local));
     if together == apart {
         return apart;
     }
@@ -286,45 +298,54 @@ fn outcomes(scenes: &[&Scene<'_>], from: &Class<'_>, to: &Class<'_>) -> Vec<Outc
     marked(apart, false).chain(marked(together, true)).collect()
 }
 
-/// For each class, whether the scenes may differ on what it sends, and on what it receives.
-fn touched(scenes: &[&Scene<'_>], classes: &[Class<'_>]) -> Vec<[bool; 2]> {
+/// For each class, whether the evaluators may differ on what it sends, and on what it receives.
+fn touched(evaluators: &[&Evaluator<'_>], classes: &[Class<'_>]) -> Vec<[bool; 2]> {
     let is_changed = |at: usize, item: &Item| {
-        scenes.get(1 - at).is_none_or(|other| other.stock.find(&item.key).is_none_or(|it| !it.is_like(item)))
+        evaluators
+            .get(1 - at)
+            .is_none_or(|other| other.policy_objects.find(&item.key).is_none_or(|it| !it.is_like(item)))
     };
-    let is_all = scenes.iter().enumerate().any(|(at, scene)| {
-        scene.wirings.iter().any(|it| it.polices_transit())
-            || scene.stock.items().any(|item| !matches!(item.body, Body::Policy(..)) && is_changed(at, item))
+    let is_all = evaluators.iter().enumerate().any(|(at, evaluator)| {
+        evaluator.wirings.iter().any(|it| it.polices_transit())
+            || evaluator
+                .policy_objects
+                .items()
+                .any(|item| !matches!(item.body, Body::Policy(..)) && is_changed(at, item))
     });
-    let changed = |(at, scene): (usize, &&Scene<'_>)| {
-        Vec::from_iter(scene.ruleset.policies.iter().map(|it| is_changed(at, &it.item)))
+    let changed = |(at, evaluator): (usize, &&Evaluator<'_>)| {
+        Vec::from_iter(evaluator.ruleset.policies.iter().map(|it| is_changed(at, &it.item)))
     };
-    let changed: Vec<_> = scenes.iter().enumerate().map(changed).collect();
+    let changed: Vec<_> = evaluators.iter().enumerate().map(changed).collect();
     let is_touched = |class: &Class<'_>, direction| {
         let has_changed = |([ends, _], changed): (&[Vec<End<'_>>; 2], &Vec<bool>)| match &ends[0].pod {
             Some(pod) => pod.chain(Stage::Normal, direction).iter().any(|(policy, _)| changed[*policy]),
             None => !class.is_outside,
         };
-        is_all || scenes.len() == 1 || class.ends.iter().zip(&changed).any(has_changed)
+        is_all || evaluators.len() == 1 || class.ends.iter().zip(&changed).any(has_changed)
     };
     classes.iter().map(|class| [Direction::Egress, Direction::Ingress].map(|it| is_touched(class, it))).collect()
 }
 
-/// With one scene, all that it may let through. With a second, which is the earlier, all on which they differ.
-pub(super) fn between(scenes: &[&Scene<'_>]) -> Vec<Flows> {
+/// With one evaluator, all that it may let through. With a second, which is the earlier, all on which they differ.
+pub(super) fn between(evaluators: &[&Evaluator<'_>]) -> Vec<Flows> {
     let mut lines = BTreeMap::<_, Vec<Family>>::new();
-    let is_used = |family: &Family| scenes[0].cluster.hosts().any(|host| host.address_of(*family).is_some());
+    let is_used = |family: &Family| evaluators[0].cluster.hosts().any(|host| host.address_of(*family).is_some());
     let families: Vec<_> = Family::BOTH.into_iter().filter(is_used).collect();
     for &family in &families {
-        let pods = if scenes[0].pods.is_empty() { stand_ins(scenes, family) } else { running_pods(scenes, family) };
-        let classes: Vec<_> = hosts(scenes, family).chain(pods).chain(outside(scenes, family)).collect();
-        let (touched, mut table) = (touched(scenes, &classes), Table::default());
+        let pods = if evaluators[0].pods.is_empty() {
+            stand_ins(evaluators, family)
+        } else {
+            running_pods(evaluators, family)
+        };
+        let classes: Vec<_> = hosts(evaluators, family).chain(pods).chain(outside(evaluators, family)).collect();
+        let (touched, mut table) = (touched(evaluators, &classes), Table::default());
         // Senders are joined where they have a receiver and an outcome in common, and then receivers likewise.
         let mut by_senders = BTreeMap::<_, Vec<usize>>::new();
         for (to, receiver) in classes.iter().enumerate() {
             let mut by_outcome = BTreeMap::<_, Vec<usize>>::new();
             for (from, sender) in classes.iter().enumerate() {
                 if (touched[from][0] || touched[to][1]) && !(sender.is_outside && receiver.is_outside) {
-                    outcomes(scenes, sender, receiver)
+                    outcomes(evaluators, sender, receiver)
                         .into_iter()
                         .for_each(|it| by_outcome.entry(table.place(it)).or_default().push(from));
                 }

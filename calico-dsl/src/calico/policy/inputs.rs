@@ -3,14 +3,14 @@
 use std::collections::{HashMap, HashSet};
 
 use super::declare::declared::Declared;
+use super::engine::objects::{Author, Body, Item, KUBERNETES_POLICY, Key, PolicyObjects};
 use super::engine::ruleset::Platform;
-use super::engine::stock::{Author, Body, Item, KUBERNETES_POLICY, Key, Stock};
 use super::needs::Needs;
 use crate::calico::common::claims::CopiesFromKubernetes;
 use crate::calico::datastore::Datastore;
+use crate::calico::kinds::policy::{Direction, stated};
 use crate::calico::members::{BUILT_IN_KEYS, Labels};
 use crate::calico::release::{Feature, Release};
-use crate::calico::resource::policy::{Direction, stated};
 use crate::format::kubernetes::Object;
 use crate::model::Manifest;
 use crate::model::pass::Claim;
@@ -59,10 +59,10 @@ pub(super) fn authors(cluster: &ClusterView) -> HashMap<Key, Author> {
 }
 
 /// What a cluster holds now.
-pub(super) fn found<'a>(objects: impl IntoIterator<Item = &'a Object>) -> Stock {
-    let mut stock = Stock::default();
-    objects.into_iter().for_each(|object| stock.add(object, Author::Cluster));
-    stock
+pub(super) fn found<'a>(objects: impl IntoIterator<Item = &'a Object>) -> PolicyObjects {
+    let mut policy_objects = PolicyObjects::default();
+    objects.into_iter().for_each(|object| policy_objects.add(object, Author::Cluster));
+    policy_objects
 }
 
 /// What a cluster with these objects will hold once the plan has been rolled out.
@@ -70,20 +70,20 @@ pub(super) fn planned<'a>(
     cluster: &ClusterView,
     manifests: &[Manifest],
     live: impl IntoIterator<Item = &'a Object>,
-) -> Stock {
+) -> PolicyObjects {
     let is_ours =
         |it: &Object| is_of_policy(it) && it.data().get::<String>("/metadata/annotations/calico-dsl~1stated").is_some();
-    let mut stock = found(live.into_iter().filter(|object| !is_ours(object)));
-    let (authors, has_nodes) = (authors(cluster), stock.of_kind("Node").next().is_some());
+    let mut policy_objects = found(live.into_iter().filter(|object| !is_ours(object)));
+    let (authors, has_nodes) = (authors(cluster), policy_objects.of_kind("Node").next().is_some());
     for manifest in manifests {
         // Our own Nodes only repeat the hosts' labels.
         for object in manifest.objects().iter().filter(|it| has_nodes || it.kind() != "Node" || !manifest.is_calicos())
         {
             let author = Key::of(object).and_then(|key| authors.get(&key).copied());
-            stock.add(object, author.unwrap_or(Author::Raw("")));
+            policy_objects.add(object, author.unwrap_or(Author::Raw("")));
         }
     }
-    stock
+    policy_objects
 }
 
 /// The selectors of all policies that read a label of some node, each with its field and its policy.

@@ -6,18 +6,18 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::engine::ends::{End, Example};
+use super::engine::evaluator::Evaluator;
+use super::engine::objects::{Author, Key};
 use super::engine::path::{self, Flow, Judgement};
 use super::engine::ruleset::Stage;
-use super::engine::scene::Scene;
 use super::engine::settings::Failsafe;
-use super::engine::stock::{Author, Key};
 use super::engine::subject::Subject;
 use super::engine::trace::{Reason, Role, Step};
 use super::engine::truth::Truth;
 use super::needs::{Need, Needs, SSH, Who};
 use super::stand_in::{Placements, StandIn, pairs};
-use crate::calico::resource::policy::Direction;
-use crate::calico::resource::policy_rule::{Action, Protocol};
+use crate::calico::kinds::policy::Direction;
+use crate::calico::kinds::policy_rule::{Action, Protocol};
 use crate::rule::{Diagnostic, Rule, rules};
 use crate::value::Cidr;
 
@@ -80,7 +80,7 @@ struct Case {
 }
 
 struct Check<'s> {
-    scene: &'s Scene<'s>,
+    evaluator: &'s Evaluator<'s>,
     placements: Placements,
     /// For each list of hosts by where it lies in memory, the first two of each class. Most needs share a few lists.
     classes: RefCell<HashMap<*const [usize], Vec<Example>>>,
@@ -89,10 +89,10 @@ struct Check<'s> {
     reported: HashSet<(&'static str, u8, u16, &'static str)>,
 }
 
-pub(super) fn check(scene: &Scene<'_>, needs: &Needs) -> Report {
+pub(super) fn check(evaluator: &Evaluator<'_>, needs: &Needs) -> Report {
     let mut check = Check {
-        scene,
-        placements: Placements::new(scene),
+        evaluator,
+        placements: Placements::new(evaluator),
         classes: RefCell::default(),
         report: Report::default(),
         reported: HashSet::new(),
@@ -115,7 +115,7 @@ pub(super) fn traffic(need: &Need) -> String {
 
 impl<'s> Check<'s> {
     fn name(&self, at: usize) -> String {
-        self.scene.cluster.host(at).name().to_string()
+        self.evaluator.cluster.host(at).name().to_string()
     }
 
     /// The places of the hosts that stand at this end.
@@ -123,14 +123,14 @@ impl<'s> Check<'s> {
         match who {
             Who::Hosts(_, places) | Who::OneOf(places) => places[..].into(),
             Who::Range(range, _) if *range == Cidr::single(range.network()) => {
-                self.scene.host_at(range.network()).into_iter().collect()
+                self.evaluator.host_at(range.network()).into_iter().collect()
             }
             _ => Vec::new().into(),
         }
     }
 
     fn one_of_each(&self, who: &Who) -> Vec<Example> {
-        let compute = || self.scene.one_of_each(self.hosts(who).iter().copied());
+        let compute = || self.evaluator.one_of_each(self.hosts(who).iter().copied());
         match who {
             Who::Hosts(_, places) | Who::OneOf(places) => {
                 self.classes.borrow_mut().entry(Arc::as_ptr(places)).or_insert_with(compute).clone()
@@ -141,12 +141,12 @@ impl<'s> Check<'s> {
 
     /// The pods at this end, each with its name.
     fn pods(&self, who: &Who) -> Vec<(String, Subject)> {
-        let scene = self.scene;
-        let of = |pod: StandIn| (pod.to_string(), pod.subject(scene));
+        let evaluator = self.evaluator;
+        let of = |pod: StandIn| (pod.to_string(), pod.subject(evaluator));
         let running = |is_dns: bool| {
             let (mut seen, mut all) = (HashSet::new(), Vec::new());
             for (item, subject) in
-                scene.pods.iter().filter(|(it, _)| StandIn::is_dns(&it.key.namespace, &it.labels) == is_dns)
+                evaluator.pods.iter().filter(|(it, _)| StandIn::is_dns(&it.key.namespace, &it.labels) == is_dns)
             {
                 all.extend(
                     seen.insert(subject).then(|| (format!("{}/{}", item.key.namespace, item.name), subject.clone())),
@@ -156,13 +156,13 @@ impl<'s> Check<'s> {
         };
         match who {
             Who::Controller(namespace) => {
-                vec![("kube-controllers".to_owned(), StandIn::controller(namespace.as_str()).subject(scene))]
+                vec![("kube-controllers".to_owned(), StandIn::controller(namespace.as_str()).subject(evaluator))]
             }
             Who::Dns => Some(running(true)).filter(|pods| !pods.is_empty()).unwrap_or_else(|| vec![of(StandIn::dns())]),
             _ => {
                 let with_egress =
-                    scene.ruleset.policies.iter().filter(|it| it.rules[Direction::Egress as usize].is_some());
-                let mut examples = StandIn::for_selectors(scene, with_egress.map(|policy| policy.selector));
+                    evaluator.ruleset.policies.iter().filter(|it| it.rules[Direction::Egress as usize].is_some());
+                let mut examples = StandIn::for_selectors(evaluator, with_egress.map(|policy| policy.selector));
                 examples.remove(&StandIn::dns());
                 running(false).into_iter().chain(examples.into_iter().map(of)).collect()
             }
@@ -172,14 +172,14 @@ impl<'s> Check<'s> {
     fn placed(&self, pods: Vec<(String, Subject)>, need: &Need) -> Vec<Party<'s>> {
         let mut parties = Vec::new();
         for (number, (name, pod)) in pods.into_iter().enumerate() {
-            let ends = self.placements.ends(self.scene, &pod, need.family, matches!(need.to, Who::Dns));
+            let ends = self.placements.ends(self.evaluator, &pod, need.family, matches!(need.to, Who::Dns));
             parties.extend(ends.into_iter().map(|end| Party { number, name: name.clone(), twin: None, end }));
         }
         parties
     }
 
     fn parties(&self, who: &Who, need: &Need) -> Vec<Party<'s>> {
-        let (scene, hosts) = (self.scene, self.hosts(who));
+        let (evaluator, hosts) = (self.evaluator, self.hosts(who));
         match who {
             Who::Pods | Who::Dns | Who::Controller(_) => self.placed(self.pods(who), need),
             Who::Range(range, _) if hosts.is_empty() => {
@@ -188,12 +188,12 @@ impl<'s> Check<'s> {
                     _ if *range == Cidr::single(range.network()) => range.network().to_string(),
                     _ => range.to_string(),
                 };
-                vec![Party { number: 0, name, twin: None, end: scene.outside(*range) }]
+                vec![Party { number: 0, name, twin: None, end: evaluator.outside(*range) }]
             }
             _ => {
                 let party = |(at, twin)| {
                     let number = if matches!(who, Who::OneOf(_)) { 0 } else { at };
-                    Some(Party { number, name: self.name(at), twin, end: scene.host(at, need.family)? })
+                    Some(Party { number, name: self.name(at), twin, end: evaluator.host(at, need.family)? })
                 };
                 self.one_of_each(who).into_iter().filter_map(party).collect()
             }
@@ -202,7 +202,7 @@ impl<'s> Check<'s> {
 
     /// The connections of hosts to themselves.
     fn local_cases(&self, need: &Need) -> Vec<Vec<Case>> {
-        let (scene, senders, receivers) = (self.scene, self.hosts(&need.from), self.hosts(&need.to));
+        let (evaluator, senders, receivers) = (self.evaluator, self.hosts(&need.from), self.hosts(&need.to));
         let nodes = match need.to {
             Who::Itself | Who::Loopback(_) => self.one_of_each(&need.from),
             _ if need.device.is_some() || need.back.is_some() => Vec::new(),
@@ -211,22 +211,22 @@ impl<'s> Check<'s> {
             _ => {
                 let [few, many] =
                     if senders.len() < receivers.len() { [senders, receivers] } else { [receivers, senders] };
-                scene.one_of_each(few.iter().copied().filter(|at| many.binary_search(at).is_ok()))
+                evaluator.one_of_each(few.iter().copied().filter(|at| many.binary_search(at).is_ok()))
             }
         };
         let case = |(at, _)| {
             let (end, target) = match need.to {
-                Who::Loopback(address) => (scene.loopback(at, address)?, address.to_string()),
-                _ => (scene.host(at, need.family)?, "its own address".to_owned()),
+                Who::Loopback(address) => (evaluator.loopback(at, address)?, address.to_string()),
+                _ => (evaluator.host(at, need.family)?, "its own address".to_owned()),
             };
             let flow = Flow { from: &end, to: &end, is_local: true, protocol: need.protocol, port: need.port };
-            Some(vec![Case { names: [self.name(at), target], judgement: path::explain(scene, flow) }])
+            Some(vec![Case { names: [self.name(at), target], judgement: path::explain(evaluator, flow) }])
         };
-        nodes.into_iter().filter(|(at, _)| scene.nodes[*at].is_some()).filter_map(case).collect()
+        nodes.into_iter().filter(|(at, _)| evaluator.nodes[*at].is_some()).filter_map(case).collect()
     }
 
     fn between(&self, need: &Need, from: &Party<'_>, to: &Party<'_>) -> Option<Case> {
-        let (scene, mut names) = (self.scene, [from.name.clone(), to.name.clone()]);
+        let (evaluator, mut names) = (self.evaluator, [from.name.clone(), to.name.clone()]);
         let is_host = |party: &Party<'_>| party.end.pod.is_none();
         if is_host(from) && is_host(to) && from.name == to.name {
             let (end, twin) = to.twin.map(|at| (1, at)).or(from.twin.map(|at| (0, at)))?;
@@ -234,12 +234,14 @@ impl<'s> Check<'s> {
         }
         let flow = Flow { from: &from.end, to: &to.end, is_local: false, protocol: need.protocol, port: need.port };
         let mut judgement = match need.device {
-            Some(device) => path::explain_tunnel(scene, device, from.end.station.as_ref()?, to.end.station.as_ref()?),
-            None if need.protocol == Protocol::ICMPV6 => path::explain_discovery(scene, from.end.station.as_ref()?),
-            None => path::explain(scene, flow),
+            Some(device) => {
+                path::explain_tunnel(evaluator, device, from.end.station.as_ref()?, to.end.station.as_ref()?)
+            }
+            None if need.protocol == Protocol::ICMPV6 => path::explain_discovery(evaluator, from.end.station.as_ref()?),
+            None => path::explain(evaluator, flow),
         };
         if let Some(port) = need.back.filter(|_| judgement.passes != Truth::Yes) {
-            let back = path::explain(scene, Flow { from: &to.end, to: &from.end, port, ..flow });
+            let back = path::explain(evaluator, Flow { from: &to.end, to: &from.end, port, ..flow });
             if back.passes > judgement.passes {
                 names.reverse();
                 judgement = back;
@@ -273,7 +275,7 @@ impl<'s> Check<'s> {
                 let is_allowed_out = |step: &Step| step.site.is_sender && matches!(step.reason, Reason::Rule { .. });
                 let is_spared =
                     |case: &Case| case.judgement.passes != Truth::No && case.judgement.steps.iter().any(is_allowed_out);
-                let whichever = self.placed(vec![(String::new(), StandIn::whichever(self.scene))], need);
+                let whichever = self.placed(vec![(String::new(), StandIn::whichever(self.evaluator))], need);
                 !groups.iter().flatten().any(is_spared)
                     && self.remote_cases(need, &whichever).iter().flatten().all(|it| it.judgement.passes == Truth::No)
             }
@@ -283,7 +285,7 @@ impl<'s> Check<'s> {
                 let is_known =
                     |port| defaults.iter().any(|it| it.port == port) || needs.all.iter().any(|it| it.port == port);
                 let mut failsafes =
-                    self.scene.settings.iter().flat_map(|it| &it.failsafes[Direction::Ingress as usize]);
+                    self.evaluator.settings.iter().flat_map(|it| &it.failsafes[Direction::Ingress as usize]);
                 failsafes.all(|it| it.protocol != Protocol::TCP || is_known(it.port))
             }
             _ => need.is_vital,
@@ -302,7 +304,7 @@ impl<'s> Check<'s> {
                 let Reason::Rule { policy, action: action @ (Action::Allow | Action::Pass), .. } = step.reason else {
                     continue;
                 };
-                self.report.keepers.insert(self.scene.ruleset.policies[policy].item.key.clone());
+                self.report.keepers.insert(self.evaluator.ruleset.policies[policy].item.key.clone());
                 let is_only_guard = action == Action::Allow
                     && step.is_certain
                     && (step.site.stage, step.site.role) == (Stage::Normal, Role::Request);
@@ -314,7 +316,7 @@ impl<'s> Check<'s> {
         let cases = groups.iter().filter(|group| verdict(group) == holds).flatten();
         let blocked = cases.filter(|case| case.judgement.passes != Truth::Yes).map(|case| {
             let steps: Vec<_> = case.judgement.steps.iter().filter(|step| step.may_drop()).collect();
-            (steps.iter().map(|step| step.author(self.scene)).min().unwrap_or(Author::Cluster), case, steps)
+            (steps.iter().map(|step| step.author(self.evaluator)).min().unwrap_or(Author::Cluster), case, steps)
         });
         if let Some((author, case, steps)) = blocked.min_by_key(|(author, ..)| !matches!(author, Author::Typed(_))) {
             let rule = match author {
@@ -335,9 +337,9 @@ impl<'s> Check<'s> {
         }
         let [from, to] = &case.names;
         let reasons: Vec<_> =
-            steps.iter().map(|it| it.describe(self.scene, if it.site.is_sender { from } else { to })).collect();
+            steps.iter().map(|it| it.describe(self.evaluator, if it.site.is_sender { from } else { to })).collect();
         let detail = format!("{}, {} from {from} to {to}; {}", need.purpose, traffic(need), reasons.join("; "));
-        let field = steps.iter().map(|step| step.author(self.scene)).min().map_or("", Author::field);
+        let field = steps.iter().map(|step| step.author(self.evaluator)).min().map_or("", Author::field);
         self.report.findings.push(Diagnostic::new(rule, detail).in_field(field));
     }
 }

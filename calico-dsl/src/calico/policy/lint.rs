@@ -4,18 +4,18 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::declare::group::Group;
+use super::engine::evaluator::Evaluator;
 use super::engine::labels::Labels;
+use super::engine::objects::{Author, Body, Item, KUBERNETES_POLICY, Pod};
 use super::engine::population::in_namespace;
 use super::engine::ranges::Ranges;
 use super::engine::ruleset::{self, Platform, Policy, Side, Stage};
-use super::engine::scene::Scene;
-use super::engine::stock::{Author, Body, Item, KUBERNETES_POLICY, Pod};
 use super::engine::subject::Subject;
 use super::engine::truth::Truth;
 use super::engine::wiring::Wiring;
-use crate::calico::resource::endpoint::HostEndpointSpec;
-use crate::calico::resource::policy::{Direction, PolicySpec, TierSpec, stated};
-use crate::calico::resource::policy_rule::{Action, PortSpec, Protocol, RuleSpec};
+use crate::calico::kinds::endpoint::HostEndpointSpec;
+use crate::calico::kinds::policy::{Direction, PolicySpec, TierSpec, stated};
+use crate::calico::kinds::policy_rule::{Action, PortSpec, Protocol, RuleSpec};
 use crate::rule::{Diagnostic, Rule, rules};
 use crate::value::Family;
 
@@ -42,15 +42,15 @@ rules! {
 }
 
 struct Lint<'s> {
-    scene: &'s Scene<'s>,
+    evaluator: &'s Evaluator<'s>,
     findings: Vec<Diagnostic>,
 }
 
-pub(super) fn check(scene: &Scene<'_>, platform: &Platform) -> Vec<Diagnostic> {
-    let mut lint = Lint { scene, findings: Vec::new() };
+pub(super) fn check(evaluator: &Evaluator<'_>, platform: &Platform) -> Vec<Diagnostic> {
+    let mut lint = Lint { evaluator, findings: Vec::new() };
     // The rules that come before those of a policy, by tier, selector, stages and direction.
     let mut earlier = HashMap::<_, Vec<(&Item, &ruleset::Rule)>>::new();
-    for policy in &scene.ruleset.policies {
+    for policy in &evaluator.ruleset.policies {
         let Body::Policy(spec, None) = &policy.item.body else { continue };
         for direction in Direction::BOTH {
             let earlier = earlier.entry((policy.tier, policy.selector, policy.stages, direction)).or_default();
@@ -71,10 +71,10 @@ pub(super) fn check(scene: &Scene<'_>, platform: &Platform) -> Vec<Diagnostic> {
         }
         lint.whole(policy, spec, platform);
     }
-    for item in scene.stock.of_kind(KUBERNETES_POLICY).filter(|_| !platform.has_kubernetes_policy) {
+    for item in evaluator.policy_objects.of_kind(KUBERNETES_POLICY).filter(|_| !platform.has_kubernetes_policy) {
         lint.add(&DEAD, item, "every rule".to_owned(), "on etcd, only a `PolicyController` brings it to Calico");
     }
-    scene.stock.of_kind("HostEndpoint").for_each(|item| lint.endpoint(item));
+    evaluator.policy_objects.of_kind("HostEndpoint").for_each(|item| lint.endpoint(item));
     lint.findings
 }
 
@@ -88,7 +88,7 @@ impl Lint<'_> {
     }
 
     fn ranges(&self, at: usize) -> &Ranges {
-        &self.scene.ruleset.ranges.all[at]
+        &self.evaluator.ruleset.ranges.all[at]
     }
 
     fn is_within(&self, inner: usize, outer: usize) -> bool {
@@ -140,19 +140,21 @@ impl Lint<'_> {
 
     /// A selector that picks nothing, and that would pick something if Calico saw it as its author does.
     fn misdirected(&self, policy: &Policy, rule: &ruleset::Rule, original: &RuleSpec) -> Option<String> {
-        let (scene, stock) = (self.scene, &self.scene.stock);
+        let (evaluator, policy_objects) = (self.evaluator, &self.evaluator.policy_objects);
         rule.sides.iter().zip(original.entities()).find_map(|(side, entity)| {
             let (at, written) = (side.selector?, stated(&entity.selector)?.expression(""));
-            let mut known = scene.pods.iter().map(|it| &it.1).chain(scene.sets.iter().map(|it| &it.1));
+            let mut known = evaluator.pods.iter().map(|it| &it.1).chain(evaluator.sets.iter().map(|it| &it.1));
             if written.examples().iter().any(Vec::is_empty) || known.any(|it| it.selected[at] != Truth::No) {
                 return None;
             }
-            if scene.wirings.iter().flat_map(Wiring::endpoints).any(|it| it.selected[at] != Truth::No) {
+            if evaluator.wirings.iter().flat_map(Wiring::endpoints).any(|it| it.selected[at] != Truth::No) {
                 return None;
             }
             let is_confined = !policy.item.key.namespace.is_empty() && stated(&entity.namespace_selector).is_none();
-            let mut global =
-                stock.of_kind("GlobalNetworkSet").chain(stock.of_kind("HostEndpoint")).take_while(|_| is_confined);
+            let mut global = policy_objects
+                .of_kind("GlobalNetworkSet")
+                .chain(policy_objects.of_kind("HostEndpoint"))
+                .take_while(|_| is_confined);
             if let Some(item) = global.find(|item| Labels::of(item.labels.clone()).meet(&written) == Truth::Yes) {
                 return Some(format!(
                     "in a namespaced policy, a selector reaches the {} only with `Peer::global`",
@@ -161,13 +163,13 @@ impl Lint<'_> {
             }
             let is_meant = |item: &&Arc<Item>| match &item.body {
                 Body::Pod(Pod { is_on_host: true, account, .. }) => {
-                    in_namespace(stock, &item.labels, &item.key.namespace, Some(account))
-                        .meet(&scene.ruleset.selectors.all[at])
+                    in_namespace(policy_objects, &item.labels, &item.key.namespace, Some(account))
+                        .meet(&evaluator.ruleset.selectors.all[at])
                         == Truth::Yes
                 }
                 _ => false,
             };
-            stock
+            policy_objects
                 .of_kind("Pod")
                 .find(is_meant)
                 .map(|pod| format!("the {} is on its host's network, and so has no labels for Calico", pod.key))
@@ -177,9 +179,9 @@ impl Lint<'_> {
     fn failsafes(&mut self, policy: &Policy, direction: Direction, rule: &ruleset::Rule) {
         let selects =
             |wiring: &&Wiring| wiring.endpoints().any(|endpoint| endpoint.selected[policy.selector] == Truth::Yes);
-        let wirings = self.scene.wirings.iter().take_while(|_| rule.action == Action::Deny).filter(selects);
+        let wirings = self.evaluator.wirings.iter().take_while(|_| rule.action == Action::Deny).filter(selects);
         let mut failsafes =
-            wirings.flat_map(|wiring| &self.scene.settings[wiring.settings].failsafes[direction as usize]);
+            wirings.flat_map(|wiring| &self.evaluator.settings[wiring.settings].failsafes[direction as usize]);
         let overriding = failsafes.find(|failsafe| {
             let (port, far) = ([PortSpec::Range(failsafe.port, failsafe.port)], &rule.sides[direction.choose(0, 1)]);
             let shares_peers =
@@ -197,7 +199,7 @@ impl Lint<'_> {
     }
 
     fn whole(&mut self, policy: &Policy, spec: &PolicySpec, platform: &Platform) {
-        let (scene, item) = (self.scene, &policy.item);
+        let (evaluator, item) = (self.evaluator, &policy.item);
         for direction in Direction::BOTH.into_iter().filter(|it| !spec.governs(*it) && !spec.rules(*it).is_empty()) {
             self.add(&DEAD, item, format!("every {} rule", direction.as_str()), "`types` lacks that direction");
         }
@@ -206,7 +208,7 @@ impl Lint<'_> {
             [wiring.endpoints().filter(is_selected).count(), wiring.all.iter().filter(is_selected).count()]
         };
         if policy.stages == [Stage::Untracked] {
-            let counts: Vec<_> = scene.wirings.iter().map(counts).filter(|[selected, _]| *selected > 0).collect();
+            let counts: Vec<_> = evaluator.wirings.iter().map(counts).filter(|[selected, _]| *selected > 0).collect();
             if !counts.is_empty() && counts.iter().all(|[selected, for_all]| selected == for_all) {
                 self.add(
                     &DEAD,
@@ -219,18 +221,18 @@ impl Lint<'_> {
         let is_built_in = TierSpec::BUILT_IN
             .iter()
             .any(|(name, .., releases)| *name == spec.tier() && releases.is_in(platform.version));
-        if !is_built_in && scene.stock.get("Tier", "", spec.tier()).is_none() {
+        if !is_built_in && evaluator.policy_objects.get("Tier", "", spec.tier()).is_none() {
             self.add(&UNKNOWN_NAME, item, "the tier".to_owned(), &format!("`{}`", spec.tier()));
         }
     }
 
     fn endpoint(&mut self, item: &Item) {
-        let (scene, Body::Endpoint(spec)) = (self.scene, &item.body) else { return };
+        let (evaluator, Body::Endpoint(spec)) = (self.evaluator, &item.body) else { return };
         let node = spec.node.as_deref().unwrap_or_default();
-        if scene.cluster.position(node).is_none_or(|at| scene.nodes[at].is_none()) {
+        if evaluator.cluster.position(node).is_none_or(|at| evaluator.nodes[at].is_none()) {
             self.add(&UNKNOWN_NAME, item, "the node".to_owned(), &format!("no host `{node}` runs calico-node"));
         }
-        let is_missing = |name: &&String| *name != HostEndpointSpec::ALLOW && scene.ruleset.profile(name).is_none();
+        let is_missing = |name: &&String| *name != HostEndpointSpec::ALLOW && evaluator.ruleset.profile(name).is_none();
         if let Some(profile) = spec.profiles.iter().flatten().find(is_missing) {
             self.add(
                 &UNKNOWN_NAME,

@@ -14,12 +14,12 @@ use super::engine::wiring::Device;
 use crate::calico::common::claims::{
     FarEnd, OpensSessions, ReflectsRoutes, RunsController, RunsTypha, ServesDatastore,
 };
+use crate::calico::dataplane::{ApiServer, Backend, WireGuard};
 use crate::calico::datastore::Datastore;
-use crate::calico::fabric::{ApiServer, Backend, WireGuard};
 use crate::calico::felix::Parameter;
+use crate::calico::kinds::policy_rule::Protocol;
 use crate::calico::members::{Groups, Labels, Members};
 use crate::calico::pool::{Addressing, Tunnel};
-use crate::calico::resource::policy_rule::Protocol;
 use crate::ip;
 use crate::model::Addons;
 use crate::model::pass::Claim;

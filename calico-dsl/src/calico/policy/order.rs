@@ -7,19 +7,19 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde::Deserialize;
 
 use super::declare::declared::Declared;
+use super::engine::objects::{KUBERNETES_POLICY, Key};
 use super::engine::ruleset::Ruleset;
-use super::engine::stock::{KUBERNETES_POLICY, Key};
-use crate::calico::common::order::Step;
+use crate::calico::common::order::Slot;
+use crate::calico::kinds::API_VERSION;
+use crate::calico::kinds::policy::{Direction, PolicySpec};
+use crate::calico::kinds::policy_rule::Action;
 use crate::calico::release::{Feature, Release};
-use crate::calico::resource::API_VERSION;
-use crate::calico::resource::policy::{Direction, PolicySpec};
-use crate::calico::resource::policy_rule::Action;
 use crate::format::kubernetes::Object;
 use crate::model::ClusterContext;
 use crate::model::pass::Claim;
 
-pub(super) const STEPS: [Step; 5] =
-    [Step::PolicySets, Step::AllowingPolicy, Step::KubernetesPolicy, Step::HostEndpoints, Step::DenyingPolicy];
+pub(super) const SLOTS: [Slot; 5] =
+    [Slot::PolicySets, Slot::AllowingPolicy, Slot::KubernetesPolicy, Slot::HostEndpoints, Slot::DenyingPolicy];
 
 /// Whether a policy can only take away.
 fn only_closes(object: &Object) -> bool {
@@ -36,15 +36,15 @@ fn only_closes(object: &Object) -> bool {
     object.data().typed().is_ok_and(|Whole { spec }| !opens(&spec))
 }
 
-fn step(object: &Object) -> Option<Step> {
+fn slot(object: &Object) -> Option<Slot> {
     match object.kind() {
         _ if object.api_version() != API_VERSION => {
-            Key::of(object).filter(|key| key.kind == KUBERNETES_POLICY).map(|_| Step::KubernetesPolicy)
+            Key::of(object).filter(|key| key.kind == KUBERNETES_POLICY).map(|_| Slot::KubernetesPolicy)
         }
-        "Tier" | "GlobalNetworkSet" | "NetworkSet" | "Profile" => Some(Step::PolicySets),
-        "HostEndpoint" => Some(Step::HostEndpoints),
-        "GlobalNetworkPolicy" | "NetworkPolicy" if only_closes(object) => Some(Step::DenyingPolicy),
-        kind => kind.ends_with("NetworkPolicy").then_some(Step::AllowingPolicy),
+        "Tier" | "GlobalNetworkSet" | "NetworkSet" | "Profile" => Some(Slot::PolicySets),
+        "HostEndpoint" => Some(Slot::HostEndpoints),
+        "GlobalNetworkPolicy" | "NetworkPolicy" if only_closes(object) => Some(Slot::DenyingPolicy),
+        kind => kind.ends_with("NetworkPolicy").then_some(Slot::AllowingPolicy),
     }
 }
 
@@ -71,22 +71,22 @@ pub(crate) fn place(context: &mut ClusterContext<'_>) {
         .map(|it| &it.object)
         .filter(|it| it.kind() != "Tier" || tiers.insert(it.data()));
     let mut objects: Vec<_> = typed.cloned().collect();
-    objects.extend(take(context, |object| object.api_version() == API_VERSION && step(object).is_some()));
+    objects.extend(take(context, |object| object.api_version() == API_VERSION && slot(object).is_some()));
     if objects.is_empty() {
         return;
     }
-    objects.extend(take(context, |object| step(object).is_some()));
+    objects.extend(take(context, |object| slot(object).is_some()));
 
     let used: HashSet<_> = objects.iter().filter_map(Object::namespace).collect();
     let namespaces =
         take(context, |it| (it.api_version(), it.kind()) == ("v1", "Namespace") && used.contains(it.name()));
-    let known = context.objects_of(&Step::Namespace.manifest([])).to_vec();
-    context.replace_manifest(Step::Namespace.manifest(known.into_iter().chain(namespaces)));
+    let known = context.objects_of(&Slot::Namespace.manifest([])).to_vec();
+    context.replace_manifest(Slot::Namespace.manifest(known.into_iter().chain(namespaces)));
 
-    let mut steps = BTreeMap::<_, Vec<_>>::new();
-    objects.into_iter().for_each(|object| steps.entry(step(&object)).or_default().push(object));
-    steps.into_iter().for_each(|(step, objects)| {
-        step.into_iter().for_each(|it| context.replace_manifest(it.manifest(objects.clone())))
+    let mut slots = BTreeMap::<_, Vec<_>>::new();
+    objects.into_iter().for_each(|object| slots.entry(slot(&object)).or_default().push(object));
+    slots.into_iter().for_each(|(slot, objects)| {
+        slot.into_iter().for_each(|it| context.replace_manifest(it.manifest(objects.clone())))
     });
 }
 
@@ -95,12 +95,12 @@ pub(crate) fn place(context: &mut ClusterContext<'_>) {
 pub(super) fn sort(context: &mut ClusterContext<'_>, ruleset: &Ruleset, keepers: &HashSet<Key>) {
     let places: HashMap<_, _> =
         ruleset.policies.iter().enumerate().map(|(at, policy)| (&policy.item.key, at)).collect();
-    for step in [Step::AllowingPolicy, Step::KubernetesPolicy, Step::DenyingPolicy] {
-        let mut objects = context.objects_of(&step.manifest([])).to_vec();
+    for slot in [Slot::AllowingPolicy, Slot::KubernetesPolicy, Slot::DenyingPolicy] {
+        let mut objects = context.objects_of(&slot.manifest([])).to_vec();
         objects.sort_by_cached_key(|object| {
             let key = Key::of(object);
             (!key.as_ref().is_some_and(|key| keepers.contains(key)), key.and_then(|key| places.get(&key).copied()))
         });
-        context.replace_manifest(step.manifest(objects));
+        context.replace_manifest(slot.manifest(objects));
     }
 }

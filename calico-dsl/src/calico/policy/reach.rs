@@ -6,10 +6,10 @@ use std::net::IpAddr;
 
 use super::answer::{Answer, Decision, Port, Verdict};
 use super::engine::ends::End;
+use super::engine::evaluator::Evaluator;
 use super::engine::labels::Map;
+use super::engine::objects::{Body, Item, Pod};
 use super::engine::path::{self, Flow};
-use super::engine::scene::Scene;
-use super::engine::stock::{Body, Item, Pod};
 use super::engine::subject::Subject;
 use super::engine::trace::{Reason, Step};
 use super::engine::truth::Truth;
@@ -73,9 +73,9 @@ rules! {
 /// ```
 pub struct Reachability<'a> {
     plan: &'a Plan,
-    scene: Scene<'a>,
+    evaluator: Evaluator<'a>,
     placements: Placements,
-    /// Places in the scene's pods.
+    /// Places in the evaluator's pods.
     pods_by_address: HashMap<IpAddr, usize>,
 }
 
@@ -83,7 +83,7 @@ pub struct Reachability<'a> {
 #[derive(PartialEq)]
 enum Place {
     Host(usize),
-    /// With its place among the scene's pods, its node if that is planned, and its addresses, as far as it has them.
+    /// With its place among the evaluator's pods, its node if that is planned, and its addresses, as far as it has them.
     Pod(Subject, Option<usize>, Option<usize>, Vec<IpAddr>),
     Outside(IpAddr),
 }
@@ -113,12 +113,12 @@ impl<'a> Reachability<'a> {
         let cluster = plan.cluster();
         let platform = Needs::of(cluster).and_then(|needs| inputs::platform(cluster, &needs));
         let platform = platform.ok_or_else(|| Error::new(&UNSUPPORTED, ""))?;
-        let scene = Scene::new(cluster, &platform, inputs::planned(cluster, plan.manifests(), live));
+        let evaluator = Evaluator::new(cluster, &platform, inputs::planned(cluster, plan.manifests(), live));
         let addresses =
-            scene.pods.iter().enumerate().flat_map(|(at, (item, _))| {
+            evaluator.pods.iter().enumerate().flat_map(|(at, (item, _))| {
                 pod_of(item).into_iter().flat_map(|it| &it.addresses).map(move |it| (*it, at))
             });
-        Ok(Self { plan, placements: Placements::new(&scene), pods_by_address: addresses.collect(), scene })
+        Ok(Self { plan, placements: Placements::new(&evaluator), pods_by_address: addresses.collect(), evaluator })
     }
 
     /// Whether policy lets a new connection through, and why. It does not ask whether there is a route, or a listener.
@@ -159,7 +159,7 @@ impl<'a> Reachability<'a> {
         let families =
             Family::BOTH.into_iter().filter(|family| addresses.iter().flatten().all(|it| Family::of(*it) == *family));
         let mut ends = families.map(|family| match (&places[0], loopback) {
-            (Place::Host(at), Some(address)) => [(); 2].map(|()| Vec::from_iter(self.scene.loopback(*at, address))),
+            (Place::Host(at), Some(address)) => [(); 2].map(|()| Vec::from_iter(self.evaluator.loopback(*at, address))),
             _ => places.each_ref().map(|place| self.ends(place, family, is_between_pods)),
         });
         let [senders, receivers] = ends.find(|ends| ends.iter().all(|it| !it.is_empty())).ok_or_else(|| {
@@ -173,7 +173,7 @@ impl<'a> Reachability<'a> {
         let (mut verdicts, mut decisions) = (Vec::from_iter((!is_complete).then_some(Truth::Maybe)), Vec::new());
         for (from, to) in pairs.map(|(from, to)| (&senders[from], &receivers[to])) {
             let flow = Flow { from, to, is_local, protocol: port.transport().number(), port: port.number() };
-            let judgement = path::explain(&self.scene, flow);
+            let judgement = path::explain(&self.evaluator, flow);
             // One placement of a pod stands for those with the same verdict.
             if !verdicts.contains(&judgement.passes) {
                 verdicts.push(judgement.passes);
@@ -195,7 +195,7 @@ impl<'a> Reachability<'a> {
     ///
     /// Without a dump's pods, one pod stands for each kind that a selector picks.
     pub fn all(&self) -> Vec<Flows> {
-        flows::between(&[&self.scene])
+        flows::between(&[&self.evaluator])
     }
 
     fn decision(&self, step: &Step, [from, to]: [&str; 2]) -> Decision {
@@ -209,39 +209,39 @@ impl<'a> Reachability<'a> {
         Decision {
             end: if step.site.is_sender { "from" } else { "to" },
             verdict: Verdict::of(step.passes()),
-            policies: step.items(&self.scene).into_iter().map(name).collect(),
+            policies: step.items(&self.evaluator).into_iter().map(name).collect(),
             rule: if let Reason::Rule { place, .. } = step.reason { Some(place + 1) } else { None },
-            text: step.describe(&self.scene, if step.site.is_sender { from } else { to }),
+            text: step.describe(&self.evaluator, if step.site.is_sender { from } else { to }),
         }
     }
 
     fn ends(&self, place: &Place, family: Family, is_between_pods: bool) -> Vec<End<'_>> {
-        let scene = &self.scene;
+        let evaluator = &self.evaluator;
         match place {
-            Place::Host(at) => Vec::from_iter(scene.host(*at, family)),
-            Place::Outside(address) => vec![scene.outside(Cidr::single(*address))],
+            Place::Host(at) => Vec::from_iter(evaluator.host(*at, family)),
+            Place::Outside(address) => vec![evaluator.outside(Cidr::single(*address))],
             Place::Pod(pod, _, node, addresses) => match (node, addresses.iter().find(|it| Family::of(**it) == family))
             {
                 (_, None) if !addresses.is_empty() => Vec::new(),
-                (Some(node), Some(address)) => Vec::from_iter(scene.pod(pod, *node, *address)),
-                (Some(node), None) => scene.unplaced(pod, &[*node], family),
-                (None, None) => self.placements.ends(scene, pod, family, is_between_pods),
+                (Some(node), Some(address)) => Vec::from_iter(evaluator.pod(pod, *node, *address)),
+                (Some(node), None) => evaluator.unplaced(pod, &[*node], family),
+                (None, None) => self.placements.ends(evaluator, pod, family, is_between_pods),
                 (None, Some(address)) => {
-                    let nodes = self.placements.ends(scene, pod, family, is_between_pods);
-                    nodes.iter().filter_map(|end| scene.pod(pod, end.node()?, *address)).collect()
+                    let nodes = self.placements.ends(evaluator, pod, family, is_between_pods);
+                    nodes.iter().filter_map(|end| evaluator.pod(pod, end.node()?, *address)).collect()
                 }
             },
         }
     }
 
     fn running(&self, at: usize) -> Place {
-        let (item, subject) = &self.scene.pods[at];
-        let node = pod_of(item).and_then(|pod| self.scene.node_of(pod));
+        let (item, subject) = &self.evaluator.pods[at];
+        let node = pod_of(item).and_then(|pod| self.evaluator.node_of(pod));
         Place::Pod(subject.clone(), Some(at), node, pod_of(item).map(|pod| pod.addresses.clone()).unwrap_or_default())
     }
 
     fn find(&self, text: &str) -> Result<Place, Error> {
-        let (scene, cluster) = (&self.scene, self.plan.cluster());
+        let (evaluator, cluster) = (&self.evaluator, self.plan.cluster());
         let missing = |known: &mut dyn Iterator<Item = String>| {
             let known: Vec<_> = known.collect();
             let hint = nearest(text, known.iter().map(String::as_str)).map(|it| format!("; the nearest is `{it}`"));
@@ -249,11 +249,11 @@ impl<'a> Reachability<'a> {
         };
         if let Ok(address) = text.parse::<IpAddr>() {
             let is_in_pool =
-                scene.pod_pools(Family::of(address)).any(|pool| !pool.is_vague && pool.range.contains(address));
-            return Ok(match (scene.host_at(address), self.pods_by_address.get(&address)) {
+                evaluator.pod_pools(Family::of(address)).any(|pool| !pool.is_vague && pool.range.contains(address));
+            return Ok(match (evaluator.host_at(address), self.pods_by_address.get(&address)) {
                 (Some(at), _) => Place::Host(at),
                 (_, Some(at)) => self.running(*at),
-                _ if is_in_pool => Place::Pod(StandIn::unknown(scene), None, None, vec![address]),
+                _ if is_in_pool => Place::Pod(StandIn::unknown(evaluator), None, None, vec![address]),
                 _ => Place::Outside(address),
             });
         }
@@ -266,21 +266,22 @@ impl<'a> Reachability<'a> {
                 .ok_or_else(|| missing(&mut cluster.hosts().map(|host| host.name().to_string())));
         };
         if let Ok(at) =
-            scene.pods.binary_search_by(|(it, _)| (&*it.key.namespace, &*it.key.name).cmp(&(namespace, name)))
+            evaluator.pods.binary_search_by(|(it, _)| (&*it.key.namespace, &*it.key.name).cmp(&(namespace, name)))
         {
             return Ok(self.running(at));
         }
-        let on_host = scene.stock.get("Pod", namespace, name).and_then(|item| pod_of(item)).and_then(|pod| {
-            let planned = pod.node.as_ref().and_then(|node| cluster.position(node)).map(Place::Host);
-            planned.or(pod.addresses.first().copied().map(Place::Outside))
-        });
+        let on_host =
+            evaluator.policy_objects.get("Pod", namespace, name).and_then(|item| pod_of(item)).and_then(|pod| {
+                let planned = pod.node.as_ref().and_then(|node| cluster.position(node)).map(Place::Host);
+                planned.or(pod.addresses.first().copied().map(Place::Outside))
+            });
         let described = || {
             let pod = described(namespace, name).or_else(|| of_workload(self.plan.manifests(), namespace, name))?;
-            Some(Place::Pod(pod.subject(scene), None, None, Vec::new()))
+            Some(Place::Pod(pod.subject(evaluator), None, None, Vec::new()))
         };
-        on_host
-            .or_else(described)
-            .ok_or_else(|| missing(&mut scene.pods.iter().map(|(it, _)| format!("{}/{}", it.key.namespace, it.name))))
+        on_host.or_else(described).ok_or_else(|| {
+            missing(&mut evaluator.pods.iter().map(|(it, _)| format!("{}/{}", it.key.namespace, it.name)))
+        })
     }
 }
 
@@ -330,6 +331,6 @@ fn of_workload(manifests: &[Manifest], namespace: &str, name: &str) -> Option<St
 
 impl fmt::Debug for Reachability<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Reachability").field("pods", &self.scene.pods.len()).finish_non_exhaustive()
+        f.debug_struct("Reachability").field("pods", &self.evaluator.pods.len()).finish_non_exhaustive()
     }
 }

@@ -3,15 +3,15 @@
 use super::allowing::EmptyGroup;
 use super::declare::declared::Declared;
 use super::declare::protection::HostProtection;
+use super::engine::evaluator::Evaluator;
+use super::engine::objects::{Author, Key};
 use super::engine::ranges::Ranges;
-use super::engine::scene::Scene;
-use super::engine::stock::{Author, Key};
 use super::engine::truth::Truth;
 use super::needs::Needs;
 use super::{inputs, lifelines, lint, order, validate};
+use crate::calico::kinds::policy::Direction;
+use crate::calico::kinds::policy_rule::Protocol;
 use crate::calico::release::Release;
-use crate::calico::resource::policy::Direction;
-use crate::calico::resource::policy_rule::Protocol;
 use crate::format::kubernetes::Object;
 use crate::model::pass::Claim;
 use crate::model::{ClusterContext, Manifest, Plan};
@@ -63,7 +63,7 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
     let Some((release, needs)) = cluster.get::<Release>().zip(Needs::of(cluster)) else { return };
     let Some(platform) = inputs::platform(cluster, &needs) else { return };
     let (authors, mut findings) = (inputs::authors(cluster), Vec::new());
-    for object in order::STEPS.iter().flat_map(|step| context.objects_of(&step.manifest([]))) {
+    for object in order::SLOTS.iter().flat_map(|slot| context.objects_of(&slot.manifest([]))) {
         let typed =
             || cluster.all::<Claim<Declared>>().find(|it| it.object == *object).map(|it| Author::Typed(it.field));
         let author = Key::of(object).map_or_else(typed, |key| authors.get(&key).copied()).unwrap_or(Author::Raw(""));
@@ -85,19 +85,19 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
     }
     // What an invalid policy would do is no news.
     if !findings.iter().any(Diagnostic::is_error) {
-        let scene = Scene::new(cluster, &platform, inputs::planned(cluster, context.manifests(), []));
-        let lifelines = lifelines::check(&scene, &needs);
-        findings.extend(lifelines.findings.into_iter().chain(lint::check(&scene, &platform)));
-        findings.extend(cluster.get().and_then(|protection| open_ssh(&scene, protection)));
-        order::sort(context, &scene.ruleset, &lifelines.keepers);
+        let evaluator = Evaluator::new(cluster, &platform, inputs::planned(cluster, context.manifests(), []));
+        let lifelines = lifelines::check(&evaluator, &needs);
+        findings.extend(lifelines.findings.into_iter().chain(lint::check(&evaluator, &platform)));
+        findings.extend(cluster.get().and_then(|protection| open_ssh(&evaluator, protection)));
+        order::sort(context, &evaluator.ruleset, &lifelines.keepers);
     }
     report(context, findings);
 }
 
 /// A failsafe list that the user states replaces that of the protection, and may let others use SSH.
-fn open_ssh(scene: &Scene<'_>, protection: &Claim<HostProtection>) -> Option<Diagnostic> {
+fn open_ssh(evaluator: &Evaluator<'_>, protection: &Claim<HostProtection>) -> Option<Diagnostic> {
     let administrators: Ranges = protection.administrators.iter().copied().collect();
-    let inbound = scene.settings.iter().flat_map(|settings| &settings.failsafes[Direction::Ingress as usize]);
+    let inbound = evaluator.settings.iter().flat_map(|settings| &settings.failsafes[Direction::Ingress as usize]);
     let anyone: Ranges = Family::BOTH.map(Cidr::whole).into_iter().collect();
     let range = inbound
         .filter(|failsafe| (failsafe.protocol, failsafe.port) == (Protocol::TCP, protection.ssh_port))
@@ -109,13 +109,13 @@ fn open_ssh(scene: &Scene<'_>, protection: &Claim<HostProtection>) -> Option<Dia
 
 /// The findings that the plan has only beside the objects of a dump.
 pub(crate) fn beside<'a>(plan: &Plan, live: impl IntoIterator<Item = &'a Object>) -> Vec<Diagnostic> {
-    let (cluster, stock) = (plan.cluster(), inputs::planned(plan.cluster(), plan.manifests(), live));
-    let Some(needs) = Needs::of(cluster).filter(|_| stock.has_policy()) else { return Vec::new() };
+    let (cluster, policy_objects) = (plan.cluster(), inputs::planned(plan.cluster(), plan.manifests(), live));
+    let Some(needs) = Needs::of(cluster).filter(|_| policy_objects.has_policy()) else { return Vec::new() };
     let Some(platform) = inputs::platform(cluster, &needs) else { return Vec::new() };
-    let scene = Scene::new(cluster, &platform, stock);
-    let mut findings = lifelines::check(&scene, &needs).findings;
-    findings.extend(lint::check(&scene, &platform));
-    findings.extend(cluster.get().and_then(|protection| open_ssh(&scene, protection)));
+    let evaluator = Evaluator::new(cluster, &platform, policy_objects);
+    let mut findings = lifelines::check(&evaluator, &needs).findings;
+    findings.extend(lint::check(&evaluator, &platform));
+    findings.extend(cluster.get().and_then(|protection| open_ssh(&evaluator, protection)));
     findings.retain(|finding| !plan.warnings().contains(finding));
     findings
 }

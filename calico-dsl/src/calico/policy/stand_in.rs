@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::engine::ends::End;
+use super::engine::evaluator::Evaluator;
 use super::engine::labels::{
     ACCOUNT, ACCOUNT_NAME, Labels, Map, NAMESPACE, NAMESPACE_NAMES, OF_ACCOUNT, OF_NAMESPACE, ORCHESTRATOR,
 };
 use super::engine::population::in_namespace;
 use super::engine::ruleset::{DNS, DNS_PORTS};
-use super::engine::scene::Scene;
 use super::engine::subject::{Subject, Traits};
 use super::engine::truth::Truth;
 use super::engine::wiring::Wiring;
@@ -64,42 +64,46 @@ impl StandIn {
 
     /// A pod with no labels, and examples of what the selectors at these places pick, unless they are meant for hosts
     /// or sets.
-    pub fn for_selectors(scene: &Scene<'_>, selectors: impl IntoIterator<Item = usize>) -> BTreeSet<Self> {
+    pub fn for_selectors(evaluator: &Evaluator<'_>, selectors: impl IntoIterator<Item = usize>) -> BTreeSet<Self> {
         let others: Vec<_> =
-            scene.wirings.iter().flat_map(Wiring::endpoints).chain(scene.sets.iter().map(|it| &it.1)).collect();
+            evaluator.wirings.iter().flat_map(Wiring::endpoints).chain(evaluator.sets.iter().map(|it| &it.1)).collect();
         let for_pods = selectors.into_iter().filter(|at| others.iter().all(|other| other.selected[*at] != Truth::Yes));
-        let examples = for_pods.flat_map(|at| scene.ruleset.selectors.all[at].examples());
+        let examples = for_pods.flat_map(|at| evaluator.ruleset.selectors.all[at].examples());
         examples.map(|labels| Self::with(&labels)).chain([Self::default()]).collect()
     }
 
-    fn all_labels(&self, scene: &Scene<'_>) -> Labels {
+    fn all_labels(&self, evaluator: &Evaluator<'_>) -> Labels {
         let (namespace, account) = (self.namespace.as_deref(), self.account.as_deref());
-        let mut labels =
-            in_namespace(&scene.stock, &self.labels, namespace.unwrap_or(ELSEWHERE), account.or(Some("default")));
+        let mut labels = in_namespace(
+            &evaluator.policy_objects,
+            &self.labels,
+            namespace.unwrap_or(ELSEWHERE),
+            account.or(Some("default")),
+        );
         // What is made up has no labels but those that it was given.
         labels.open.retain(|prefix| if *prefix == OF_ACCOUNT { account.is_some() } else { namespace.is_some() });
         labels
     }
 
-    pub fn subject(&self, scene: &Scene<'_>) -> Subject {
+    pub fn subject(&self, evaluator: &Evaluator<'_>) -> Subject {
         let ports = (*self == Self::dns())
             .then(|| DNS_PORTS.map(|(name, protocol, port)| (name.to_owned(), protocol, port)).into());
-        Subject::new(&scene.ruleset, &self.all_labels(scene), Traits { ports, profiles: None })
+        Subject::new(&evaluator.ruleset, &self.all_labels(evaluator), Traits { ports, profiles: None })
     }
 
     /// A pod with any labels, in a namespace that no policy names.
-    pub fn whichever(scene: &Scene<'_>) -> Subject {
+    pub fn whichever(evaluator: &Evaluator<'_>) -> Subject {
         let mut labels =
-            Labels { open: vec![""], unread: vec![ACCOUNT, ACCOUNT_NAME], ..Self::default().all_labels(scene) };
+            Labels { open: vec![""], unread: vec![ACCOUNT, ACCOUNT_NAME], ..Self::default().all_labels(evaluator) };
         labels.known.retain(|key, _| !labels.unread.contains(&key.as_str()));
-        Subject::new(&scene.ruleset, &labels, Traits::default())
+        Subject::new(&evaluator.ruleset, &labels, Traits::default())
     }
 
     /// A pod of which nothing is known.
-    pub fn unknown(scene: &Scene<'_>) -> Subject {
+    pub fn unknown(evaluator: &Evaluator<'_>) -> Subject {
         let unread = [&[NAMESPACE, ACCOUNT, ACCOUNT_NAME][..], &NAMESPACE_NAMES].concat();
         let labels = Labels { known: [(ORCHESTRATOR.into(), "k8s".into())].into(), open: vec![""], unread };
-        Subject::new(&scene.ruleset, &labels, Traits::default())
+        Subject::new(&evaluator.ruleset, &labels, Traits::default())
     }
 }
 
@@ -133,17 +137,23 @@ pub(super) struct Placements {
 }
 
 impl Placements {
-    pub fn new(scene: &Scene<'_>) -> Self {
-        let nodes = (0..scene.nodes.len()).filter(|at| scene.nodes[*at].is_some());
-        let matters = scene.wirings.iter().any(Wiring::polices_transit) || scene.settings.len() > 1;
-        Self { all: scene.one_of_each(nodes).into_iter().map(|(at, _)| at).collect(), matters }
+    pub fn new(evaluator: &Evaluator<'_>) -> Self {
+        let nodes = (0..evaluator.nodes.len()).filter(|at| evaluator.nodes[*at].is_some());
+        let matters = evaluator.wirings.iter().any(Wiring::polices_transit) || evaluator.settings.len() > 1;
+        Self { all: evaluator.one_of_each(nodes).into_iter().map(|(at, _)| at).collect(), matters }
     }
 
     /// Wherever the pod may be, as far as that can matter to the other end.
-    pub fn ends<'s>(&self, scene: &'s Scene<'_>, pod: &Subject, family: Family, is_to_pod: bool) -> Vec<End<'s>> {
-        let has_family = |at: &&usize| scene.cluster.host(**at).address_of(family).is_some();
+    pub fn ends<'s>(
+        &self,
+        evaluator: &'s Evaluator<'_>,
+        pod: &Subject,
+        family: Family,
+        is_to_pod: bool,
+    ) -> Vec<End<'s>> {
+        let has_family = |at: &&usize| evaluator.cluster.host(**at).address_of(family).is_some();
         let nodes = self.all.iter().filter(has_family).take(if is_to_pod && !self.matters { 1 } else { usize::MAX });
-        scene.unplaced(pod, &Vec::from_iter(nodes.copied()), family)
+        evaluator.unplaced(pod, &Vec::from_iter(nodes.copied()), family)
     }
 }
 

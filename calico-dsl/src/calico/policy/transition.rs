@@ -5,17 +5,17 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::engine::scene::Scene;
+use super::engine::evaluator::Evaluator;
+use super::engine::objects::{Author, Body, Item, Key, PolicyObjects};
 use super::engine::settings::Failsafe;
-use super::engine::stock::{Author, Body, Item, Key, Stock};
 use super::engine::truth::Truth;
 use super::flows::{self, Flows};
 use super::needs::{Need, Needs, Who};
 use super::{allowing, inputs, lifelines};
 use crate::calico::felix::Parameter;
+use crate::calico::kinds::policy::Direction;
+use crate::calico::kinds::policy_rule::Protocol;
 use crate::calico::release::Feature;
-use crate::calico::resource::policy::Direction;
-use crate::calico::resource::policy_rule::Protocol;
 use crate::format::kubernetes::Object;
 use crate::model::{Manifest, Plan};
 use crate::rule::{Diagnostic, rules};
@@ -50,13 +50,13 @@ pub(crate) fn scaffold(plan: &Plan) -> Vec<Object> {
     let Some((needs, platform)) = needs.zip(platform.filter(|it| Feature::TIERS.is_in(it.version))) else {
         return Vec::new();
     };
-    let scene = Scene::new(cluster, &platform, inputs::planned(cluster, plan.manifests(), []));
-    let holds = lifelines::check(&scene, &needs).holds;
+    let evaluator = Evaluator::new(cluster, &platform, inputs::planned(cluster, plan.manifests(), []));
+    let holds = lifelines::check(&evaluator, &needs).holds;
     // Policies that are not ours may keep the world out, and must go on doing so.
     let is_from_anywhere = |need: &Need| matches!(need.from, Who::Range(range, _) if range.prefix_length() == 0);
     let held = needs.all.iter().zip(holds).filter(|(need, holds)| *holds == Truth::Yes && !is_from_anywhere(need));
     let held: Vec<_> = held.map(|(need, _)| need).collect();
-    let orders = scene.stock.of_kind("Tier").filter_map(|item| match &item.body {
+    let orders = evaluator.policy_objects.of_kind("Tier").filter_map(|item| match &item.body {
         Body::Tier(spec) => spec.order.as_ref()?.as_f64(),
         _ => None,
     });
@@ -64,10 +64,12 @@ pub(crate) fn scaffold(plan: &Plan) -> Vec<Object> {
 }
 
 /// The FelixConfiguration as it is during the change: with the failsafes of both states.
-fn widened(before: &Stock, after: &Stock) -> Item {
-    let specs = [before, after].map(|stock| match stock.get("FelixConfiguration", "", "default").map(|it| &it.body) {
-        Some(Body::Settings(spec)) if spec.is_object() => spec.clone(),
-        _ => json!({}),
+fn widened(before: &PolicyObjects, after: &PolicyObjects) -> Item {
+    let specs = [before, after].map(|policy_objects| {
+        match policy_objects.get("FelixConfiguration", "", "default").map(|it| &it.body) {
+            Some(Body::Settings(spec)) if spec.is_object() => spec.clone(),
+            _ => json!({}),
+        }
     });
     let mut spec = specs[1].clone();
     for (field, default) in default_failsafes() {
@@ -107,8 +109,9 @@ impl Transition {
         let Some((needs, platform)) = needs.zip(platform) else { return Self::default() };
         let (mut before, mut after) =
             (inputs::found(earlier.iter().copied()), inputs::planned(cluster, plan.manifests(), live.iter().copied()));
-        let scenes = [&after, &before].map(|stock| Scene::new(cluster, &platform, stock.clone()));
-        let flows = flows::between(&scenes.each_ref());
+        let evaluators =
+            [&after, &before].map(|policy_objects| Evaluator::new(cluster, &platform, policy_objects.clone()));
+        let flows = flows::between(&evaluators.each_ref());
 
         // The roll-out adds and changes in the plan's order, and then removes: host endpoints first, the rest backwards.
         let is_new = |item: &&Arc<Item>| before.find(&item.key).is_none_or(|old| !old.is_like(item));
@@ -121,10 +124,14 @@ impl Transition {
         removed.sort_by_key(|key| (key.kind != "HostEndpoint", !key.kind.ends_with("Policy")));
         steps.extend(removed.into_iter().map(|key| (key, false)));
 
-        [&mut before, &mut after].into_iter().for_each(|stock| stock.retain(|item| item.key.kind != "Pod"));
-        let holds = |stock: &Stock| lifelines::check(&Scene::new(cluster, &platform, stock.clone()), &needs).holds;
+        [&mut before, &mut after]
+            .into_iter()
+            .for_each(|policy_objects| policy_objects.retain(|item| item.key.kind != "Pod"));
+        let holds = |policy_objects: &PolicyObjects| {
+            lifelines::check(&Evaluator::new(cluster, &platform, policy_objects.clone()), &needs).holds
+        };
         let [at_start, at_end] =
-            [&before, &after].map(|stock| if steps.is_empty() { Vec::new() } else { holds(stock) });
+            [&before, &after].map(|policy_objects| if steps.is_empty() { Vec::new() } else { holds(policy_objects) });
         let (mut state, mut warnings, mut reported) = (before.clone(), Vec::new(), HashSet::new());
         state.insert(widened(&before, &after).into());
         if !steps.is_empty() {

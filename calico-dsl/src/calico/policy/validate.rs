@@ -3,12 +3,12 @@
 use serde::Deserialize;
 
 use super::declare::grammar::{InterfaceName, PortName};
+use crate::calico::kinds::endpoint::{EndpointPort, HostEndpointSpec};
+use crate::calico::kinds::kubernetes_policy::KubernetesPolicySpec;
+use crate::calico::kinds::policy::{Direction, PolicySpec, StagedAction, TierSpec, stated};
+use crate::calico::kinds::policy_rule::{Action, Entity, PortSpec, Protocol, RuleSpec, list};
+use crate::calico::kinds::{API_VERSION, Kind};
 use crate::calico::release::Feature;
-use crate::calico::resource::endpoint::{EndpointPort, HostEndpointSpec};
-use crate::calico::resource::kubernetes_policy::KubernetesPolicySpec;
-use crate::calico::resource::policy::{Direction, PolicySpec, StagedAction, TierSpec, stated};
-use crate::calico::resource::policy_rule::{Action, Entity, PortSpec, Protocol, RuleSpec, list};
-use crate::calico::resource::{API_VERSION, Kind};
 use crate::format::kubernetes::Object;
 use crate::rule::rules;
 use crate::value::{Family, Name, Selector, Version};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::calico::resource::pool::{AllowedUse, AssignmentMode, IpPoolSpec, TunnelMode};
+use crate::calico::kinds::pool::{AllowedUse, AssignmentMode, IpPoolSpec, TunnelMode};
 use crate::value::{Cidr, Family, Selector};
 
 /// How a [`Pool`]'s traffic crosses between hosts. [`Pool`] has an example.

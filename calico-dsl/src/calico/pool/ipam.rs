@@ -1,12 +1,12 @@
 //! The settings of Calico's IPAM.
 
 use crate::calico::common::capability::{HAS_DATASTORE, needs, only};
-use crate::calico::common::order::Step;
+use crate::calico::common::order::Slot;
+use crate::calico::kinds::Resource;
+use crate::calico::kinds::ipam::IpamSpec;
+use crate::calico::kinds::values::Switch;
 use crate::calico::raw::with_raw;
 use crate::calico::release::Feature;
-use crate::calico::resource::Resource;
-use crate::calico::resource::ipam::IpamSpec;
-use crate::calico::resource::values::Switch;
 use crate::model::pass::Claim;
 use crate::model::plan::ClusterView;
 use crate::model::{ClusterContext, Component, Publisher, omittable};
@@ -78,6 +78,6 @@ impl Component for Ipam {
     }
 
     fn plan_cluster(&self, context: &mut ClusterContext<'_>) {
-        context.add_manifest(Step::Ipam.manifest((*self != Self::default()).then(|| self.resource().object())));
+        context.add_manifest(Slot::Ipam.manifest((*self != Self::default()).then(|| self.resource().object())));
     }
 }

@@ -2,8 +2,8 @@
 
 use super::entry::{Pool, Tunnel};
 use crate::calico::common::capability::{CONTROLLER, HAS_BACKEND, HAS_DATASTORE};
+use crate::calico::kinds::pool::{AllowedUse, AssignmentMode};
 use crate::calico::release::Feature;
-use crate::calico::resource::pool::{AllowedUse, AssignmentMode};
 use crate::model::{Component, Publisher};
 use crate::rule::{Clause, Facts, rules};
 use crate::value::{Cidr, Name};

@@ -2,11 +2,11 @@
 
 use super::addressing::Addressing;
 use super::entry::{Pool, Tunnel};
-use crate::calico::common::order::Step;
+use crate::calico::common::order::Slot;
+use crate::calico::kinds::Resource;
+use crate::calico::kinds::ipam::IpReservationSpec;
+use crate::calico::kinds::pool::IpPoolSpec;
 use crate::calico::release::{Feature, Release};
-use crate::calico::resource::Resource;
-use crate::calico::resource::ipam::IpReservationSpec;
-use crate::calico::resource::pool::IpPoolSpec;
 use crate::model::ClusterContext;
 use crate::model::pass::Claim;
 use crate::value::{Family, Variable};
@@ -21,7 +21,7 @@ pub(crate) fn add_resources(context: &mut ClusterContext<'_>) {
         let pools = pools.into_iter().map(|pool| resource(pool, release).object());
         // A reservation holds only for what is handed out after it.
         let reservations = context.all::<Claim<Resource<IpReservationSpec>>>().map(|reservation| reservation.object());
-        context.add_manifest(Step::Pools.manifest(reservations.chain(pools)));
+        context.add_manifest(Slot::Pools.manifest(reservations.chain(pools)));
     }
 }
 

@@ -4,10 +4,10 @@ use std::net::IpAddr;
 
 use super::entry::named_after;
 use crate::calico::common::capability::{HAS_DATASTORE, needs};
+use crate::calico::kinds::Resource;
+use crate::calico::kinds::ipam::IpReservationSpec;
+use crate::calico::kinds::values::LinkAddress;
 use crate::calico::release::Feature;
-use crate::calico::resource::Resource;
-use crate::calico::resource::ipam::IpReservationSpec;
-use crate::calico::resource::values::LinkAddress;
 use crate::model::{Component, Publisher};
 use crate::rule::Facts;
 use crate::value::{Cidr, Family, Name};

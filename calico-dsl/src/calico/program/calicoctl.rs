@@ -4,8 +4,8 @@ use serde_json::{Map, json};
 
 use crate::calico::common::capability::{HAS_DATASTORE, HAS_VERSION};
 use crate::calico::common::claims::{ReadsDatastore, ReplacesImage};
+use crate::calico::dataplane::ApiServer;
 use crate::calico::datastore::{Datastore, DatastoreAccess};
-use crate::calico::fabric::ApiServer;
 use crate::calico::release::{CalicoImage, Feature, Release};
 use crate::format::Data;
 use crate::format::systemd::EnvironmentFile;

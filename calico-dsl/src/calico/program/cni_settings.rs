@@ -9,8 +9,8 @@ use crate::calico::common::LogLevel;
 use crate::calico::common::claims::{
     AwaitsPolicy, ChainsBandwidth, CopiesFromKubernetes, PluginChoices, ReplacesImage,
 };
+use crate::calico::dataplane::ApiServer;
 use crate::calico::datastore::{Datastore, DatastoreAccess};
-use crate::calico::fabric::ApiServer;
 use crate::calico::felix::Parameter;
 use crate::calico::mtu::PodMtu;
 use crate::calico::pool::{Addressing, HostLocalIpam};

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::pods;
 use crate::calico::common::capability::{CNI_PLUGIN, CONTROLLER, HAS_DATASTORE, HAS_VERSION, only};
 use crate::calico::common::claims::{CopiesFromKubernetes, PlacesPods, ReplacesImage, RunsController, UsesOperator};
-use crate::calico::common::order::{NAMESPACE, Step};
+use crate::calico::common::order::{NAMESPACE, Slot};
+use crate::calico::dataplane::ApiServer;
 use crate::calico::datastore::Datastore;
-use crate::calico::fabric::ApiServer;
 use crate::calico::release::{CalicoImage, Feature, KUBERNETES, Release, grants};
 use crate::format::container::Container;
 use crate::format::kubernetes::{Object, PodContainer, PodSettings, Probe, Resources, Workload, rbac};
@@ -211,7 +211,7 @@ impl Component for PolicyController {
         let Some(object) = context.accept(workload.object(kubernetes)) else { return };
 
         if !["kube-system", "default"].contains(&self.namespace.as_str()) {
-            context.add_manifest(Step::Namespace.manifest([Object::build(
+            context.add_manifest(Slot::Namespace.manifest([Object::build(
                 "v1",
                 "Namespace",
                 self.namespace.as_str(),
@@ -228,14 +228,14 @@ impl Component for PolicyController {
                 &["list", "watch"],
             ));
         }
-        context.add_manifest(Step::ControllerAccess.manifest(rbac::account(
+        context.add_manifest(Slot::ControllerAccess.manifest(rbac::account(
             name.as_str(),
             &self.namespace,
             &grants,
             kubernetes,
         )));
         context.add_manifest(
-            Step::Controller.manifest([object].into_iter().chain(workload.disruption_budget(kubernetes))),
+            Slot::Controller.manifest([object].into_iter().chain(workload.disruption_budget(kubernetes))),
         );
     }
 }

@@ -5,11 +5,11 @@ use std::time::Duration;
 use crate::calico::common::LogLevel;
 use crate::calico::common::capability::{CONTROLLER, HAS_DATASTORE, needs, only};
 use crate::calico::felix::Pattern;
-use crate::calico::release::Feature;
-use crate::calico::resource::controllers::{
+use crate::calico::kinds::controllers::{
     self, Assignment, ControllersSpec, HostEndpoints, LoadBalancerController, NodeController, Reconciler,
 };
-use crate::calico::resource::values::{LogSeverity, Period, Switch};
+use crate::calico::kinds::values::{LogSeverity, Period, Switch};
+use crate::calico::release::Feature;
 use crate::model::{Component, Publisher, omittable};
 use crate::rule::{Clause, Facts, rules};
 use crate::value::{Cidr, Label, Name, Selector};

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::calico::common::Registry;
-use crate::calico::fabric::{ApiServer, Ebpf};
+use crate::calico::dataplane::{ApiServer, Ebpf};
 use crate::calico::members::Members;
 use crate::calico::release::{Feature, Release};
 use crate::format::container::Container;

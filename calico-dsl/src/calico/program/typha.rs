@@ -5,7 +5,7 @@ use serde_json::json;
 use super::pods;
 use crate::calico::common::capability::{ETCD, HAS_DATASTORE, HAS_VERSION, ON_KUBERNETES_1_21, needs, only};
 use crate::calico::common::claims::{PlacesPods, Port, ReplacesImage, RunsTypha, UsesOperator};
-use crate::calico::common::order::{NAMESPACE, Step};
+use crate::calico::common::order::{NAMESPACE, Slot};
 use crate::calico::datastore::Datastore;
 use crate::calico::felix::{Parameter, Setting};
 use crate::calico::members::{Labels, Members, Runner};
@@ -315,7 +315,7 @@ impl Component for Typha {
         let kubernetes = context.kubernetes_version();
         if let Some(object) = context.accept(deployment.object(kubernetes)) {
             context.add_manifest(
-                Step::Typha.manifest([service, object].into_iter().chain(deployment.disruption_budget(kubernetes))),
+                Slot::Typha.manifest([service, object].into_iter().chain(deployment.disruption_budget(kubernetes))),
             );
         }
     }

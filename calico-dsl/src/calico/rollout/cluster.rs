@@ -2,17 +2,17 @@
 
 use crate::calico::bgp::{Bird, Routing};
 use crate::calico::common::claims::UsesOperator;
+use crate::calico::dataplane::ApiServer;
 use crate::calico::datastore::{CalicoApi, Datastore};
-use crate::calico::fabric::ApiServer;
 use crate::calico::pool::{Addressing, Pool};
 use crate::calico::program::calicoctl::{CONFIG, Calicoctl, refuses_other_versions};
+use crate::calico::program::controller_configuration::unstated_defaults;
 use crate::calico::release::{Feature, Release};
-use crate::calico::survey::controller_settings::unstated_defaults;
 use crate::model::Manifest;
 use crate::model::plan::ClusterView;
 use crate::value::{AbsolutePath, Cidr};
 
-pub(crate) struct ClusterDuties {
+pub(crate) struct ClusterRequirements {
     /// Whether BIRD runs, and is configured through resources.
     pub has_bird: bool,
     pub has_mesh: bool,
@@ -29,7 +29,7 @@ fn has_resources(cluster: &ClusterView) -> bool {
     cluster.get::<Release>().is_some_and(|release| release.has(Feature::V3_API))
 }
 
-impl ClusterDuties {
+impl ClusterRequirements {
     pub fn of(cluster: &ClusterView) -> Self {
         Self {
             has_bird: cluster.get::<Bird>().is_some() && has_resources(cluster),

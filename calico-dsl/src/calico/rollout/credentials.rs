@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::calico::common::claims::UsesKubeconfig;
-use crate::calico::common::order::{NAMESPACE, Step};
+use crate::calico::common::order::{NAMESPACE, Slot};
 use crate::calico::datastore::Datastore;
 use crate::calico::program::cni::default_kubeconfig;
 use crate::calico::release::{Feature, Release};
@@ -41,7 +41,7 @@ pub(crate) fn add_issuer(context: &mut ClusterContext<'_>) {
     let accounts: BTreeSet<_> =
         cluster.in_roles().filter_map(|claim| Some(provided(cluster, claim)?.account)).collect();
     if !accounts.is_empty() {
-        context.add_manifest(Step::Credentials.manifest(rbac::token_issuer(
+        context.add_manifest(Slot::Credentials.manifest(rbac::token_issuer(
             "calico-credentials",
             &NAMESPACE,
             accounts,

@@ -1,8 +1,8 @@
 //! IPAM's settings on etcd, which calicoctl takes only as flags.
 
-use crate::calico::resource::Resource;
-use crate::calico::resource::ipam::IpamSpec;
-use crate::calico::resource::values::Switch;
+use crate::calico::kinds::Resource;
+use crate::calico::kinds::ipam::IpamSpec;
+use crate::calico::kinds::values::Switch;
 use crate::model::{Applier, Manifest};
 
 /// What a roll-out runs in place of `calicoctl apply`.

@@ -1,6 +1,6 @@
 //! What the plan's tunnels and data plane need of the kernel.
 
-use crate::calico::fabric::{Nftables, WireGuard};
+use crate::calico::dataplane::{Nftables, WireGuard};
 use crate::calico::pool::{Addressing, Tunnel};
 use crate::model::KernelModule;
 use crate::model::plan::ClusterView;

@@ -2,14 +2,14 @@
 
 mod cluster;
 pub(crate) mod credentials;
-mod duties;
+mod host;
 mod ipam;
 mod kernel;
 mod operator;
 mod preparation;
 
-pub(crate) use cluster::{ClusterDuties, Ctl, calicoctl, initial_fields};
-pub(crate) use duties::{Duties, NODE_UNIT, label_keys};
+pub(crate) use cluster::{ClusterRequirements, Ctl, calicoctl, initial_fields};
+pub(crate) use host::{HostRequirements, NODE_UNIT, label_keys};
 pub(crate) use ipam::IpamCommand;
 pub(crate) use operator::awaited_pool;
 pub use preparation::HostPreparation;

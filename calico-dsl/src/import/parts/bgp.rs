@@ -7,12 +7,12 @@ use quote::quote;
 
 use super::settings::{duration, log_level};
 use super::{filters, pools};
-use crate::calico::resource::bgp::{
+use crate::calico::kinds::bgp::{
     BgpConfigurationSpec, BgpPeerSpec, BindMode, CommunityOrName, Password, ReversePeering, ServiceRange, SourceAddress,
 };
-use crate::calico::resource::filter::BgpFilterSpec;
-use crate::calico::resource::pool::IpPoolSpec;
-use crate::calico::resource::values::Switch;
+use crate::calico::kinds::filter::BgpFilterSpec;
+use crate::calico::kinds::pool::IpPoolSpec;
+use crate::calico::kinds::values::Switch;
 use crate::calico::{BgpFilter, BgpPeer, Bird, GoBgp, PolicyOnly, VxlanBackend};
 use crate::import::code::{Code, call, set};
 use crate::import::found::Found;

@@ -12,9 +12,9 @@ use serde_json::Value;
 
 use crate::calico::common::claims::Overhead;
 use crate::calico::felix::{self, Interface, Parameter, Pattern};
-use crate::calico::resource::installation::DataPlane;
-use crate::calico::resource::pool::IpPoolSpec;
-use crate::calico::resource::values::Period;
+use crate::calico::kinds::installation::DataPlane;
+use crate::calico::kinds::pool::IpPoolSpec;
+use crate::calico::kinds::values::Period;
 use crate::calico::{ApiServer, Ebpf, Felix, KubeProxy, LinkMtu, Nftables, WireGuard};
 use crate::import::code::{Code, Literal, call};
 use crate::import::found::{Found, MTUS, embedded, parsed};

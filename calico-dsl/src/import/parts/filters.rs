@@ -1,6 +1,6 @@
 //! BGP filters.
 
-use crate::calico::resource::filter::{Action, BgpFilterSpec, Direction, Operator, RuleSpec};
+use crate::calico::kinds::filter::{Action, BgpFilterSpec, Direction, Operator, RuleSpec};
 use crate::calico::{BgpFilter, FilterRule};
 use crate::import::code::{Code, call, set};
 use crate::value::{Family, Name};

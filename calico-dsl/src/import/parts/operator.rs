@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::settings::log_level;
 use crate::calico::felix::Pattern;
-use crate::calico::resource::installation::{Detection, InstallationSpec, PluginKind, PluginLog};
-use crate::calico::resource::values::Switch;
+use crate::calico::kinds::installation::{Detection, InstallationSpec, PluginKind, PluginLog};
+use crate::calico::kinds::values::Switch;
 use crate::calico::{Autodetection, CalicoApi, CniLogFile, HostLocalIpam, Operator, Registry, Typha};
 use crate::format::kubernetes::PodSettings;
 use crate::import::code::{Code, call, set};

@@ -3,9 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::calico::resource::bgp::BgpConfigurationSpec;
-use crate::calico::resource::ipam::IpReservationSpec;
-use crate::calico::resource::pool::{AllowedUse, AssignmentMode, IpPoolSpec, TunnelMode};
+use crate::calico::kinds::bgp::BgpConfigurationSpec;
+use crate::calico::kinds::ipam::IpReservationSpec;
+use crate::calico::kinds::pool::{AllowedUse, AssignmentMode, IpPoolSpec, TunnelMode};
 use crate::calico::{
     ClusterNetwork, Encapsulation, IpPool, IpReservation, Ipip, LoadBalancerPool, NoDefaultPools, PoolUse,
     Unencapsulated, Vxlan,

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use crate::calico::resource::controllers::{self, Assignment, ControllersSpec};
-use crate::calico::resource::ipam::IpamSpec;
-use crate::calico::resource::values::{LogSeverity, Period, Switch};
+use crate::calico::kinds::controllers::{self, Assignment, ControllersSpec};
+use crate::calico::kinds::ipam::IpamSpec;
+use crate::calico::kinds::values::{LogSeverity, Period, Switch};
 use crate::calico::{ControllerSettings, HostEndpointTemplate, Ipam, LogLevel};
 use crate::import::code::{Code, call, set};
 use crate::import::found::Found;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::model::component::Leaf;
 use crate::model::hidden::{ClusterAttribute, Parts};
-use crate::rule::judge::Scene;
+use crate::rule::judge::Evaluator;
 use crate::rule::{Diagnostic, Field};
 
 /// A field together with the variant that it holds.
@@ -33,7 +33,7 @@ pub(super) fn judge(
     let versions = attribute.versions();
     let (mut refused, mut reported) = (HashSet::new(), HashSet::new());
     let mut judge = |field: &Field, role, at| {
-        for rule in (Scene { role, cluster: Some((&all, at, &versions)) }).all_broken(field.facts) {
+        for rule in (Evaluator { role, cluster: Some((&all, at, &versions)) }).all_broken(field.facts) {
             let finding = Diagnostic::new(rule, "").in_field(field.name);
             if finding.is_error() {
                 refused.insert(identity(field));
@@ -56,7 +56,7 @@ pub(super) fn judge(
 }
 
 fn rule_is_local(role: Option<(&[Field], usize)>, field: &Field, rule: &crate::rule::Rule) -> bool {
-    Scene { role, cluster: None }.all_broken(field.facts).contains(&rule)
+    Evaluator { role, cluster: None }.all_broken(field.facts).contains(&rule)
 }
 
 /// A long `Vec` of one kind of part says no more than two of them do.

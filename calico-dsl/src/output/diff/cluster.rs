@@ -8,11 +8,11 @@ use super::migration::is_other_etcd;
 use super::objects::{self, Fate};
 use super::steps::{self, Pair, Statements, subject};
 use super::{Change, Effect, hosts, operator};
-use crate::calico::survey::summary::Summary;
+use crate::calico::summary::Summary;
 use crate::format::kubernetes::Object;
 use crate::model::Plan;
 use crate::output::folder::Folder;
-use crate::output::index::{self, Index, Step};
+use crate::output::index::{self, Index, SetupStep};
 use crate::output::stored::{self, Options};
 use crate::rule::Error;
 use crate::value::Name;
@@ -84,12 +84,14 @@ struct Judge<'a> {
 impl<'a> Judge<'a> {
     fn step(&self, pair: &'a Pair<'_>) -> Vec<Effect> {
         match (pair.steps, &pair.old_objects) {
-            ([Some(Step::Secret { .. }), Some(Step::Secret { name, .. })], _) => {
+            ([Some(SetupStep::Secret { .. }), Some(SetupStep::Secret { name, .. })], _) => {
                 let restarted = steps::planned(self.plan).filter(|object| mounts(object, name.as_str()));
                 restarted.map(|object| Effect::RestartsPods(objects::workload(object))).collect()
             }
-            ([Some(secret @ Step::Secret { .. }), None], _) => self.if_recorded(vec![Effect::Deletes(subject(secret))]),
-            ([Some(_), Some(Step::Remote { name, .. })], _) if self.runs_pods(name) => operator::restarts_all(),
+            ([Some(secret @ SetupStep::Secret { .. }), None], _) => {
+                self.if_recorded(vec![Effect::Deletes(subject(secret))])
+            }
+            ([Some(_), Some(SetupStep::Remote { name, .. })], _) if self.runs_pods(name) => operator::restarts_all(),
             (_, None) => vec![Effect::AtOnce],
             (_, Some(old_objects)) => {
                 let own = Statements::new(pair.new_objects.iter());

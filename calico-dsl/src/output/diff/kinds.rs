@@ -134,13 +134,13 @@ pub(super) fn field(kind: &str, pointer: &str) -> Option<(Class, Value)> {
 mod tests {
     use serde_json::json;
 
-    use crate::calico::resource::Kind;
-    use crate::calico::resource::bgp::{BgpConfigurationSpec, BgpPeerSpec};
-    use crate::calico::resource::controllers::ControllersSpec;
-    use crate::calico::resource::filter::BgpFilterSpec;
-    use crate::calico::resource::ipam::{IpReservationSpec, IpamSpec};
-    use crate::calico::resource::node::{NodeBgp, NodeSpec};
-    use crate::calico::resource::pool::IpPoolSpec;
+    use crate::calico::kinds::Kind;
+    use crate::calico::kinds::bgp::{BgpConfigurationSpec, BgpPeerSpec};
+    use crate::calico::kinds::controllers::ControllersSpec;
+    use crate::calico::kinds::filter::BgpFilterSpec;
+    use crate::calico::kinds::ipam::{IpReservationSpec, IpamSpec};
+    use crate::calico::kinds::node::{NodeBgp, NodeSpec};
+    use crate::calico::kinds::pool::IpPoolSpec;
     use crate::output::diff::objects::leaves;
 
     /// A field that is unset serialises to null, so all of them show.

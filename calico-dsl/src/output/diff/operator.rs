@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Effect;
 use super::class::BETWEEN_NODES;
-use crate::calico::resource::installation::InstalledPool;
+use crate::calico::kinds::installation::InstalledPool;
 use crate::format::kubernetes::Object;
 
 pub(super) const POOLS: &str = "/spec/calicoNetwork/ipPools";

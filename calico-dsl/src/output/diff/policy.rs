@@ -6,7 +6,7 @@ use crate::format::kubernetes::Object;
 use crate::live::Live;
 use crate::model::Plan;
 use crate::output::folder::Folder;
-use crate::output::index::{Index, Step};
+use crate::output::index::{Index, SetupStep};
 use crate::rule::Error;
 
 /// The earlier state is the dump's. For the kinds that it does not mention it is the earlier tree's, and with no such
@@ -18,8 +18,9 @@ pub(in crate::output) fn transition(
     live: Option<&Live>,
 ) -> Result<Transition, Error> {
     let dumped: Vec<_> = live.into_iter().flat_map(Live::objects).collect();
-    let mut pairs = steps::pairs(folder, plan, new, |[old, _]| matches!(old, Some(Step::Manifest { .. })))?;
-    let place = |step: Option<&Step>| folder.record().and_then(|old| old.apply.iter().position(|it| Some(it) == step));
+    let mut pairs = steps::pairs(folder, plan, new, |[old, _]| matches!(old, Some(SetupStep::Manifest { .. })))?;
+    let place =
+        |step: Option<&SetupStep>| folder.record().and_then(|old| old.apply.iter().position(|it| Some(it) == step));
     pairs.sort_by_key(|pair| place(pair.steps[0]));
     let stored: Vec<&Object> = match folder.record() {
         Some(_) => pairs.iter().flat_map(|pair| pair.earlier_objects()).collect(),

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::calico::release::{Feature, since};
-use crate::calico::survey::schema::fields;
+use crate::calico::schema::fields;
 use crate::format::kubernetes::Object;
 
 const SIZES: Feature = since(3, 33, 0);

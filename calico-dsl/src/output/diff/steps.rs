@@ -6,13 +6,13 @@ use super::lines;
 use crate::format::kubernetes::Object;
 use crate::model::Plan;
 use crate::output::folder::Folder;
-use crate::output::index::{Index, Step};
+use crate::output::index::{Index, SetupStep};
 use crate::output::stored;
 use crate::rule::Error;
 
 /// One step in the two plans.
 pub(super) struct Pair<'a> {
-    pub steps: [Option<&'a Step>; 2],
+    pub steps: [Option<&'a SetupStep>; 2],
     pub texts: [Option<String>; 2],
     /// The objects of the old text if it differs from the new, and `None` if it then cannot be read.
     pub old_objects: Option<Vec<Object>>,
@@ -54,18 +54,18 @@ pub(super) fn planned(plan: &Plan) -> impl Iterator<Item = &Object> {
     plan.manifests().iter().flat_map(|manifest| manifest.objects())
 }
 
-pub(super) fn subject(step: &Step) -> String {
+pub(super) fn subject(step: &SetupStep) -> String {
     match step {
-        Step::Remote { name, .. } => format!("download {name}"),
-        Step::Secret { name, namespace, .. } => format!("Secret {namespace}/{name}"),
-        Step::Manifest { file, .. } => file.as_str().to_owned(),
+        SetupStep::Remote { name, .. } => format!("download {name}"),
+        SetupStep::Secret { name, namespace, .. } => format!("Secret {namespace}/{name}"),
+        SetupStep::Manifest { file, .. } => file.as_str().to_owned(),
     }
 }
 
 /// A manifest that only gets another number is still the same one.
-fn counterpart<'a>(step: &Step, other: &'a Index) -> Option<&'a Step> {
+fn counterpart<'a>(step: &SetupStep, other: &'a Index) -> Option<&'a SetupStep> {
     other.apply.iter().find(|other| match (step, other) {
-        (Step::Manifest { name, .. }, Step::Manifest { name: other, .. }) => name == other,
+        (SetupStep::Manifest { name, .. }, SetupStep::Manifest { name: other, .. }) => name == other,
         _ => subject(step) == subject(other),
     })
 }
@@ -75,25 +75,25 @@ pub(super) fn pairs<'a>(
     folder: &'a Folder<Index>,
     plan: &'a Plan,
     new: &'a Index,
-    wanted: impl Fn(&[Option<&Step>; 2]) -> bool,
+    wanted: impl Fn(&[Option<&SetupStep>; 2]) -> bool,
 ) -> Result<Vec<Pair<'a>>, Error> {
     let old = folder.record();
     let planned = new.apply.iter().map(|step| [old.and_then(|old| counterpart(step, old)), Some(step)]);
     let removed = old.iter().flat_map(|old| &old.apply).filter(|step| counterpart(step, new).is_none());
-    let pair = |steps @ [before, after]: [Option<&'a Step>; 2]| {
+    let pair = |steps @ [before, after]: [Option<&'a SetupStep>; 2]| {
         let old_text = match before {
-            Some(Step::Manifest { file, .. }) => {
+            Some(SetupStep::Manifest { file, .. }) => {
                 folder.cursor().read(file.as_str())?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
             }
             other => other.map(lines),
         };
         let manifest = match after {
-            Some(Step::Manifest { name, .. }) => plan.manifests().iter().find(|manifest| manifest.name() == name),
+            Some(SetupStep::Manifest { name, .. }) => plan.manifests().iter().find(|manifest| manifest.name() == name),
             _ => None,
         };
         let new_text = manifest.map_or(Ok(after.map(lines)), |manifest| manifest.render().map(Some))?;
         let old_objects = match before {
-            Some(Step::Manifest { .. }) if old_text != new_text => old_text.as_deref().and_then(stored::objects),
+            Some(SetupStep::Manifest { .. }) if old_text != new_text => old_text.as_deref().and_then(stored::objects),
             _ => Some(Vec::new()),
         };
         let new_objects = manifest.map_or(&[][..], |manifest| manifest.objects());

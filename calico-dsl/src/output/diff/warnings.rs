@@ -9,7 +9,7 @@ use super::steps::{self, Statements};
 use crate::format::kubernetes::Object;
 use crate::model::Plan;
 use crate::output::folder::Folder;
-use crate::output::index::{Index, Step};
+use crate::output::index::{Index, SetupStep};
 use crate::output::outline::{Machine, Outline};
 use crate::rule::{Diagnostic, Error, rules};
 
@@ -102,7 +102,7 @@ pub(in crate::output) fn left_applied(
         }
         if old.is_of_first_release() {
             unrecorded.extend(earlier.filter_map(|object| removal(object, planned.of(object), plan)));
-            unrecorded.extend(matches!(pair.steps, [Some(Step::Secret { .. }), None]).then_some(subject));
+            unrecorded.extend(matches!(pair.steps, [Some(SetupStep::Secret { .. }), None]).then_some(subject));
         }
     }
     if old.is_of_first_release() {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::step::{Action, Content, Script, Steps, Upload, argv, downloaded, words};
 use crate::calico::policy::transition;
-use crate::calico::rollout::{self, ClusterDuties, Ctl, IpamCommand};
+use crate::calico::rollout::{self, ClusterRequirements, Ctl, IpamCommand};
 use crate::calico::summary::Summary;
 use crate::model::{Addons, Applier, FileSecret, Host, Manifest, Plan};
 use crate::output::guarded::Guarded;
@@ -51,7 +51,7 @@ const LIBRARY: &[&str] = &[
 /// The host that applies the manifests, and how it does so.
 pub(super) struct Applying<'a> {
     pub plan: &'a Plan,
-    pub cluster: ClusterDuties,
+    pub cluster: ClusterRequirements,
     pub host: &'a Host,
     /// The host's place in the plan.
     pub at: usize,
@@ -95,7 +95,7 @@ impl<'a> Applying<'a> {
         let mut kubectl = argv(&addons.kubectl)?;
         kubectl.extend(addons.kubeconfig.iter().map(|path| format!("--kubeconfig={path}")));
         let installs_kubectl = plan.render_host(at)?.profile.installs(addons.kubectl.program());
-        let (cluster, program) = (ClusterDuties::of(cluster), Arc::default());
+        let (cluster, program) = (ClusterRequirements::of(cluster), Arc::default());
         let applying = Self { plan, cluster, host, at, addons, kubectl, installs_kubectl, calicoctl, program };
         Ok(Some(Self { program: applying.program(acknowledged)?.into(), ..applying }))
     }

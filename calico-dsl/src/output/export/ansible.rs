@@ -8,7 +8,7 @@ use serde_saphyr::Tagged;
 
 use super::fleet::Fleet;
 use super::stages::{Kind, Stage};
-use super::step::{Action, NO_SUCH_UNIT, RECORD, Run, Script, Step, StepId, Upload, words};
+use super::step::{Action, HostStep, NO_SUCH_UNIT, RECORD, Run, Script, StepId, Upload, words};
 use crate::format::INEXPRESSIBLE;
 use crate::format::data::yaml;
 use crate::model::{Host, Owner};
@@ -95,7 +95,7 @@ fn play(fleet: &Fleet<'_>, stage: &Stage<'_>, file: &str) -> Node {
     let mut fields = vec![("name", own(&*stage.title)), ("hosts", names(stage.hosts.iter().copied()))];
     if let Kind::Batches(group) = stage.kind {
         // A reflector's clients have no other source of routes than its fellows.
-        let is_reflector = fleet.groups[group].duties.is_reflector;
+        let is_reflector = fleet.groups[group].requirements.is_reflector;
         fields.push(("serial", if is_reflector { own(1) } else { own("{{ calico_batch | default('20%') }}") }));
     }
     fields.extend([
@@ -142,7 +142,7 @@ fn tasks(stage: &Stage<'_>) -> Result<Vec<Node>, Error> {
 }
 
 /// What a step leaves on the host, as `survey.py` takes it. `None` if the step must always be taken, or has triggers.
-fn outcome(step: &Step) -> Option<[Node; 3]> {
+fn outcome(step: &HostStep) -> Option<[Node; 3]> {
     let access = |mode: Mode, owner: &Owner| text(format!("{mode}:{}:{}", owner.user(), owner.group()));
     Some(match &step.action {
         _ if !step.triggers.is_empty() => return None,
@@ -164,7 +164,7 @@ fn outcome(step: &Step) -> Option<[Node; 3]> {
 }
 
 /// The task that finds, in one round trip, which of these steps have work to do.
-fn survey(steps: &[Step]) -> Option<Node> {
+fn survey(steps: &[HostStep]) -> Option<Node> {
     let words = |(at, step): (usize, _)| Some([own(at.to_string())].into_iter().chain(outcome(step)?));
     let argv: Vec<_> =
         [own(PYTHON), own("-")].into_iter().chain(steps.iter().enumerate().filter_map(words).flatten()).collect();
@@ -185,7 +185,7 @@ fn survey(steps: &[Step]) -> Option<Node> {
 }
 
 /// Without `-v`, Ansible prints nothing of what a command says.
-fn summary(step: &Step, result: &str) -> Option<Node> {
+fn summary(step: &HostStep, result: &str) -> Option<Node> {
     let lines = format!("({result}.stdout_lines | default([]))[:-1] + {result}.stderr_lines | default([])");
     matches!(step.action, Action::Script(_)).then(|| {
         let debug = own(json!({ "msg": format!("{{{{ {lines} }}}}") }));

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::addons::Applying;
 use super::step::{Action, Content, STATE, Script, Steps, Upload, words};
-use crate::calico::rollout::Duties;
+use crate::calico::rollout::HostRequirements;
 use crate::format::Command;
 use crate::format::systemd::{Phase, Relation, Restart, ServiceUnit, UNIT_DIRECTORY};
 use crate::model::Owner;
@@ -43,9 +43,13 @@ pub(super) struct Credentials {
 
 impl Credentials {
     /// `None` if the host needs none. `courier` is the applying host, for an engine that can carry a token from it.
-    pub fn of(duties: &Duties, lifetime: Duration, courier: Option<&Applying<'_>>) -> Result<Option<Self>, Error> {
-        let mut arguments = words([&*lifetime.as_secs().to_string(), duties.kubelet_kubeconfig.as_str()]);
-        for credential in &duties.credentials {
+    pub fn of(
+        requirements: &HostRequirements,
+        lifetime: Duration,
+        courier: Option<&Applying<'_>>,
+    ) -> Result<Option<Self>, Error> {
+        let mut arguments = words([&*lifetime.as_secs().to_string(), requirements.kubelet_kubeconfig.as_str()]);
+        for credential in &requirements.credentials {
             arguments.extend(words([credential.account, credential.kubeconfig.as_str()]));
         }
         let issue = courier.map(|applying| {
@@ -57,7 +61,7 @@ impl Credentials {
             script([words(["issue", server, &address]), applying.kubectl.clone()].concat())
         });
         let issue = issue.transpose()?;
-        Ok((!duties.credentials.is_empty()).then_some(Self { arguments, issue }))
+        Ok((!requirements.credentials.is_empty()).then_some(Self { arguments, issue }))
     }
 
     fn verb(&self, verb: &str) -> Result<Script, Error> {

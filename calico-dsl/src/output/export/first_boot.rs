@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::fleet::Fleet;
-use super::step::{Action, Content, STATE, Step, Steps, Upload, stamp_name};
+use super::step::{Action, Content, HostStep, STATE, Steps, Upload, stamp_name};
 use super::{Engine, ExportFile, first_addons, stages};
 use crate::format::systemd::{Phase, Relation, Restart, Section, ServiceUnit};
 use crate::format::{Command, Data};
@@ -39,7 +39,7 @@ struct Boot<'a> {
 }
 
 impl<'a> Boot<'a> {
-    fn new(steps: &'a [Step], engine: Engine) -> Result<Self, Error> {
+    fn new(steps: &'a [HostStep], engine: Engine) -> Result<Self, Error> {
         let mut boot = Self::default();
         for step in steps {
             boot.add(step, engine)?;
@@ -75,7 +75,7 @@ impl<'a> Boot<'a> {
     }
 
     /// On a new host every trigger holds, and there is nothing to compare, stop or retire.
-    fn add(&mut self, step: &'a Step, engine: Engine) -> Result<(), Error> {
+    fn add(&mut self, step: &'a HostStep, engine: Engine) -> Result<(), Error> {
         match &step.action {
             Action::Compare(_) | Action::Probe(_) | Action::Stop(_) | Action::Retire | Action::Deliver { .. } => {}
             // These watch a restart, and there may be no Python.
@@ -185,7 +185,7 @@ pub(super) fn check_writable(fleet: &Fleet<'_>, findings: &mut Vec<Diagnostic>) 
 }
 
 /// All steps of the host at that place.
-fn steps(fleet: &Fleet<'_>, at: usize) -> Result<Vec<Step>, Error> {
+fn steps(fleet: &Fleet<'_>, at: usize) -> Result<Vec<HostStep>, Error> {
     let (own, mut steps) = (&fleet.group(at).steps, Steps::default());
     let (before, after) = own.list.split_at(own.first_of_calico);
     let applying = fleet.applying_at(at);

@@ -9,9 +9,9 @@ use super::credentials::{self, Credentials};
 use super::host::{self, HostSteps};
 use super::look::{self, Identity};
 use super::stages::{self, Stage};
-use super::step::{Action, Content, Step, Upload, digest};
+use super::step::{Action, Content, HostStep, Upload, digest};
 use super::{Engine, ExportFile};
-use crate::calico::rollout::{ClusterDuties, Duties};
+use crate::calico::rollout::{ClusterRequirements, HostRequirements};
 use crate::model::{Addons, Host, Plan, Profile, RenderedHost};
 use crate::rule::{Diagnostic, Error, rules};
 use crate::value::Mode;
@@ -32,14 +32,14 @@ pub(super) struct Group<'a> {
     pub name: String,
     pub hosts: Vec<&'a Host>,
     pub profile: Arc<Profile>,
-    pub duties: Duties,
+    pub requirements: HostRequirements,
     pub steps: HostSteps,
 }
 
 /// All hosts of a plan, in groups. The host that applies the manifests is the first group.
 pub(super) struct Fleet<'a> {
     pub plan: &'a Plan,
-    pub cluster: ClusterDuties,
+    pub cluster: ClusterRequirements,
     pub applying: Option<Applying<'a>>,
     pub groups: Vec<Group<'a>>,
     /// For each of the plan's hosts, its group.
@@ -59,14 +59,14 @@ impl<'a> Fleet<'a> {
         let courier = applying.as_ref().filter(|_| engine == Engine::Ansible);
         let lifetime = applying.as_ref().map_or(Addons::TOKEN_LIFETIME, |applying| applying.addons.token_lifetime);
 
-        let all_duties = Duties::per_host(plan.cluster());
+        let all_duties = HostRequirements::per_host(plan.cluster());
         let (mut groups, mut group_of) = (Vec::<Group<'_>>::new(), vec![0; plan.hosts().len()]);
-        let mut places = HashMap::<(Arc<Profile>, &Duties, bool), usize>::new();
+        let mut places = HashMap::<(Arc<Profile>, &HostRequirements, bool), usize>::new();
         let mut namesakes = HashMap::<String, usize>::new();
         let mut by_hand = Vec::new();
         for at in applier.into_iter().chain((0..group_of.len()).filter(|at| Some(*at) != applier)) {
-            let (rendered, duties, is_applier) = (plan.render_host(at)?, &all_duties[at], Some(at) == applier);
-            group_of[at] = *places.entry((rendered.profile.clone(), duties, is_applier)).or_insert(groups.len());
+            let (rendered, requirements, is_applier) = (plan.render_host(at)?, &all_duties[at], Some(at) == applier);
+            group_of[at] = *places.entry((rendered.profile.clone(), requirements, is_applier)).or_insert(groups.len());
             if group_of[at] == groups.len() {
                 let stem = stem(&rendered.profile) + if is_applier { "-applier" } else { "" };
                 let name = match namesakes.entry(stem.clone()).and_modify(|count| *count += 1).or_insert(1) {
@@ -74,11 +74,12 @@ impl<'a> Fleet<'a> {
                     count => format!("{stem}-{count}"),
                 };
                 let (profile, own) = (rendered.profile.clone(), applying.as_ref().filter(|_| is_applier));
-                let steps = host::steps(&profile, duties, Credentials::of(duties, lifetime, courier)?, own)?;
-                groups.push(Group { name, hosts: Vec::new(), profile, duties: duties.clone(), steps });
+                let steps =
+                    host::steps(&profile, requirements, Credentials::of(requirements, lifetime, courier)?, own)?;
+                groups.push(Group { name, hosts: Vec::new(), profile, requirements: requirements.clone(), steps });
             }
             groups[group_of[at]].hosts.push(rendered.host());
-            by_hand.extend((duties.is_outside && !duties.credentials.is_empty()).then(|| rendered.host()));
+            by_hand.extend((requirements.is_outside && !requirements.credentials.is_empty()).then(|| rendered.host()));
         }
         if let ([first, others @ ..], None) = (by_hand.as_slice(), courier) {
             let mut finding = first.locate(Diagnostic::new(&credentials::BY_HAND, ""));
@@ -86,7 +87,7 @@ impl<'a> Fleet<'a> {
             findings.push(finding);
         }
         let identity = if courier.is_some() { Identity::Delivered } else { Identity::Own };
-        Ok(Self { plan, cluster: ClusterDuties::of(plan.cluster()), applying, groups, group_of, identity })
+        Ok(Self { plan, cluster: ClusterRequirements::of(plan.cluster()), applying, groups, group_of, identity })
     }
 
     /// The group of the host at that place in the plan.
@@ -106,9 +107,13 @@ impl<'a> Fleet<'a> {
             Content::Shared(text) => (*text).to_owned(),
             Content::Record(text) => text.clone(),
             Content::Planned(file) => host.contents[*file].to_string(),
-            Content::Look => {
-                look::script(host.host(), &host.profile, &self.group(at).duties, self.identity, self.applying_at(at))?
-            }
+            Content::Look => look::script(
+                host.host(),
+                &host.profile,
+                &self.group(at).requirements,
+                self.identity,
+                self.applying_at(at),
+            )?,
             Content::Stamp { names, files } => {
                 digest(names.iter().map(String::as_str).chain(files.iter().map(|at| host.contents[*at].as_ref())))
             }
@@ -169,7 +174,7 @@ impl<'a> Fleet<'a> {
     }
 }
 
-fn upload_of(step: &Step) -> Option<&Upload> {
+fn upload_of(step: &HostStep) -> Option<&Upload> {
     match &step.action {
         Action::Write(upload) => Some(upload),
         Action::Script(script) => Some(&script.source),

@@ -7,8 +7,8 @@ use serde_json::json;
 use super::addons::Applying;
 use super::credentials::{self, Credentials};
 use super::services::{Readers, Services};
-use super::step::{Action, Content, Run, STATE, Step, StepId, Steps, Upload, argv, digest, words};
-use crate::calico::rollout::Duties;
+use super::step::{Action, Content, HostStep, Run, STATE, StepId, Steps, Upload, argv, digest, words};
+use crate::calico::rollout::HostRequirements;
 use crate::format::Data;
 use crate::format::systemd::UNIT_DIRECTORY;
 use crate::model::{Binary, Directory, Fetch, Owner, Profile};
@@ -20,14 +20,14 @@ const ON_EVERY_HOST: [&str; 6] = ["/", "/etc", "/etc/systemd/system", "/run", "/
 
 /// The steps of one host.
 pub(super) struct HostSteps {
-    pub list: Vec<Step>,
+    pub list: Vec<HostStep>,
     /// The first step that cannot be taken on a new cluster before the manifests are applied.
     pub first_of_calico: StepId,
 }
 
 pub(super) fn steps(
     profile: &Profile,
-    duties: &Duties,
+    requirements: &HostRequirements,
     credentials: Option<Credentials>,
     applying: Option<&Applying<'_>>,
 ) -> Result<HostSteps, Error> {
@@ -48,12 +48,12 @@ pub(super) fn steps(
     own.extend(credentials.as_ref().map(|_| credentials::UNIT));
     let amended: Vec<_> = readers.keys().filter(|unit| !own.contains(unit)).cloned().collect();
     let first_of_calico = Services { profile, own: &own, credentials }.restart(&mut steps, readers)?;
-    steps.list[record_at].action = Action::Write(record(&steps, profile, duties, &own, &amended)?);
+    steps.list[record_at].action = Action::Write(record(&steps, profile, requirements, &own, &amended)?);
     Ok(HostSteps { list: steps.list, first_of_calico })
 }
 
 /// What the applying host needs before it can change the cluster. Its own steps take all of this again, and record it.
-pub(super) fn tools(profile: &Profile, applying: &Applying<'_>) -> Result<Vec<Step>, Error> {
+pub(super) fn tools(profile: &Profile, applying: &Applying<'_>) -> Result<Vec<HostStep>, Error> {
     let mut steps = Steps::default();
     let kubectl = applying.addons.kubectl.program();
     let is_tool = |path: &AbsolutePath| {
@@ -195,7 +195,7 @@ fn directories<'a>(steps: &mut Steps, directories: impl IntoIterator<Item = &'a 
 fn record(
     steps: &Steps,
     profile: &Profile,
-    duties: &Duties,
+    requirements: &HostRequirements,
     own: &[UnitName],
     amended: &[UnitName],
 ) -> Result<Upload, Error> {
@@ -207,7 +207,7 @@ fn record(
         .filter(|binary| binary.fetch == Fetch::Present)
         .map(|binary| binary.path().clone())
         .collect();
-    present.extend(duties.installed_by_pods.iter().cloned());
+    present.extend(requirements.installed_by_pods.iter().cloned());
     for unit in &profile.handed_over {
         present.push(UNIT_DIRECTORY.join(unit.as_str())?);
     }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::addons::Applying;
 use crate::calico::common::order::{OPERATOR_NAMESPACE, node_namespace};
-use crate::calico::rollout::Duties;
+use crate::calico::rollout::HostRequirements;
 use crate::format::container::{Launcher, LauncherKind};
 use crate::model::{Fetch, Host, Need, Plan, Profile};
 use crate::rule::Error;
@@ -36,7 +36,7 @@ pub(super) enum Identity {
 pub(super) fn script(
     host: &Host,
     profile: &Profile,
-    duties: &Duties,
+    requirements: &HostRequirements,
     identity: Identity,
     applying: Option<&Applying<'_>>,
 ) -> Result<String, Error> {
@@ -46,8 +46,8 @@ pub(super) fn script(
     calls.add("addresses", addresses.iter().map(String::as_str));
     profile.prerequisites.iter().for_each(|unit| calls.add("service", [unit.as_str()]));
     programs(&mut calls, profile);
-    duties.private_registry.iter().for_each(|registry| logins(&mut calls, profile, registry));
-    for need in &duties.needs {
+    requirements.private_registry.iter().for_each(|registry| logins(&mut calls, profile, registry));
+    for need in &requirements.needs {
         match need {
             Need::File { path, .. } | Need::Kubeconfig { path, .. } if profile.installs(&path.on(host)?) => {}
             Need::File { path, fix } | Need::Kubeconfig { path, fix } => {
@@ -60,11 +60,13 @@ pub(super) fn script(
         }
     }
     let kubelet = profile.kubelet();
-    if !duties.credentials.is_empty() {
+    if !requirements.credentials.is_empty() {
         let is_provided = identity == Identity::Delivered || kubelet.is_some();
-        let source = if is_provided { "" } else { duties.kubelet_kubeconfig.as_str() };
-        calls
-            .add("credentials", [source].into_iter().chain(duties.credentials.iter().map(|it| it.kubeconfig.as_str())));
+        let source = if is_provided { "" } else { requirements.kubelet_kubeconfig.as_str() };
+        calls.add(
+            "credentials",
+            [source].into_iter().chain(requirements.credentials.iter().map(|it| it.kubeconfig.as_str())),
+        );
     }
     if let Some(applying) = applying.filter(|applying| applying.needs_kubernetes()) {
         cluster(&mut calls, applying, kubelet)?;

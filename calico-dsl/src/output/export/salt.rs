@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::fleet::Fleet;
 use super::stages::{self, Kind, Stage};
-use super::step::{Action, NO_SUCH_UNIT, Run, Script, Step, Upload, words};
+use super::step::{Action, HostStep, NO_SUCH_UNIT, Run, Script, Upload, words};
 use crate::format::{Data, INEXPRESSIBLE};
 use crate::model::Owner;
 use crate::rule::Error;
@@ -47,7 +47,7 @@ pub(super) fn files(fleet: &Fleet<'_>, stages: &[Stage<'_>]) -> Result<Vec<(Stri
         files.push((format!("calico_dsl/stages/{}.sls", stage.name), states(&stage.steps, false)?));
         let pace = match stage.kind {
             // A reflector's clients have no other source of routes than its fellows.
-            Kind::Batches(group) if fleet.groups[group].duties.is_reflector => "singly",
+            Kind::Batches(group) if fleet.groups[group].requirements.is_reflector => "singly",
             Kind::Batches(_) => "batches",
             _ => "together",
         };
@@ -61,7 +61,7 @@ pub(super) fn files(fleet: &Fleet<'_>, stages: &[Stage<'_>]) -> Result<Vec<(Stri
 }
 
 /// `is_alone` says that the minion takes the steps without an orchestration.
-fn states(steps: &[Step], is_alone: bool) -> Result<String, Error> {
+fn states(steps: &[HostStep], is_alone: bool) -> Result<String, Error> {
     let ids: Vec<_> = steps.iter().enumerate().map(|(at, step)| id(at, step)).collect();
     let mut text = HEADER.to_owned();
     if ids.iter().any(|id| id == RETIRING) {
@@ -85,7 +85,7 @@ fn states(steps: &[Step], is_alone: bool) -> Result<String, Error> {
 }
 
 /// Requisites match ids as patterns, so an id holds none of a path's special characters.
-fn id(at: usize, step: &Step) -> String {
+fn id(at: usize, step: &HostStep) -> String {
     if matches!(step.action, Action::Retire) {
         return RETIRING.to_owned();
     }

@@ -1,7 +1,7 @@
 //! The order of a roll-out across hosts, in which every state on the way works.
 
 use super::fleet::Fleet;
-use super::step::{Action, Content, Script, Step, Steps, Upload};
+use super::step::{Action, Content, HostStep, Script, Steps, Upload};
 use super::{health, host};
 use crate::model::Host;
 use crate::rule::Error;
@@ -13,7 +13,7 @@ pub(super) struct Stage<'a> {
     pub title: String,
     pub kind: Kind,
     pub hosts: Vec<&'a Host>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<HostStep>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,9 +45,10 @@ pub(super) fn all<'a>(fleet: &Fleet<'a>) -> Result<Vec<Stage<'a>>, Error> {
         steps,
     };
     let single = |name, title: &str, kind, hosts: &[&'a Host], action| {
-        stage(name, title, kind, hosts, vec![Step { title: title.to_owned(), action, triggers: Vec::new() }])
+        stage(name, title, kind, hosts, vec![HostStep { title: title.to_owned(), action, triggers: Vec::new() }])
     };
-    let nodes: Vec<_> = fleet.groups.iter().filter(|it| it.duties.is_node).flat_map(|it| it.hosts.clone()).collect();
+    let nodes: Vec<_> =
+        fleet.groups.iter().filter(|it| it.requirements.is_node).flat_map(|it| it.hosts.clone()).collect();
     let (cluster, everyone) = (&fleet.cluster, Vec::from_iter(fleet.plan.hosts()));
 
     let mut stages = vec![single("look", "Look at the host", Kind::Look, &everyone, look()?)];
@@ -90,7 +91,7 @@ pub(super) fn all<'a>(fleet: &Fleet<'a>) -> Result<Vec<Stage<'a>>, Error> {
 }
 
 /// What the hosts of the group at that place can do without the others, as one list.
-pub(super) fn alone(fleet: &Fleet<'_>, stages: &[Stage<'_>], group: usize) -> Vec<Step> {
+pub(super) fn alone(fleet: &Fleet<'_>, stages: &[Stage<'_>], group: usize) -> Vec<HostStep> {
     let mut steps = Steps::default();
     for stage in stages {
         let is_own = match stage.kind {

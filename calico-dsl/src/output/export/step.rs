@@ -24,7 +24,7 @@ pub(super) type StepId = usize;
 
 /// One thing to do. A step that fails ends the host's roll-out.
 #[derive(Clone)]
-pub(super) struct Step {
+pub(super) struct HostStep {
     pub title: String,
     pub action: Action,
     /// If there are any, the step is taken only when one of them reported a change.
@@ -165,7 +165,7 @@ impl Upload {
 /// A list of steps in the making.
 #[derive(Default)]
 pub(super) struct Steps {
-    pub list: Vec<Step>,
+    pub list: Vec<HostStep>,
 }
 
 impl Steps {
@@ -174,12 +174,12 @@ impl Steps {
     }
 
     pub fn add_after(&mut self, triggers: &[StepId], title: impl Into<String>, action: Action) -> StepId {
-        self.list.push(Step { title: title.into(), action, triggers: triggers.to_vec() });
+        self.list.push(HostStep { title: title.into(), action, triggers: triggers.to_vec() });
         self.list.len() - 1
     }
 
     /// Appends another list, whose steps without a trigger of their own are taken only after these `triggers`.
-    pub fn append(&mut self, triggers: &[StepId], steps: &[Step]) {
+    pub fn append(&mut self, triggers: &[StepId], steps: &[HostStep]) {
         let offset = self.list.len();
         for step in steps {
             let own: Vec<_> = step.triggers.iter().map(|at| at + offset).collect();

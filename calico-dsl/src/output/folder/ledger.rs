@@ -48,13 +48,13 @@ pub(in crate::output) fn write_folder<B: AsRef<[u8]>, N: Serialize + Deserialize
 ) -> Result<WriteReport, Error> {
     let folder = Folder::<Ledger<N>>::open_to_write(directory, &format!(".calico-dsl-{kind}.json"))?;
     let plan = Some(note(folder.record().and_then(|ledger| ledger.plan.as_ref()))?);
-    let (mut survey, mut ledger) = (folder.survey(), Ledger { format: FORMAT, plan, sha256: BTreeMap::new() });
+    let (mut comparison, mut ledger) = (folder.compare(), Ledger { format: FORMAT, plan, sha256: BTreeMap::new() });
     for file in files {
         let (path, bytes, mode) = file?;
         let path = RelativePath::try_from(path)?;
-        survey.offer(path.as_str(), bytes.as_ref(), mode)?;
+        comparison.offer(path.as_str(), bytes.as_ref(), mode)?;
         ledger.sha256.insert(path, Digest::of(bytes.as_ref()));
     }
-    let found = survey.finish();
+    let found = comparison.finish();
     folder.commit(found, &ledger)
 }

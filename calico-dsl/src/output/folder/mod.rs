@@ -4,24 +4,24 @@
 //! Only then does it remove and rename, and the record is renamed last. So every file is whole at
 //! any moment, and every file that we placed is named by the record or by a pending one.
 
+mod comparison;
 mod digest;
 mod ledger;
 mod ownership;
 mod record;
 mod stage;
-mod survey;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use comparison::Place;
+pub(super) use comparison::{Comparison, Cursor, Found};
 pub(super) use digest::Digest;
 pub(super) use ledger::write_folder;
 use ownership::{Claims, Work};
 pub(super) use record::{FORMAT, Record, RelativePath};
 use stage::Stage;
-use survey::Place;
-pub(super) use survey::{Cursor, Found, Survey};
 
 use super::{Drift, DriftKind, WriteReport};
 use crate::rule::{Diagnostic, Error, Rule, rules};
@@ -144,9 +144,9 @@ impl<R: Record> Folder<R> {
         self.record.as_ref()
     }
 
-    /// Every planned file must be offered to one survey.
-    pub fn survey(&self) -> Survey<'_> {
-        Survey::new(&self.root, self.stage.as_ref())
+    /// Every planned file must be offered to one comparison.
+    pub fn compare(&self) -> Comparison<'_> {
+        Comparison::new(&self.root, self.stage.as_ref())
     }
 
     pub fn cursor(&self) -> Cursor<'_> {
@@ -178,7 +178,7 @@ impl<R: Record> Folder<R> {
         Ok(drift)
     }
 
-    /// Installs what the surveys staged, and makes `planned` the record.
+    /// Installs what the comparisons staged, and makes `planned` the record.
     pub fn commit(self, found: Found, planned: &R) -> Result<WriteReport, Error> {
         let (written, unchanged) = (found.differences.len(), found.unchanged);
         let (work, json) = self.settle(found, planned)?;

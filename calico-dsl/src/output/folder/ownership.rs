@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::Path;
 
-use super::survey::{Cursor, Difference, Found, Place};
+use super::comparison::{Cursor, Difference, Found, Place};
 use super::{Digest, Record, failed};
 use crate::output::{Drift, DriftKind};
 use crate::rule::Error;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::{Binary, Directory, File, Host, Index, Profile, SecretFile, Setup, Source, Step, Workload};
+use super::{Binary, Directory, File, Host, Index, Profile, SecretFile, Setup, SetupStep, Source, Workload};
 use crate::calico::summary::Summary;
 use crate::format::INEXPRESSIBLE;
 use crate::format::kubernetes::Object;
@@ -92,20 +92,20 @@ impl Index {
     }
 }
 
-fn steps(plan: &Plan, texts: &[String]) -> Result<Vec<Step>, Error> {
+fn steps(plan: &Plan, texts: &[String]) -> Result<Vec<SetupStep>, Error> {
     let applier = Applier::Kubectl;
     let remotes = plan.remotes().iter().cloned().map(|remote| {
         let patch = remote.patch().map(|patch| patch.data().json()).transpose()?;
         let model::Remote { name, url, checksum, .. } = remote;
-        Ok(Step::Remote { name, applier, url, checksum, patch })
+        Ok(SetupStep::Remote { name, applier, url, checksum, patch })
     });
     let secrets = plan.secrets().iter().map(|secret| {
         let file = |path: &HostPath| SecretFile { path: path.to_string(), per_host: path.fixed().is_none() };
         let files = secret.keys.iter().map(|(key, path)| ((*key).to_owned(), file(path))).collect();
-        Ok(Step::Secret { name: secret.name.clone(), applier, namespace: secret.namespace.clone(), files })
+        Ok(SetupStep::Secret { name: secret.name.clone(), applier, namespace: secret.namespace.clone(), files })
     });
     let manifests = plan.manifests().iter().zip(texts).map(|(manifest, text)| {
-        Ok(Step::Manifest {
+        Ok(SetupStep::Manifest {
             name: manifest.name().clone(),
             applier: manifest.applier(),
             file: RelativePath::try_from(manifest_path(manifest))?,

@@ -26,7 +26,7 @@ pub(super) struct Index {
     #[serde(default)]
     pub guarded: Option<Guarded>,
     /// What is applied to the cluster, in order.
-    pub apply: Vec<Step>,
+    pub apply: Vec<SetupStep>,
     pub profiles: BTreeMap<String, Profile>,
     /// By name. `to_json` writes them itself.
     #[serde(skip_serializing)]
@@ -35,7 +35,7 @@ pub(super) struct Index {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
-pub(super) enum Step {
+pub(super) enum SetupStep {
     Remote {
         name: Name,
         applier: Applier,
@@ -188,7 +188,7 @@ impl Record for Index {
 
     fn files(&self) -> impl Iterator<Item = (String, Digest)> {
         let manifests = self.apply.iter().filter_map(|step| match step {
-            Step::Manifest { file, sha256, .. } => Some((file.as_str().to_owned(), *sha256)),
+            SetupStep::Manifest { file, sha256, .. } => Some((file.as_str().to_owned(), *sha256)),
             _ => None,
         });
         manifests.chain(

@@ -1,6 +1,6 @@
 //! A selector as a tree, which can be combined with others as Calico combines a policy's selectors.
 
-use super::parse::{Comparison, Step};
+use super::parse::{Comparison, Instruction};
 use super::{Selector, members};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -19,10 +19,10 @@ pub(crate) enum Expression {
 impl Selector {
     /// The tree, with `prefix` before each key.
     pub(crate) fn expression(&self, prefix: &str) -> Expression {
-        let leaf = |step| match step {
-            Step::Global => Expression::Global,
-            Step::Has(key) => Expression::Has([prefix, key].concat()),
-            Step::Compare(key, by, operand) => {
+        let leaf = |instruction| match instruction {
+            Instruction::Global => Expression::Global,
+            Instruction::Has(key) => Expression::Has([prefix, key].concat()),
+            Instruction::Compare(key, by, operand) => {
                 let is_set = by == Comparison::In;
                 let operands =
                     if is_set { members(operand).map(str::to_owned).collect() } else { vec![operand.into()] };

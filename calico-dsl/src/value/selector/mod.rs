@@ -6,7 +6,7 @@ mod parse;
 use std::borrow::Cow;
 
 pub(crate) use expression::Expression;
-use parse::{Comparison, Step};
+use parse::{Comparison, Instruction};
 
 use super::scan::attempt;
 use super::text::text_value;
@@ -35,9 +35,9 @@ const fn check(text: &str) -> Result<&str, ParseError> {
 impl Selector {
     /// Whether the text is a selector in which `global()` stands.
     pub(crate) const fn has_global(text: &str) -> bool {
-        let (mut steps, mut at) = ([Step::All; 4097], 0);
-        let Ok(count) = parse::parse(text, &mut steps) else { return false };
-        while at < count && !matches!(steps[at], Step::Global) {
+        let (mut instructions, mut at) = ([Instruction::All; 4097], 0);
+        let Ok(count) = parse::parse(text, &mut instructions) else { return false };
+        while at < count && !matches!(instructions[at], Instruction::Global) {
             at += 1;
         }
         at < count
@@ -64,20 +64,20 @@ impl Selector {
     }
 
     pub(crate) fn matcher(&self) -> Matcher<'_> {
-        let mut steps = vec![Step::All; self.0.len() + 1];
-        let count = parse::parse(&self.0, &mut steps).unwrap_or(0);
-        Matcher(steps[..count].to_vec())
+        let mut instructions = vec![Instruction::All; self.0.len() + 1];
+        let count = parse::parse(&self.0, &mut instructions).unwrap_or(0);
+        Matcher(instructions[..count].to_vec())
     }
 }
 
 /// A parsed selector, for use on many hosts.
-pub(crate) struct Matcher<'a>(Vec<Step<'a>>);
+pub(crate) struct Matcher<'a>(Vec<Instruction<'a>>);
 
 impl<'a> Matcher<'a> {
     pub(crate) fn matches<'l>(&self, label: impl Fn(&str) -> Option<&'l str>) -> bool {
-        let leaf = |step| match step {
-            Step::Has(key) => label(key).is_some(),
-            Step::Compare(key, comparison, operand) => label(key).is_some_and(|value| match comparison {
+        let leaf = |instruction| match instruction {
+            Instruction::Has(key) => label(key).is_some(),
+            Instruction::Compare(key, comparison, operand) => label(key).is_some_and(|value| match comparison {
                 Comparison::In => members(operand).any(|member| member == value),
                 _ => comparison.holds(value, operand),
             }),
@@ -88,9 +88,9 @@ impl<'a> Matcher<'a> {
 
     /// Labels of which every match has at least one, which lets a caller look hosts up rather than try them all.
     pub(crate) fn required(&self) -> Option<Vec<(&'a str, &'a str)>> {
-        let leaf = |step| match step {
-            Step::Compare(key, Comparison::Equal, value) => Some(vec![(key, value)]),
-            Step::Compare(key, Comparison::In, set) => Some(members(set).map(|value| (key, value)).collect()),
+        let leaf = |instruction| match instruction {
+            Instruction::Compare(key, Comparison::Equal, value) => Some(vec![(key, value)]),
+            Instruction::Compare(key, Comparison::In, set) => Some(members(set).map(|value| (key, value)).collect()),
             _ => None,
         };
         self.fold(leaf, |_| None, Option::or, |a, b| Some([a?, b?].concat()))
@@ -98,36 +98,36 @@ impl<'a> Matcher<'a> {
 
     /// The label keys that the selector reads.
     pub(crate) fn keys(&self) -> impl Iterator<Item = &'a str> {
-        self.0
-            .iter()
-            .filter_map(|step| if let Step::Has(key) | Step::Compare(key, ..) = step { Some(*key) } else { None })
+        self.0.iter().filter_map(|instruction| {
+            if let Instruction::Has(key) | Instruction::Compare(key, ..) = instruction { Some(*key) } else { None }
+        })
     }
 
     pub(crate) fn uses_global(&self) -> bool {
-        self.0.iter().any(|step| matches!(step, Step::Global))
+        self.0.iter().any(|instruction| matches!(instruction, Instruction::Global))
     }
 
     pub(crate) fn uses_substrings(&self) -> bool {
         self.0
             .iter()
-            .any(|step| matches!(step, Step::Compare(_, by, _) if !matches!(by, Comparison::Equal | Comparison::In)))
+            .any(|instruction| matches!(instruction, Instruction::Compare(_, by, _) if !matches!(by, Comparison::Equal | Comparison::In)))
     }
 
     fn fold<T: Default>(
         &self,
-        leaf: impl Fn(Step<'a>) -> T,
+        leaf: impl Fn(Instruction<'a>) -> T,
         not: fn(T) -> T,
         and: fn(T, T) -> T,
         or: fn(T, T) -> T,
     ) -> T {
         let mut stack: Vec<T> = Vec::new();
-        for step in &self.0 {
+        for instruction in &self.0 {
             let mut pop = || stack.pop().unwrap_or_default();
-            let value = match step {
-                Step::Not => not(pop()),
-                Step::And => and(pop(), pop()),
-                Step::Or => or(pop(), pop()),
-                _ => leaf(*step),
+            let value = match instruction {
+                Instruction::Not => not(pop()),
+                Instruction::And => and(pop(), pop()),
+                Instruction::Or => or(pop(), pop()),
+                _ => leaf(*instruction),
             };
             stack.push(value);
         }

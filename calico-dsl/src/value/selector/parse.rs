@@ -6,9 +6,9 @@ use crate::value::scan::{self, attempt, ensure};
 /// The compiler allows `const fn` calls 128 deep, and each level of parentheses takes three.
 const MOST_NESTING: usize = 32;
 
-/// One step of a selector in postfix order.
+/// One instruction of a selector in postfix order.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Step<'a> {
+pub(super) enum Instruction<'a> {
     All,
     Global,
     Has(&'a str),
@@ -30,17 +30,17 @@ pub(crate) enum Comparison {
 
 struct Parser<'a, 's> {
     rest: &'a str,
-    steps: &'s mut [Step<'a>],
+    instructions: &'s mut [Instruction<'a>],
     count: usize,
 }
 
-/// Fills `steps` as far as it reaches, and returns how many steps the selector has.
-pub(super) const fn parse<'a>(text: &'a str, steps: &mut [Step<'a>]) -> Result<usize, ParseError> {
+/// Fills `instructions` as far as it reaches, and returns how many instructions the selector has.
+pub(super) const fn parse<'a>(text: &'a str, instructions: &mut [Instruction<'a>]) -> Result<usize, ParseError> {
     ensure!(text.len() <= 4096, "a selector has at most 4096 characters");
-    let mut parser = Parser { rest: text, steps, count: 0 };
+    let mut parser = Parser { rest: text, instructions, count: 0 };
     parser.skip_blanks();
     if parser.rest.is_empty() {
-        parser.emit(Step::All);
+        parser.emit(Instruction::All);
     } else {
         attempt!(parser.any_of(0));
     }
@@ -59,9 +59,9 @@ const fn label_length(text: &str) -> usize {
 }
 
 impl<'a> Parser<'a, '_> {
-    const fn emit(&mut self, step: Step<'a>) {
-        if self.count < self.steps.len() {
-            self.steps[self.count] = step;
+    const fn emit(&mut self, instruction: Instruction<'a>) {
+        if self.count < self.instructions.len() {
+            self.instructions[self.count] = instruction;
         }
         self.count += 1;
     }
@@ -94,7 +94,7 @@ impl<'a> Parser<'a, '_> {
         attempt!(self.all_of(depth));
         while self.eat("||") {
             attempt!(self.all_of(depth));
-            self.emit(Step::Or);
+            self.emit(Instruction::Or);
         }
         Ok(())
     }
@@ -103,7 +103,7 @@ impl<'a> Parser<'a, '_> {
         attempt!(self.condition(depth));
         while self.eat("&&") {
             attempt!(self.condition(depth));
-            self.emit(Step::And);
+            self.emit(Instruction::And);
         }
         Ok(())
     }
@@ -117,19 +117,19 @@ impl<'a> Parser<'a, '_> {
         if self.eat("(") {
             attempt!(self.any_of(depth + 1));
         } else if self.eat("all(") {
-            self.emit(Step::All);
+            self.emit(Instruction::All);
         } else if self.eat("global(") {
-            self.emit(Step::Global);
+            self.emit(Instruction::Global);
         } else if self.eat("has(") {
             let key = attempt!(self.label());
-            self.emit(Step::Has(key));
+            self.emit(Instruction::Has(key));
         } else {
             attempt!(self.comparison());
             is_open = false;
         }
         ensure!(!is_open || self.eat(")"), "the selector lacks a closing `)`");
         if negated {
-            self.emit(Step::Not);
+            self.emit(Instruction::Not);
         }
         Ok(())
     }
@@ -156,9 +156,9 @@ impl<'a> Parser<'a, '_> {
             ));
         };
         let operand = attempt!(if let Comparison::In = comparison { self.set() } else { self.string() });
-        self.emit(Step::Compare(key, comparison, operand));
+        self.emit(Instruction::Compare(key, comparison, operand));
         if negated {
-            self.emit(Step::Not);
+            self.emit(Instruction::Not);
         }
         Ok(())
     }

@@ -1,10 +1,10 @@
 //! Felix's data plane and routes as the Installation states them, and the settings that the operator cannot pass on.
 
 use super::rules::{CANNOT, OVERWRITES};
-use crate::calico::fabric::{Ebpf, KubeProxy, Nftables};
+use crate::calico::dataplane::{Ebpf, KubeProxy, Nftables};
 use crate::calico::felix::{ClusterRoutes, EndpointToHostAction, Felix, Parameter};
+use crate::calico::kinds::installation::{DataPlane, RoutingMode};
 use crate::calico::release::{Feature, Release};
-use crate::calico::resource::installation::{DataPlane, RoutingMode};
 use crate::model::ClusterContext;
 use crate::model::plan::ClusterView;
 

@@ -6,21 +6,21 @@ use super::part::Operator;
 use super::rules::{BACKEND, CANNOT};
 use super::{felix, images, pods, pools};
 use crate::calico::common::capability::OPERATOR;
-use crate::calico::common::order::{OPERATOR_NAMESPACE, Step};
+use crate::calico::common::order::{OPERATOR_NAMESPACE, Slot};
 use crate::calico::common::{LogLevel, Registry};
+use crate::calico::dataplane::Backend;
 use crate::calico::datastore::CalicoApi;
-use crate::calico::fabric::Backend;
+use crate::calico::kinds::Resource;
+use crate::calico::kinds::installation::{
+    Detection, InstallationSpec, Logging, Network, NodeAddress, OPERATOR_API, Plugin, PluginIpam, PluginKind, PluginLog,
+};
+use crate::calico::kinds::values::{LogSeverity, Switch};
 use crate::calico::mtu::PodMtu;
 use crate::calico::pool::{Addressing, HostLocalIpam};
 use crate::calico::program::cni_settings::CniSettings;
 use crate::calico::program::pods::api_server;
 use crate::calico::program::{Autodetection, CniLogFile};
 use crate::calico::release::{Feature, Release};
-use crate::calico::resource::Resource;
-use crate::calico::resource::installation::{
-    Detection, InstallationSpec, Logging, Network, NodeAddress, OPERATOR_API, Plugin, PluginIpam, PluginKind, PluginLog,
-};
-use crate::calico::resource::values::{LogSeverity, Switch};
 use crate::format::kubernetes::Object;
 use crate::model::ClusterContext;
 use crate::model::plan::ClusterView;
@@ -35,7 +35,7 @@ pub(crate) fn add(context: &mut ClusterContext<'_>) {
     context.in_field(field, |context| {
         let spec = installation(context, release, addressing, operator);
         let image_set = images::add(context, release, operator, spec.image_pull_secrets.as_deref());
-        context.add_manifest(Step::OperatorSettings.manifest(endpoint(context.cluster()).into_iter().chain(image_set)));
+        context.add_manifest(Slot::OperatorSettings.manifest(endpoint(context.cluster()).into_iter().chain(image_set)));
 
         let others = [
             // With native CRDs this runs the webhooks that enforce tiers' rights, and no API server.
@@ -46,7 +46,7 @@ pub(crate) fn add(context: &mut ClusterContext<'_>) {
         let others = others.into_iter().filter(|(_, is_wanted)| *is_wanted);
         let others = others.map(|(kind, _)| Object::build(OPERATOR_API, kind, "default", None, json!({ "spec": {} })));
         context.add_manifest(
-            Step::Installation.manifest([Resource::new("default", spec).object()].into_iter().chain(others)),
+            Slot::Installation.manifest([Resource::new("default", spec).object()].into_iter().chain(others)),
         );
     });
 }

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 
 use super::part::Operator;
 use super::rules::{AWAITS_POOLS, IDLE_FAMILY, POOL};
-use crate::calico::common::order::Step;
+use crate::calico::common::order::Slot;
 use crate::calico::datastore::CalicoApi;
+use crate::calico::kinds::installation::{InstalledPool, Network, RoutingMode};
+use crate::calico::kinds::pool::IpPoolSpec;
+use crate::calico::kinds::values::Switch;
+use crate::calico::kinds::{Kind, Resource};
 use crate::calico::pool::{Addressing, HostLocalIpam, Pool, Tunnel};
-use crate::calico::resource::installation::{InstalledPool, Network, RoutingMode};
-use crate::calico::resource::pool::IpPoolSpec;
-use crate::calico::resource::values::Switch;
-use crate::calico::resource::{Kind, Resource};
 use crate::format::kubernetes::Object;
 use crate::model::ClusterContext;
 
@@ -28,7 +28,7 @@ pub(super) fn take(
     let offered = addressing.pools().filter(|pool| !operator.leaves_pools && !pool.is_outside_pod_range());
     let offered: HashSet<_> = offered.map(Pool::name).collect();
     let (mut installed, mut rest) = (Vec::new(), Vec::new());
-    for object in context.objects_of(&Step::Pools.manifest([])) {
+    for object in context.objects_of(&Slot::Pools.manifest([])) {
         let pool = Resource::read(object).and_then(Result::ok).filter(|_| offered.contains(object.name()));
         match pool.and_then(InstalledPool::new) {
             Some(pool) => installed.push(pool),
@@ -41,8 +41,8 @@ pub(super) fn take(
     // Without an API to write through, the operator makes its pools only in a cluster that has none.
     let is_later = |object: &Object| IpPoolSpec::is_kind_of(object) && !installed.is_empty();
     let (later, first): (Vec<_>, Vec<_>) = rest.into_iter().partition(is_later);
-    context.replace_manifest(Step::Pools.manifest(first));
-    context.add_manifest(Step::LaterPools.manifest(later));
+    context.replace_manifest(Slot::Pools.manifest(first));
+    context.add_manifest(Slot::LaterPools.manifest(later));
     installed
 }
 

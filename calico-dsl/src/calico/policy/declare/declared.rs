@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::group::Group;
 use crate::calico::common::capability::{HAS_DATASTORE, HAS_VERSION, needs};
+use crate::calico::kinds::{API_VERSION, drop_unset};
 use crate::calico::release::Feature;
-use crate::calico::resource::{API_VERSION, drop_unset};
 use crate::format::kubernetes::Object;
 use crate::rule::Clause;
 use crate::value::{Label, Name};

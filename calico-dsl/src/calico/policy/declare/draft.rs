@@ -5,7 +5,7 @@ use super::grammar::LabelSelector;
 use super::group::Group;
 use super::rule::Rule;
 use super::tier::Tier;
-use crate::calico::resource::policy::{Direction, PolicySpec, TierSpec};
+use crate::calico::kinds::policy::{Direction, PolicySpec, TierSpec};
 use crate::value::Name;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,7 +48,7 @@ macro_rules! setters {
         /// Its place in its tier, where a lower order is read first. Without one it comes last.
         #[must_use]
         pub fn with_order(mut self, order: impl Into<f64>) -> Self {
-            self.draft.spec.order = $crate::calico::resource::policy::order(order.into());
+            self.draft.spec.order = $crate::calico::kinds::policy::order(order.into());
             self
         }
 
@@ -77,7 +77,7 @@ macro_rules! setters {
         /// selects there. It needs Calico 3.27.
         #[must_use]
         pub fn with_preloading(mut self, is_preloaded: bool) -> Self {
-            let hint = $crate::calico::resource::policy::PerformanceHint::AssumeNeededOnEveryNode;
+            let hint = $crate::calico::kinds::policy::PerformanceHint::AssumeNeededOnEveryNode;
             self.draft.spec.performance_hints = is_preloaded.then(|| vec![hint]);
             self
         }

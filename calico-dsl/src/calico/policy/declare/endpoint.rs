@@ -5,9 +5,9 @@ use std::net::IpAddr;
 
 use super::declared::{CURRENT, Declared, Header};
 use super::grammar::{InterfaceName, PortName};
-use crate::calico::resource::endpoint::{EndpointPort, HostEndpointSpec};
-use crate::calico::resource::policy_rule::Protocol;
-use crate::calico::resource::{Kind, unless_empty};
+use crate::calico::kinds::endpoint::{EndpointPort, HostEndpointSpec};
+use crate::calico::kinds::policy_rule::Protocol;
+use crate::calico::kinds::{Kind, unless_empty};
 use crate::model::{Component, Host, Publisher};
 use crate::rule::Facts;
 use crate::value::{Label, Name};

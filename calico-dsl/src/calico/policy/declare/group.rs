@@ -1,6 +1,6 @@
 //! Addresses that the plan knows, and that rules name through a network set which the plan writes.
 
-use crate::calico::resource::policy_rule::Entity;
+use crate::calico::kinds::policy_rule::Entity;
 use crate::selector;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,12 +2,12 @@
 
 use super::declared::{CURRENT, Declared, Header};
 use super::ports::Ports;
-use crate::calico::resource::kubernetes_policy::{
+use crate::calico::kinds::kubernetes_policy::{
     EgressSpec, IngressSpec, IpBlock, KubernetesPolicySpec, LabelQuery, Operator, PeerSpec, PortEntry, Requirement,
 };
-use crate::calico::resource::policy::Direction;
-use crate::calico::resource::policy_rule::{PortSpec, Protocol};
-use crate::calico::resource::{Kind, unless_empty};
+use crate::calico::kinds::policy::Direction;
+use crate::calico::kinds::policy_rule::{PortSpec, Protocol};
+use crate::calico::kinds::{Kind, unless_empty};
 use crate::model::{Component, Publisher};
 use crate::rule::Facts;
 use crate::value::{Cidr, Label, LabelKey, Name};

@@ -2,8 +2,8 @@
 
 use super::grammar::LabelSelector;
 use super::group::Group;
+use crate::calico::kinds::policy_rule::{Accounts, Entity};
 use crate::calico::pool::{Encapsulation, IpPool};
-use crate::calico::resource::policy_rule::{Accounts, Entity};
 use crate::model::NodeRole;
 use crate::selector;
 use crate::value::{Cidr, Name};

@@ -3,7 +3,7 @@
 use std::ops::{RangeFull, RangeInclusive};
 
 use super::grammar::PortName;
-use crate::calico::resource::policy_rule::PortSpec;
+use crate::calico::kinds::policy_rule::PortSpec;
 
 /// One or more ports: a number, a range, a [`PortName`], an array of one of those, or `..` for all.
 ///

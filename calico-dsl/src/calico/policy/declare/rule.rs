@@ -8,7 +8,7 @@ use super::http::HttpMethod;
 use super::peer::Peer;
 use super::ports::Ports;
 use super::shape::{AnyProtocol, FromService, ToService, WithHttp, WithIcmp, WithNumber, WithPeers, WithPorts};
-use crate::calico::resource::policy_rule::{Action, Entity, Http, HttpPath, Icmp, Protocol, RuleSpec, ServiceName};
+use crate::calico::kinds::policy_rule::{Action, Entity, Http, HttpPath, Icmp, Protocol, RuleSpec, ServiceName};
 use crate::value::{AbsolutePath, Cidr, Family, Name};
 
 /// One rule of a Calico policy: an action for the packets that meet all its conditions.

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::declared::{CURRENT, Header};
-use crate::calico::resource::endpoint::SetSpec;
-use crate::calico::resource::{Kind, unless_empty};
+use crate::calico::kinds::endpoint::SetSpec;
+use crate::calico::kinds::{Kind, unless_empty};
 use crate::model::{Component, Publisher};
 use crate::rule::Facts;
 use crate::value::{Cidr, Label, Name};

@@ -2,9 +2,9 @@
 
 use super::declared::{Declared, Header};
 use crate::calico::common::capability::{HAS_DATASTORE, HAS_VERSION};
+use crate::calico::kinds::Kind;
+use crate::calico::kinds::policy::{self, TierAction, TierSpec};
 use crate::calico::release::{Feature, line};
-use crate::calico::resource::Kind;
-use crate::calico::resource::policy::{self, TierAction, TierSpec};
 use crate::model::{Component, Publisher};
 use crate::rule::{Facts, rules};
 use crate::value::Name;

@@ -3,14 +3,14 @@
 use std::cell::{Cell, RefCell};
 
 use super::ends::Address;
+use super::evaluator::Evaluator;
 use super::ruleset::{Rule, Side, Stage};
-use super::scene::Scene;
 use super::settings::Failsafe;
 use super::subject::Subject;
 use super::trace::{Reason, Role, Site, Step};
 use super::truth::Truth;
-use crate::calico::resource::endpoint::HostEndpointSpec;
-use crate::calico::resource::policy_rule::{Action, Icmp, PortSpec, Protocol};
+use crate::calico::kinds::endpoint::HostEndpointSpec;
+use crate::calico::kinds::policy_rule::{Action, Icmp, PortSpec, Protocol};
 use crate::value::Family;
 
 /// The first and the last port that it may be.
@@ -62,7 +62,7 @@ impl Exits {
 
 /// One evaluation.
 pub(super) struct Walk<'w> {
-    pub scene: &'w Scene<'w>,
+    pub evaluator: &'w Evaluator<'w>,
     /// The port that is asked about.
     pub port: u16,
     /// The last port for which every comparison so far would have had the same result.
@@ -111,7 +111,7 @@ impl Walk<'_> {
 
     fn has_address(&self, side: &Side, address: &Address) -> Truth {
         let is_selected = |at: usize| Truth::any(address.holders.iter().map(|(it, holds)| it.selected[at].min(*holds)));
-        let is_inside = |at: usize| self.scene.ruleset.ranges.all[at].holds(address.range);
+        let is_inside = |at: usize| self.evaluator.ruleset.ranges.all[at].holds(address.range);
         side.selector
             .map_or(Truth::Yes, is_selected)
             .and(|| !side.not_selector.map_or(Truth::No, is_selected))
@@ -169,7 +169,7 @@ impl Walk<'_> {
 
     /// Adds the ways in which a policy's rules may decide, with a Pass as `onward`. Returns whether none may.
     fn rules(&self, policy: usize, applies: Truth, site: Site, packet: &Packet<'_>, exits: &mut Exits) -> bool {
-        let rules = self.scene.ruleset.policies[policy].rules[site.direction as usize].iter().flatten();
+        let rules = self.evaluator.ruleset.policies[policy].rules[site.direction as usize].iter().flatten();
         for rule in rules.filter(|rule| rule.action != Action::Log) {
             let matches = self.matches(rule, packet);
             if matches == Truth::No {
@@ -190,7 +190,7 @@ impl Walk<'_> {
 
     /// The policies of the site's stage and direction.
     pub fn tiers(&self, subject: &Subject, site: Site, packet: &Packet<'_>) -> Exits {
-        let (ruleset, mut exits) = (&self.scene.ruleset, Exits::ONWARD);
+        let (ruleset, mut exits) = (&self.evaluator.ruleset, Exits::ONWARD);
         let tier_of = |entry: &(usize, Truth)| ruleset.policies[entry.0].tier;
         for tier in subject.chain(site.stage, site.direction).chunk_by(|a, b| tier_of(a) == tier_of(b)) {
             // Whether it may be that no policy has applied so far, and that some have and none has decided.
@@ -237,7 +237,7 @@ impl Walk<'_> {
                     }
                     exits.onward = false;
                     // A profile that does not exist denies all.
-                    let Some(profile) = self.scene.ruleset.profile(name) else { break };
+                    let Some(profile) = self.evaluator.ruleset.profile(name) else { break };
                     if !self.rules(profile, Truth::Yes, site, packet, &mut exits) && !exits.onward {
                         return exits.then(|_| Truth::Yes);
                     }

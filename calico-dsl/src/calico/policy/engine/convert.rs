@@ -1,9 +1,9 @@
 //! Turns Kubernetes' NetworkPolicy into Calico's, as `libcalico-go/lib/backend/k8s/conversion` does.
 
-use crate::calico::resource::kubernetes_policy::{KubernetesPolicySpec, LabelQuery, Operator, PeerSpec, PortEntry};
-use crate::calico::resource::policy::{Direction, PolicySpec};
-use crate::calico::resource::policy_rule::{Action, Entity, PortSpec, Protocol, RuleSpec, list};
-use crate::calico::resource::unless_empty;
+use crate::calico::kinds::kubernetes_policy::{KubernetesPolicySpec, LabelQuery, Operator, PeerSpec, PortEntry};
+use crate::calico::kinds::policy::{Direction, PolicySpec};
+use crate::calico::kinds::policy_rule::{Action, Entity, PortSpec, Protocol, RuleSpec, list};
+use crate::calico::kinds::unless_empty;
 use crate::value::{ParseError, Selector};
 
 /// The policy, and for each direction the place in the original of each of its rules.

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
 
+use super::evaluator::Evaluator;
 use super::pools::Pool;
 use super::ranges::hull;
-use super::scene::Scene;
 use super::settings::Settings;
 use super::subject::Subject;
 use super::truth::Truth;
@@ -53,7 +53,7 @@ impl End<'_> {
     }
 }
 
-impl Scene<'_> {
+impl Evaluator<'_> {
     /// An address in the range that belongs to this endpoint, and to no other.
     pub fn address_in(&self, range: Cidr, owner: Option<&Subject>) -> Address {
         let sets = self.sets.iter().map(|(ranges, set)| (set, ranges.holds(range))).filter(|it| it.1 != Truth::No);

@@ -7,8 +7,8 @@ use super::subject::Subject;
 use super::trace::{Reason, Role, Site};
 use super::truth::Truth;
 use super::wiring::Device;
-use crate::calico::resource::policy::Direction::{self, Egress, Ingress};
-use crate::calico::resource::policy_rule::Protocol;
+use crate::calico::kinds::policy::Direction::{self, Egress, Ingress};
+use crate::calico::kinds::policy_rule::Protocol;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Interface<'h> {
@@ -169,7 +169,8 @@ impl<'h> Passage<'h> {
         let (family, settings) = (packet.family(), self.hop.station.settings);
         let is_udp =
             |port| packet.protocol == Protocol::UDP && self.walk.within(packet.ports[1], port, port) == Truth::Yes;
-        let is_used = |device| self.walk.scene.pools.iter().any(|pool| pool.tunnel.is_some_and(|it| it.0 == device));
+        let is_used =
+            |device| self.walk.evaluator.pools.iter().any(|pool| pool.tunnel.is_some_and(|it| it.0 == device));
         match packet.role {
             Role::Carrier(device) => Some(device),
             _ if is_udp(settings.vxlan_port) && is_used(Device::Vxlan(family)) => Some(Device::Vxlan(family)),

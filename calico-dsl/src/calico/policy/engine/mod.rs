@@ -1,22 +1,22 @@
 //! The evaluator: what Felix does with a new connection, given the objects that a cluster holds.
 //!
-//! A [`Stock`](stock::Stock) of objects and the plan's hosts make a [`Scene`](scene::Scene), in which
+//! A [`PolicyObjects`](objects::PolicyObjects) of objects and the plan's hosts make a [`Evaluator`](evaluator::Evaluator), in which
 //! [`judge`](path::judge) takes a connection through the chains of each node on its way.
 
 mod chain;
 mod convert;
 pub(super) mod ends;
+pub(super) mod evaluator;
 mod hop;
 pub(super) mod labels;
 mod node_labels;
+pub(crate) mod objects;
 pub(super) mod path;
 mod pools;
 pub(super) mod population;
 pub(super) mod ranges;
 pub(super) mod ruleset;
-pub(super) mod scene;
 pub(super) mod settings;
-pub(crate) mod stock;
 pub(super) mod subject;
 pub(super) mod trace;
 pub(super) mod truth;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::labels::Labels;
-use super::stock::Stock;
+use super::objects::PolicyObjects;
 use crate::calico::members;
 use crate::model::Host;
 use crate::model::plan::ClusterView;
@@ -20,7 +20,7 @@ const OF_OTHERS: [&str; 6] = [
 
 /// Works out those labels of the nodes that some selector reads.
 pub(super) struct Labeller<'a> {
-    stock: &'a Stock,
+    policy_objects: &'a PolicyObjects,
     planned: Vec<members::Labels<'a>>,
     /// The keys that some node has.
     keys: Vec<String>,
@@ -31,21 +31,22 @@ pub(super) struct Labeller<'a> {
 }
 
 impl<'a> Labeller<'a> {
-    pub fn new(cluster: &'a ClusterView, stock: &'a Stock, keys: BTreeSet<&str>) -> Self {
+    pub fn new(cluster: &'a ClusterView, policy_objects: &'a PolicyObjects, keys: BTreeSet<&str>) -> Self {
         let planned = members::Labels::of_all(cluster);
-        let mut known: Vec<_> = stock.of_kind("Node").flat_map(|node| node.labels.keys().map(String::as_str)).collect();
+        let mut known: Vec<_> =
+            policy_objects.of_kind("Node").flat_map(|node| node.labels.keys().map(String::as_str)).collect();
         let declared: HashSet<_> = planned.iter().flat_map(members::Labels::declared_keys).collect();
         known.extend(members::BUILT_IN_KEYS.iter().chain(&declared));
         known.sort_unstable();
         let is_open = |prefix: &&str| keys.iter().any(|key| key.starts_with(prefix) && !declared.contains(key));
         let open = OF_OTHERS.into_iter().filter(is_open).collect();
         let keys = keys.into_iter().filter(|key| known.binary_search(key).is_ok()).map(str::to_owned).collect();
-        Self { stock, planned, keys, open, last: None }
+        Self { policy_objects, planned, keys, open, last: None }
     }
 
     /// The labels of a node, and whether they differ from those of the one that was asked for before.
     pub fn of(&mut self, at: usize, host: &Host) -> (&Labels, bool) {
-        let (node, planned) = (self.stock.node(host.name().as_str()), self.planned[at]);
+        let (node, planned) = (self.policy_objects.node(host.name().as_str()), self.planned[at]);
         let value = |key: &String| {
             let stored = node.and_then(|node| node.labels.get(key)).map(String::as_str);
             // What an earlier plan or the cluster says of a node is how it is before the roll-out.

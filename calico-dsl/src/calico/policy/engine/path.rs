@@ -4,14 +4,14 @@ use std::cell::Cell;
 
 use super::chain::{Packet, Span, Walk};
 use super::ends::{End, Station};
+use super::evaluator::Evaluator;
 use super::hop::{Hop, Interface};
 use super::ruleset::Stage;
-use super::scene::Scene;
 use super::trace::{Role, Site, Step};
 use super::truth::Truth;
 use super::wiring::Device;
-use crate::calico::resource::policy::Direction;
-use crate::calico::resource::policy_rule::Protocol;
+use crate::calico::kinds::policy::Direction;
+use crate::calico::kinds::policy_rule::Protocol;
 use crate::cidr;
 use crate::value::{Cidr, Family};
 
@@ -42,27 +42,32 @@ pub(crate) struct Judgement {
 }
 
 /// The verdict alone.
-pub(crate) fn judge(scene: &Scene<'_>, flow: Flow<'_>) -> Judgement {
-    run(scene, flow.port, false, |walk| walk.flow(flow))
+pub(crate) fn judge(evaluator: &Evaluator<'_>, flow: Flow<'_>) -> Judgement {
+    run(evaluator, flow.port, false, |walk| walk.flow(flow))
 }
 
 /// The verdict, with what has decided.
-pub(crate) fn explain(scene: &Scene<'_>, flow: Flow<'_>) -> Judgement {
-    run(scene, flow.port, true, |walk| walk.flow(flow))
+pub(crate) fn explain(evaluator: &Evaluator<'_>, flow: Flow<'_>) -> Judgement {
+    run(evaluator, flow.port, true, |walk| walk.flow(flow))
 }
 
 /// Whether a tunnel's own packets get from one node to another.
-pub(crate) fn explain_tunnel(scene: &Scene<'_>, device: Device, from: &Station<'_>, to: &Station<'_>) -> Judgement {
-    run(scene, 0, true, |walk| walk.carrier(device, [from, to], true))
+pub(crate) fn explain_tunnel(
+    evaluator: &Evaluator<'_>,
+    device: Device,
+    from: &Station<'_>,
+    to: &Station<'_>,
+) -> Judgement {
+    run(evaluator, 0, true, |walk| walk.carrier(device, [from, to], true))
 }
 
 /// Whether a node can find its IPv6 neighbours, and be found.
-pub(crate) fn explain_discovery(scene: &Scene<'_>, station: &Station<'_>) -> Judgement {
-    run(scene, 0, true, |walk| walk.discovery(station, Interface::Link { is_far: false }, true))
+pub(crate) fn explain_discovery(evaluator: &Evaluator<'_>, station: &Station<'_>) -> Judgement {
+    run(evaluator, 0, true, |walk| walk.discovery(station, Interface::Link { is_far: false }, true))
 }
 
-fn run(scene: &Scene<'_>, port: u16, is_recorded: bool, work: impl FnOnce(&Walk<'_>) -> Truth) -> Judgement {
-    let walk = Walk { scene, port, until: Cell::new(u16::MAX), steps: is_recorded.then(Default::default) };
+fn run(evaluator: &Evaluator<'_>, port: u16, is_recorded: bool, work: impl FnOnce(&Walk<'_>) -> Truth) -> Judgement {
+    let walk = Walk { evaluator, port, until: Cell::new(u16::MAX), steps: is_recorded.then(Default::default) };
     Judgement { passes: work(&walk), until: walk.until.get(), steps: walk.steps.unwrap_or_default().into_inner() }
 }
 
@@ -122,7 +127,8 @@ impl Walk<'_> {
     fn is_masqueraded(&self, from: &End<'_>, to: &End<'_>) -> Truth {
         let (Some(pool), Some(station)) = (from.pool, &from.station) else { return Truth::No };
         let is_in_pool = || {
-            let pools = self.scene.pools.iter().filter(|pool| !pool.is_vague && pool.range.overlaps(to.address.range));
+            let pools =
+                self.evaluator.pools.iter().filter(|pool| !pool.is_vague && pool.range.overlaps(to.address.range));
             Truth::any(pools.map(|pool| if pool.range.covers(to.address.range) { Truth::Yes } else { Truth::Maybe }))
         };
         let is_exempt = || Truth::from(station.settings.exempts_nodes).min(to.address.is_node);
@@ -136,7 +142,8 @@ impl Walk<'_> {
             device.map_or(Interface::Link { is_far: !is_near }, Interface::Tunnel)
         };
         let nat_address = from.station.as_ref().and_then(|station| station.settings.nat_address);
-        let nat_address = nat_address.filter(|it| Family::of(*it) == packet.family()).map(|it| self.scene.address(it));
+        let nat_address =
+            nat_address.filter(|it| Family::of(*it) == packet.family()).map(|it| self.evaluator.address(it));
         let mut sent = packet;
         if let (Some(station), None, Some(_)) = (&from.station, &from.pod, device) {
             sent.addresses[0] = &station.tunnel;
@@ -224,9 +231,9 @@ impl Walk<'_> {
         if station.wiring.endpoints().next().is_none() {
             return Truth::Yes;
         }
-        let (own, multicast) = (&station.address, &self.scene.address_in(MULTICAST, None));
-        let link_local = &self.scene.address_in(LINK_LOCAL, None);
-        let neighbour = &self.scene.outside(station.subnet.unwrap_or(Cidr::whole(Family::V6))).address;
+        let (own, multicast) = (&station.address, &self.evaluator.address_in(MULTICAST, None));
+        let link_local = &self.evaluator.address_in(LINK_LOCAL, None);
+        let neighbour = &self.evaluator.outside(station.subnet.unwrap_or(Cidr::whole(Family::V6))).address;
         let [solicitation, advertisement] = DISCOVERY;
         let (inward, outward) = ((Some(interface), None), (None, Some(interface)));
         let packets = [

@@ -1,11 +1,11 @@
 //! How each pool's packets leave a node.
 
-use super::stock::{Body, Stock};
+use super::objects::{Body, PolicyObjects};
 use super::truth::Truth;
 use super::wiring::Device;
+use crate::calico::kinds::policy_rule::list;
+use crate::calico::kinds::pool::TunnelMode;
 use crate::calico::pool::{Addressing, Tunnel};
-use crate::calico::resource::policy_rule::list;
-use crate::calico::resource::pool::TunnelMode;
 use crate::model::plan::ClusterView;
 use crate::value::{Cidr, Family};
 
@@ -22,9 +22,9 @@ pub(crate) struct Pool {
 }
 
 /// The pools that are objects, and one for each family whose pools are managed elsewhere.
-pub(super) fn pools(cluster: &ClusterView, stock: &Stock) -> Vec<Pool> {
+pub(super) fn pools(cluster: &ClusterView, policy_objects: &PolicyObjects) -> Vec<Pool> {
     let mut pools = Vec::new();
-    for item in stock.of_kind("IPPool") {
+    for item in policy_objects.of_kind("IPPool") {
         let Body::Pool(pool) = &item.body else { continue };
         let modes = [(Device::Ipip, pool.ipip_mode), (Device::Vxlan(pool.cidr.family()), pool.vxlan_mode)];
         let tunnel = modes.into_iter().find(|(_, mode)| mode.is_some_and(|mode| mode != TunnelMode::Never));

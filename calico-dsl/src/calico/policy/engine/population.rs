@@ -6,18 +6,18 @@ use std::sync::Arc;
 
 use super::labels::{self, ACCOUNT, ACCOUNT_NAME, Labels, Map, NAMESPACE, NAMESPACE_NAMES, ORCHESTRATOR};
 use super::node_labels::Labeller;
+use super::objects::{Author, Body, Item, Pod, PolicyObjects};
 use super::ranges::Ranges;
 use super::ruleset::Table;
 use super::settings::{Configurations, Settings};
-use super::stock::{Author, Body, Item, Pod, Stock};
 use super::subject::{Subject, Subjects, Traits};
 use super::truth::Truth;
 use super::wiring::{Candidate, Wiring};
+use crate::calico::kinds::controllers::{HostEndpointTemplate, HostEndpoints};
+use crate::calico::kinds::endpoint::HostEndpointSpec;
+use crate::calico::kinds::policy_rule::list;
+use crate::calico::kinds::values::Switch;
 use crate::calico::members::Members;
-use crate::calico::resource::controllers::{HostEndpointTemplate, HostEndpoints};
-use crate::calico::resource::endpoint::HostEndpointSpec;
-use crate::calico::resource::policy_rule::list;
-use crate::calico::resource::values::Switch;
 use crate::format::container::{Launcher, LauncherKind};
 use crate::model::Host;
 use crate::model::plan::ClusterView;
@@ -26,22 +26,28 @@ use crate::model::plan::ClusterView;
 const CREATED_BY: (&str, &str) = ("projectcalico.org/created-by", "calico-kube-controllers");
 
 /// The labels of a pod, or with no account those of a namespaced set.
-pub(crate) fn in_namespace(stock: &Stock, own: &Map, namespace: &str, account: Option<&str>) -> Labels {
+pub(crate) fn in_namespace(
+    policy_objects: &PolicyObjects,
+    own: &Map,
+    namespace: &str,
+    account: Option<&str>,
+) -> Labels {
     let mut labels = Labels::of(own.clone());
     labels.set(NAMESPACE, namespace);
     NAMESPACE_NAMES.iter().for_each(|key| labels.set(key, namespace));
-    labels.inherit(labels::OF_NAMESPACE, stock.get("Namespace", "", namespace).map(|it| &it.labels));
+    labels.inherit(labels::OF_NAMESPACE, policy_objects.get("Namespace", "", namespace).map(|it| &it.labels));
     if let Some(account) = account {
         labels.set(ORCHESTRATOR, "k8s");
         [ACCOUNT, ACCOUNT_NAME].iter().for_each(|key| labels.set(key, account));
-        labels.inherit(labels::OF_ACCOUNT, stock.get("ServiceAccount", namespace, account).map(|it| &it.labels));
+        labels
+            .inherit(labels::OF_ACCOUNT, policy_objects.get("ServiceAccount", namespace, account).map(|it| &it.labels));
     }
     labels
 }
 
 pub(super) struct Builder<'a> {
     pub cluster: &'a ClusterView,
-    pub stock: &'a Stock,
+    pub policy_objects: &'a PolicyObjects,
     pub subjects: Subjects<'a>,
     pub holders: HashMap<IpAddr, Vec<Subject>>,
 }
@@ -56,36 +62,40 @@ impl<'a> Builder<'a> {
             let Body::Set(ranges) = &item.body else { return None };
             let labels = match item.key.namespace.as_str() {
                 "" => Labels::of(item.labels.clone()),
-                namespace => in_namespace(self.stock, &item.labels, namespace, None),
+                namespace => in_namespace(self.policy_objects, &item.labels, namespace, None),
             };
             let traits = Traits { ports: Some(Vec::new()), profiles: None };
             Some((ranges.iter().copied().collect(), self.subjects.get(labels, traits)))
         };
-        self.stock.of_kind("GlobalNetworkSet").chain(self.stock.of_kind("NetworkSet")).filter_map(set).collect()
+        self.policy_objects
+            .of_kind("GlobalNetworkSet")
+            .chain(self.policy_objects.of_kind("NetworkSet"))
+            .filter_map(set)
+            .collect()
     }
 
     pub fn pods(&mut self) -> Vec<(Arc<Item>, Subject)> {
-        let stock = self.stock;
+        let policy_objects = self.policy_objects;
         let pod = |item: &Arc<Item>| {
             let Body::Pod(Pod { is_on_host: false, account, addresses, ports, .. }) = &item.body else { return None };
-            let labels = in_namespace(stock, &item.labels, &item.key.namespace, Some(account));
+            let labels = in_namespace(policy_objects, &item.labels, &item.key.namespace, Some(account));
             let subject = self.subjects.get(labels, Traits { ports: Some(ports.clone()), profiles: None });
             self.hold(addresses, &subject);
             Some((item.clone(), subject))
         };
-        stock.of_kind("Pod").filter_map(pod).collect()
+        policy_objects.of_kind("Pod").filter_map(pod).collect()
     }
 
     /// The host endpoints that are objects, by node. Those that kube-controllers made follow from its settings instead.
     fn stated_endpoints(&mut self, knows_controller: bool) -> HashMap<&'a str, Vec<Candidate<'a>>> {
         let mut by_node = HashMap::<_, Vec<_>>::new();
-        for item in self.stock.of_kind("HostEndpoint") {
+        for item in self.policy_objects.of_kind("HostEndpoint") {
             let Body::Endpoint(spec) = &item.body else { continue };
             if knows_controller && item.labels.get(CREATED_BY.0).is_some_and(|value| value == CREATED_BY.1) {
                 continue;
             }
             let mut labels = Labels::of(item.labels.clone());
-            for profile in list(&spec.profiles).iter().filter_map(|name| self.stock.get("Profile", "", name)) {
+            for profile in list(&spec.profiles).iter().filter_map(|name| self.policy_objects.get("Profile", "", name)) {
                 if let Body::Profile(_, inherited) = &profile.body {
                     labels.inherit("", Some(inherited));
                 }
@@ -125,19 +135,20 @@ impl<'a> Builder<'a> {
 
     /// The settings and the wirings that nodes have, and each host's place among the wirings.
     pub fn nodes(&mut self) -> (Vec<Settings>, Vec<Wiring>, Vec<Option<usize>>) {
-        let (cluster, stock, controller) = (self.cluster, self.stock, self.stock.automatic_endpoints());
+        let (cluster, policy_objects, controller) =
+            (self.cluster, self.policy_objects, self.policy_objects.automatic_endpoints());
         let mut stated = self.stated_endpoints(controller.is_some());
         let HostEndpoints { auto_create, create_default_host_endpoint, templates } = controller.unwrap_or_default();
         let is_automatic = auto_create == Some(Switch::Enabled);
         let has_default = is_automatic && create_default_host_endpoint != Some(Switch::Disabled);
         let templates = templates.filter(|_| is_automatic).unwrap_or_default();
-        let configurations = Configurations::new(stock);
+        let configurations = Configurations::new(policy_objects);
 
         let of_templates = templates.iter().filter_map(|template| template.node_selector.as_ref());
         let of_selectors =
             of_templates.chain(configurations.selectors()).flat_map(|it| Vec::from_iter(it.matcher().keys()));
         let of_policies = self.subjects.keys.iter().copied().filter(|_| is_automatic);
-        let mut labeller = Labeller::new(cluster, stock, of_policies.chain(of_selectors).collect());
+        let mut labeller = Labeller::new(cluster, policy_objects, of_policies.chain(of_selectors).collect());
 
         let (mut choices, mut wirings) = (Table::default(), Table::default());
         choices.place(Vec::new());

@@ -7,11 +7,11 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use super::labels::{ACCOUNT, NAMESPACE, OF_ACCOUNT, OF_NAMESPACE};
+use super::objects::{Body, Item, KUBERNETES_POLICY, PolicyObjects};
 use super::ranges::Ranges;
-use super::stock::{Body, Item, KUBERNETES_POLICY, Stock};
+use crate::calico::kinds::policy::{Direction, PolicySpec, TierAction, TierSpec, stated};
+use crate::calico::kinds::policy_rule::{Action, Entity, Icmp, PortSpec, Protocol, RuleSpec, ServiceName, list};
 use crate::calico::release::Feature;
-use crate::calico::resource::policy::{Direction, PolicySpec, TierAction, TierSpec, stated};
-use crate::calico::resource::policy_rule::{Action, Entity, Icmp, PortSpec, Protocol, RuleSpec, ServiceName, list};
 use crate::value::selector::Expression;
 use crate::value::{Cidr, Family, Version};
 
@@ -180,7 +180,7 @@ fn tie_breaker(platform: &Platform, item: &Item, spec: &PolicySpec) -> String {
 }
 
 impl Ruleset {
-    pub fn new(stock: &Stock, platform: &Platform) -> Self {
+    pub fn new(policy_objects: &PolicyObjects, platform: &Platform) -> Self {
         let mut ruleset = Self::default();
         let mut orders: HashMap<&str, _> = TierSpec::BUILT_IN
             .iter()
@@ -188,7 +188,7 @@ impl Ruleset {
             .map(|(name, order, action, _)| (*name, (*order, *action)))
             .collect();
         let (mut policies, mut profiles) = (Vec::new(), Vec::new());
-        for item in stock.items() {
+        for item in policy_objects.items() {
             match &item.body {
                 Body::Tier(TierSpec { order, default_action }) => {
                     let order = order.as_ref().and_then(|it| it.as_f64()).unwrap_or(TierSpec::DEFAULT_ORDER);
@@ -219,9 +219,9 @@ impl Ruleset {
                 (.., Some(true)) => &[Stage::Forward, Stage::Normal],
                 _ => &[Stage::Normal],
             };
-            ruleset.add(stock, platform, item, spec, stages);
+            ruleset.add(policy_objects, platform, item, spec, stages);
         }
-        profiles.into_iter().for_each(|(item, spec)| ruleset.add(stock, platform, item, spec, &[]));
+        profiles.into_iter().for_each(|(item, spec)| ruleset.add(policy_objects, platform, item, spec, &[]));
         ruleset
     }
 
@@ -242,7 +242,7 @@ impl Ruleset {
 
     fn add(
         &mut self,
-        stock: &Stock,
+        policy_objects: &PolicyObjects,
         platform: &Platform,
         item: &Arc<Item>,
         spec: &PolicySpec,
@@ -252,7 +252,7 @@ impl Ruleset {
             let rule = |(at, rule)| {
                 let place =
                     if let Body::Policy(_, Some(places)) = &item.body { places[direction as usize][at] } else { at };
-                self.rule(stock, platform, &item.key.namespace, rule, place)
+                self.rule(policy_objects, platform, &item.key.namespace, rule, place)
             };
             spec.governs(direction).then(|| spec.rules(direction).iter().enumerate().map(rule).collect())
         });
@@ -266,10 +266,17 @@ impl Ruleset {
         });
     }
 
-    fn rule(&mut self, stock: &Stock, platform: &Platform, namespace: &str, spec: &RuleSpec, place: usize) -> Rule {
+    fn rule(
+        &mut self,
+        policy_objects: &PolicyObjects,
+        platform: &Platform,
+        namespace: &str,
+        spec: &RuleSpec,
+        place: usize,
+    ) -> Rule {
         let mut is_vague = false;
         let mut sides = spec.entities().map(|entity| match &entity.services {
-            Some(service) => self.service(stock, platform, service).unwrap_or_else(|| {
+            Some(service) => self.service(policy_objects, platform, service).unwrap_or_else(|| {
                 is_vague = true;
                 Side::default()
             }),
@@ -299,10 +306,10 @@ impl Ruleset {
     }
 
     /// `None` if the Service's endpoints are not known.
-    fn service(&mut self, stock: &Stock, platform: &Platform, service: &ServiceName) -> Option<Side> {
+    fn service(&mut self, policy_objects: &PolicyObjects, platform: &Platform, service: &ServiceName) -> Option<Side> {
         let [namespace, name] = [&service.namespace, &service.name].map(|text| text.as_deref().unwrap_or_default());
         let (dns_namespace, (dns_key, dns_name)) = DNS;
-        let (addresses, ports) = match stock.get("Endpoints", namespace, name).map(|item| &item.body) {
+        let (addresses, ports) = match policy_objects.get("Endpoints", namespace, name).map(|item| &item.body) {
             // Felix watches Services only on the Kubernetes datastore, and fills in no namespace.
             _ if !platform.is_on_kubernetes || namespace.is_empty() => (&[][..], Vec::new()),
             _ if (namespace, name) == (dns_namespace, dns_name) => {

@@ -6,14 +6,14 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::labels::Labels;
+use super::objects::{Body, PolicyObjects};
 use super::ranges::Ranges;
-use super::stock::{Body, Stock};
 use super::truth::Truth;
-use crate::calico::fabric::{Ebpf, KubeProxy};
+use crate::calico::dataplane::{Ebpf, KubeProxy};
 use crate::calico::felix::Parameter;
-use crate::calico::resource::policy::Direction;
-use crate::calico::resource::policy_rule::Protocol;
-use crate::calico::resource::values::LinkAddress;
+use crate::calico::kinds::policy::Direction;
+use crate::calico::kinds::policy_rule::Protocol;
+use crate::calico::kinds::values::LinkAddress;
 use crate::model::Host;
 use crate::model::plan::ClusterView;
 use crate::value::{Family, Selector};
@@ -117,9 +117,9 @@ pub(super) struct Configurations<'a> {
 }
 
 impl<'a> Configurations<'a> {
-    pub fn new(stock: &'a Stock) -> Self {
+    pub fn new(policy_objects: &'a PolicyObjects) -> Self {
         let mut all = Self { default: None, others: Vec::new() };
-        for item in stock.of_kind("FelixConfiguration") {
+        for item in policy_objects.of_kind("FelixConfiguration") {
             let Body::Settings(spec) = &item.body else { continue };
             match item.name.strip_prefix("node.") {
                 _ if item.name == "default" => all.default = Some(spec),

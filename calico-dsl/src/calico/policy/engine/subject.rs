@@ -5,10 +5,10 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::labels::Labels;
+use super::objects::{Author, NamedPort};
 use super::ruleset::{Ruleset, Stage};
-use super::stock::{Author, NamedPort};
 use super::truth::Truth;
-use crate::calico::resource::policy::Direction;
+use crate::calico::kinds::policy::Direction;
 
 /// All that is known of an endpoint beside its labels.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

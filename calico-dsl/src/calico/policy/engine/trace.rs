@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use super::evaluator::Evaluator;
+use super::objects::{Author, Body, Item};
 use super::ruleset::Stage;
-use super::scene::Scene;
-use super::stock::{Author, Body, Item};
 use super::truth::Truth;
 use super::wiring::Device;
-use crate::calico::resource::policy::Direction;
-use crate::calico::resource::policy_rule::Action;
+use crate::calico::kinds::policy::Direction;
+use crate::calico::kinds::policy_rule::Action;
 
 /// Which of a connection's packets is looked at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,25 +74,25 @@ impl Step {
     }
 
     /// The policies that it rests on.
-    pub fn items<'s>(&self, scene: &'s Scene<'_>) -> Vec<&'s Item> {
+    pub fn items<'s>(&self, evaluator: &'s Evaluator<'_>) -> Vec<&'s Item> {
         let places = match &self.reason {
             Reason::Rule { policy, .. } => std::slice::from_ref(policy),
             Reason::EndOfTier(policies) => policies,
             _ => &[],
         };
-        places.iter().map(|at| &*scene.ruleset.policies[*at].item).collect()
+        places.iter().map(|at| &*evaluator.ruleset.policies[*at].item).collect()
     }
 
     /// Of those who have a share in it, a typed part before a raw object before the cluster.
-    pub fn author(&self, scene: &Scene<'_>) -> Author {
+    pub fn author(&self, evaluator: &Evaluator<'_>) -> Author {
         let own = if let Reason::NoProfile(author) = self.reason { author } else { Author::Cluster };
-        self.items(scene).iter().map(|item| item.author).fold(own, Author::min)
+        self.items(evaluator).iter().map(|item| item.author).fold(own, Author::min)
     }
 
     /// One sentence. `pod` names the pod at this end, if there is one.
-    pub fn describe(&self, scene: &Scene<'_>, pod: &str) -> String {
+    pub fn describe(&self, evaluator: &Evaluator<'_>, pod: &str) -> String {
         let Site { node, is_pod, stage, direction, role, .. } = self.site;
-        let node = scene.cluster.host(node).name().as_str();
+        let node = evaluator.cluster.host(node).name().as_str();
         let kind = match stage {
             Stage::Untracked => "untracked ",
             Stage::BeforeDnat => "pre-DNAT ",
@@ -109,12 +109,12 @@ impl Step {
             "{kind}{} of {}{packet}: {}",
             direction.as_str(),
             if is_pod { pod } else { node },
-            self.outcome(scene, node)
+            self.outcome(evaluator, node)
         )
     }
 
-    fn outcome(&self, scene: &Scene<'_>, node: &str) -> String {
-        let (is, items) = (if self.is_certain { "" } else { "may be " }, self.items(scene));
+    fn outcome(&self, evaluator: &Evaluator<'_>, node: &str) -> String {
+        let (is, items) = (if self.is_certain { "" } else { "may be " }, self.items(evaluator));
         match &self.reason {
             Reason::Rule { .. } if items[0].body == Body::Unreadable => {
                 format!("may be decided by the {}, which cannot be evaluated", items[0].key)
@@ -129,7 +129,7 @@ impl Step {
             }
             Reason::EndOfTier(policies) => {
                 const MOST_NAMED: usize = 3;
-                let tier = &scene.ruleset.tiers[scene.ruleset.policies[policies[0]].tier].name;
+                let tier = &evaluator.ruleset.tiers[evaluator.ruleset.policies[policies[0]].tier].name;
                 let mut names: Vec<_> = items.iter().take(MOST_NAMED).map(|item| format!("the {}", item.key)).collect();
                 names.extend((items.len() > MOST_NAMED).then(|| format!("{} more", items.len() - MOST_NAMED)));
                 format!("{is}denied at the end of the tier `{tier}`, where no rule of {} matches", names.join(" or "))
@@ -137,8 +137,12 @@ impl Step {
             Reason::NoProfile(_) => {
                 let is_here =
                     |item: &&Arc<Item>| matches!(&item.body, Body::Endpoint(it) if it.node.as_deref() == Some(node));
-                let names: Vec<_> =
-                    scene.stock.of_kind("HostEndpoint").filter(is_here).map(|it| it.key.to_string()).collect();
+                let names: Vec<_> = evaluator
+                    .policy_objects
+                    .of_kind("HostEndpoint")
+                    .filter(is_here)
+                    .map(|it| it.key.to_string())
+                    .collect();
                 format!("{is}denied, since no policy decides and no profile of the {} allows it", names.join(" or "))
             }
             Reason::Failsafe => format!("{is}allowed as one of Felix's failsafe ports"),

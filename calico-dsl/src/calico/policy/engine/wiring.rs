@@ -54,7 +54,7 @@ pub(crate) struct Wiring {
     pub all: Option<Subject>,
     /// The automatic endpoint, which stands for all the node's addresses even where another has its interfaces.
     pub automatic: Option<Subject>,
-    /// A place in the scene's settings.
+    /// A place in the evaluator's settings.
     pub settings: usize,
     /// Whether the host's own FORWARD chain may drop what Felix does not accept, as it does under Docker.
     pub may_drop_forwarded: bool,

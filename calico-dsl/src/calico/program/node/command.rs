@@ -1,6 +1,6 @@
 //! The commands that run inside calico-node's container, which differ between releases.
 
-use crate::calico::fabric::Backend;
+use crate::calico::dataplane::Backend;
 use crate::calico::release::{Feature, Release};
 use crate::path;
 use crate::value::AbsolutePath;

@@ -3,8 +3,8 @@
 use super::autodetection::Autodetection;
 use crate::calico::common::LogLevel;
 use crate::calico::common::claims::{Port, ReplacesImage};
+use crate::calico::dataplane::Backend;
 use crate::calico::datastore::{Datastore, DatastoreAccess};
-use crate::calico::fabric::Backend;
 use crate::calico::felix;
 use crate::calico::pool::{self, Addressing, HostLocalIpam};
 use crate::calico::release::{CalicoImage, Feature, Release};

@@ -6,17 +6,17 @@ use std::collections::BTreeMap;
 
 use super::description::NodeSettings;
 use crate::calico::common::claims::{AwaitsPolicy, UsesOperator};
-use crate::calico::common::order::Step;
+use crate::calico::common::order::Slot;
+use crate::calico::dataplane::{Ebpf, KubeProxy, Nftables, WireGuard};
 use crate::calico::datastore::CalicoApi;
-use crate::calico::fabric::{Ebpf, KubeProxy, Nftables, WireGuard};
 use crate::calico::felix::{self, EndpointToHostAction, Felix, FelixSpec, NftablesMode, Parameter, Setting};
+use crate::calico::kinds::Resource;
 use crate::calico::members::Runner;
 use crate::calico::mtu::PodMtu;
 use crate::calico::policy::allowing::Failsafes;
 use crate::calico::pool::{Addressing, Tunnel};
 use crate::calico::program::typha::Typha;
 use crate::calico::release::{Feature, Release};
-use crate::calico::resource::Resource;
 use crate::model::ClusterContext;
 use crate::model::plan::ClusterView;
 use crate::rule::rules;
@@ -221,6 +221,6 @@ pub(crate) fn add_resource(context: &mut ClusterContext<'_>) {
     let is_synced = context.get::<UsesOperator>().is_some() && CalicoApi::of(context.cluster()) != CalicoApi::Calicoctl;
     if is_synced || !settings.is_empty() {
         let resource = Resource::new("default", FelixSpec { settings, node_selector: None });
-        context.add_manifest(Step::Felix.manifest([resource.object()]));
+        context.add_manifest(Slot::Felix.manifest([resource.object()]));
     }
 }

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::calico::common::order::{OPERATOR_NAMESPACE, privileged_namespace};
+use crate::calico::kinds::installation::OPERATOR_API;
 use crate::calico::release::Feature;
-use crate::calico::resource::installation::OPERATOR_API;
 use crate::calico::{ENDPOINT, Release};
 use crate::format::kubernetes::Object;
 use crate::format::{Data, merge};

@@ -4,21 +4,21 @@ use std::collections::HashMap;
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use super::objects::{Body, Item, Pod, PolicyObjects};
 use super::pools::{Pool, pools};
 use super::population::Builder;
 use super::ranges::{Partition, Ranges};
 use super::ruleset::{Platform, Ruleset, Table};
 use super::settings::Settings;
-use super::stock::{Body, Item, Pod, Stock};
 use super::subject::{Subject, Subjects};
 use super::wiring::Wiring;
 use crate::model::Host;
 use crate::model::plan::ClusterView;
 use crate::value::{Cidr, Family};
 
-pub(crate) struct Scene<'a> {
+pub(crate) struct Evaluator<'a> {
     pub cluster: &'a ClusterView,
-    pub stock: Stock,
+    pub policy_objects: PolicyObjects,
     pub ruleset: Ruleset,
     pub settings: Vec<Settings>,
     pub pools: Vec<Pool>,
@@ -37,14 +37,18 @@ pub(crate) struct Scene<'a> {
     by_address: Vec<(IpAddr, usize)>,
 }
 
-impl<'a> Scene<'a> {
-    pub fn new(cluster: &'a ClusterView, platform: &Platform, stock: Stock) -> Self {
-        let ruleset = Ruleset::new(&stock, platform);
-        let mut builder =
-            Builder { cluster, stock: &stock, subjects: Subjects::new(&ruleset), holders: HashMap::new() };
+impl<'a> Evaluator<'a> {
+    pub fn new(cluster: &'a ClusterView, platform: &Platform, policy_objects: PolicyObjects) -> Self {
+        let ruleset = Ruleset::new(&policy_objects, platform);
+        let mut builder = Builder {
+            cluster,
+            policy_objects: &policy_objects,
+            subjects: Subjects::new(&ruleset),
+            holders: HashMap::new(),
+        };
         let (sets, pods) = (builder.sets(), builder.pods());
         let (settings, wirings, nodes) = builder.nodes();
-        let (holders, pools) = (builder.holders, pools(cluster, &stock));
+        let (holders, pools) = (builder.holders, pools(cluster, &policy_objects));
 
         let of_pools: Vec<Ranges> = pools.iter().map(|pool| [pool.range].into_iter().collect()).collect();
         let failsafes = settings.iter().flat_map(|it| it.failsafes.iter().flatten()).flat_map(|it| &it.peers);
@@ -54,9 +58,9 @@ impl<'a> Scene<'a> {
         let mut by_address: Vec<_> = hosts.flat_map(|(at, host)| host.addresses().map(move |it| (it, at))).collect();
         by_address.sort_unstable();
         let classes = Vec::new();
-        let scene = Self {
+        let evaluator = Self {
             cluster,
-            stock,
+            policy_objects,
             ruleset,
             settings,
             pools,
@@ -69,7 +73,7 @@ impl<'a> Scene<'a> {
             partition,
             by_address,
         };
-        Self { classes: scene.classify(), ..scene }
+        Self { classes: evaluator.classify(), ..evaluator }
     }
 
     fn classify(&self) -> Vec<usize> {
@@ -94,7 +98,7 @@ impl<'a> Scene<'a> {
 
     /// The addresses that a dump shows on the host's tunnels.
     pub fn tunnel_addresses(&self, host: &Host) -> &[IpAddr] {
-        let node = self.stock.node(host.name().as_str());
+        let node = self.policy_objects.node(host.name().as_str());
         if let Some(Body::Node(addresses)) = node.map(|node| &node.body) { addresses } else { &[] }
     }
 

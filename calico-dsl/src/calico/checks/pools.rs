@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::calico::common::claims::{InstallsPlugin, RegistersLabels, RunsController, RunsNodePods};
+use crate::calico::dataplane::Backend;
 use crate::calico::datastore::Datastore;
-use crate::calico::fabric::Backend;
+use crate::calico::kinds::pool::AllowedUse;
 use crate::calico::members::{Groups, Members};
 use crate::calico::pool::{Addressing, HostLocalIpam, NoDefaultPools, Pool, Tunnel};
-use crate::calico::resource::pool::AllowedUse;
 use crate::model::ClusterContext;
 use crate::model::pass::Claim;
 use crate::rule::{nearest, rules};

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use crate::calico::common::claims::{RunsNodePods, RunsNodeUnit};
-use crate::calico::fabric::{ApiServer, Ebpf, KubeProxy, Nftables, WireGuard};
+use crate::calico::dataplane::{ApiServer, Ebpf, KubeProxy, Nftables, WireGuard};
 use crate::calico::felix::{self, Felix, Parameter};
 use crate::calico::members::Members;
 use crate::calico::pool::ClusterNetwork;

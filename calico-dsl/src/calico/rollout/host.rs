@@ -15,7 +15,7 @@ use crate::{path, unit};
 pub(crate) const NODE_UNIT: UnitName = unit!("calico-node.service");
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Duties {
+pub(crate) struct HostRequirements {
     pub is_node: bool,
     pub is_reflector: bool,
     /// Whether it is known to have no kubelet.
@@ -29,7 +29,7 @@ pub(crate) struct Duties {
     pub installed_by_pods: Vec<AbsolutePath>,
 }
 
-impl Duties {
+impl HostRequirements {
     /// For each host, in the plan's order.
     pub fn per_host(cluster: &ClusterView) -> Vec<Self> {
         let mut memberships = vec![None; cluster.hosts().len()];

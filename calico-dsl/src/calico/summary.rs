@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::calico::dataplane::Backend;
 use crate::calico::datastore::Datastore;
-use crate::calico::fabric::Backend;
 use crate::calico::members::Members;
 use crate::calico::mtu::PodMtu;
 use crate::calico::pool::{Addressing, Tunnel};

@@ -11,12 +11,12 @@ use serde_json::Value;
 
 use super::convert;
 use super::labels::Map;
-use crate::calico::resource::controllers::HostEndpoints;
-use crate::calico::resource::endpoint::{HostEndpointSpec, SetSpec};
-use crate::calico::resource::kubernetes_policy::KubernetesPolicySpec;
-use crate::calico::resource::policy::{Direction, PolicySpec, TierSpec};
-use crate::calico::resource::policy_rule::{Protocol, RuleSpec, list};
-use crate::calico::resource::pool::TunnelMode;
+use crate::calico::kinds::controllers::HostEndpoints;
+use crate::calico::kinds::endpoint::{HostEndpointSpec, SetSpec};
+use crate::calico::kinds::kubernetes_policy::KubernetesPolicySpec;
+use crate::calico::kinds::policy::{Direction, PolicySpec, TierSpec};
+use crate::calico::kinds::policy_rule::{Protocol, RuleSpec, list};
+use crate::calico::kinds::pool::TunnelMode;
 use crate::format::kubernetes::Object;
 use crate::format::merge;
 use crate::value::Cidr;
@@ -301,13 +301,13 @@ impl Item {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Stock(
+pub(crate) struct PolicyObjects(
     BTreeMap<Key, Arc<Item>>,
     /// Whether it has ever held a Node. Most have none, and each host would look for its own.
     bool,
 );
 
-impl Stock {
+impl PolicyObjects {
     /// Puts the object in the place of any with its name. Of an object that others write too, their fields stay.
     pub fn add(&mut self, object: &Object, author: Author) {
         let Some(mut item) = Item::read(object, author) else { return };

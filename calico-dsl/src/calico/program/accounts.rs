@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::calico::common::claims::{InstallsPlugin, ReadsSecret, RunsNodePods, RunsNodeUnit, UsesOperator};
-use crate::calico::common::order::{NAMESPACE, OPERATED_NAMESPACE, Step, node_namespace, privileged_namespace};
+use crate::calico::common::order::{NAMESPACE, OPERATED_NAMESPACE, Slot, node_namespace, privileged_namespace};
 use crate::calico::datastore::Datastore;
-use crate::calico::program::Typha;
+use crate::calico::program::typha::Typha;
 use crate::calico::release::{Feature, Release, grants};
 use crate::format::kubernetes::Object;
 use crate::format::kubernetes::rbac::{self, Grant};
@@ -23,8 +23,8 @@ pub(crate) fn add_accounts(context: &mut ClusterContext<'_>) {
         // The operator grants all else, and makes its namespace only after this is applied.
         let objects = password_rights(cluster);
         let namespace = (!objects.is_empty()).then(|| privileged_namespace(&OPERATED_NAMESPACE));
-        context.add_manifest(Step::Namespace.manifest(namespace));
-        return context.add_manifest(Step::NodeAccess.manifest(objects));
+        context.add_manifest(Slot::Namespace.manifest(namespace));
+        return context.add_manifest(Slot::NodeAccess.manifest(objects));
     }
     let is_on_kubernetes = cluster.get().is_some_and(Datastore::is_kubernetes);
     let (has_pods, has_typha) = (cluster.get::<RunsNodePods>().is_some(), cluster.get::<Typha>().is_some());
@@ -43,12 +43,12 @@ pub(crate) fn add_accounts(context: &mut ClusterContext<'_>) {
             let tiers = [Grant::new(&["projectcalico.org"], &["tiers"], &["get"])];
             objects.extend(rbac::user("calico-tier-getter", "system:kube-controller-manager", &tiers, kubernetes));
         }
-        context.add_manifest(Step::NodeAccess.manifest(objects));
+        context.add_manifest(Slot::NodeAccess.manifest(objects));
     }
     if has_plugin && release.has(Feature::CNI_ACCOUNT) {
         let objects =
             rbac::account("calico-cni-plugin", &NAMESPACE, &grants::plugin(release, is_on_kubernetes), kubernetes);
-        context.add_manifest(Step::PluginAccess.manifest(objects));
+        context.add_manifest(Slot::PluginAccess.manifest(objects));
     }
 }
 

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::{Map, Value};
 
-use super::schema::{SCHEMAS, Schema, UNTYPED_KINDS, check_release};
-use crate::calico::common::order::Step;
+use crate::calico::common::order::Slot;
+use crate::calico::kinds::API_VERSION;
 use crate::calico::policy::Declared;
 use crate::calico::raw::merged;
 use crate::calico::release::line::NEWEST;
 use crate::calico::release::{Feature, Release};
-use crate::calico::resource::API_VERSION;
+use crate::calico::schema::{SCHEMAS, Schema, UNTYPED_KINDS, check_release};
 use crate::format::kubernetes::Object;
 use crate::model::pass::Claim;
 use crate::model::{ClusterContext, Manifest};
@@ -47,16 +47,16 @@ rules! {
 /// Runs after the passes that add typed resources.
 pub(crate) fn adopt(context: &mut ClusterContext<'_>) {
     let Some(release) = context.get::<Release>().filter(|release| release.has(Feature::V3_API)) else { return };
-    let (mut steps, mut seen) = (BTreeMap::new(), HashSet::new());
+    let (mut slots, mut seen) = (BTreeMap::new(), HashSet::new());
     for manifest in context.own_manifests().to_vec() {
         let mut kept = Vec::new();
         context.in_field(manifest.field, |context| {
             for object in manifest.objects() {
                 let schema = Schema::for_object(object);
                 // The second of two with one name stays where it is, and is reported as a clash.
-                let is_first = |_: &Step| seen.insert((object.kind().to_owned(), object.name().to_owned()));
-                let whole = match schema.and_then(|schema| schema.step).filter(is_first) {
-                    Some(step) => steps.entry(step).or_insert_with(|| Adopter::new(context, step)).add(context, object),
+                let is_first = |_: &Slot| seen.insert((object.kind().to_owned(), object.name().to_owned()));
+                let whole = match schema.and_then(|schema| schema.slot).filter(is_first) {
+                    Some(slot) => slots.entry(slot).or_insert_with(|| Adopter::new(context, slot)).add(context, object),
                     None => {
                         kept.push(object.clone());
                         object
@@ -67,7 +67,7 @@ pub(crate) fn adopt(context: &mut ClusterContext<'_>) {
         });
         context.replace_manifest(manifest.with_objects(kept));
     }
-    steps.into_iter().for_each(|(step, adopter)| context.replace_manifest(adopter.finish(step)));
+    slots.into_iter().for_each(|(slot, adopter)| context.replace_manifest(adopter.finish(slot)));
 }
 
 /// Reports the fields of typed policies that the release lacks.
@@ -85,8 +85,8 @@ struct Adopter {
 }
 
 impl Adopter {
-    fn new(context: &ClusterContext<'_>, step: Step) -> Self {
-        let objects = context.objects_of(&step.manifest([])).to_vec();
+    fn new(context: &ClusterContext<'_>, slot: Slot) -> Self {
+        let objects = context.objects_of(&slot.manifest([])).to_vec();
         let typed = objects.iter().zip(0..).map(|(it, at)| ((it.kind().to_owned(), it.name().to_owned()), at));
         Self { typed: typed.collect(), objects }
     }
@@ -103,13 +103,13 @@ impl Adopter {
         &self.objects[at]
     }
 
-    fn finish(mut self, step: Step) -> Manifest {
+    fn finish(mut self, slot: Slot) -> Manifest {
         // A pool is disabled only once its successor is there.
         self.objects.sort_by_cached_key(|object| {
             let is_disabled = object.data().get("/spec/disabled") == Some(true);
             (SCHEMAS.iter().position(|schema| schema.kind == object.kind()), is_disabled)
         });
-        step.manifest(self.objects)
+        slot.manifest(self.objects)
     }
 }
 

@@ -94,7 +94,7 @@ pub(super) enum Difference {
     Blocked(usize),
 }
 
-/// What one or more surveys found.
+/// What one or more comparisons found.
 #[derive(Default)]
 pub(in crate::output) struct Found {
     pub(super) differences: Vec<(String, Difference)>,
@@ -109,7 +109,7 @@ impl Found {
 }
 
 /// One thread's share of the planned files.
-pub(in crate::output) struct Survey<'a> {
+pub(in crate::output) struct Comparison<'a> {
     cursor: Cursor<'a>,
     stage: Option<&'a Stage>,
     /// The directory that was staged last, with a closing `/`.
@@ -118,7 +118,7 @@ pub(in crate::output) struct Survey<'a> {
     found: Found,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Comparison<'a> {
     pub(super) fn new(root: &'a Path, stage: Option<&'a Stage>) -> Self {
         Self { cursor: Cursor::new(root), stage, staged: String::new(), buffer: Vec::new(), found: Found::default() }
     }

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::net::IpAddr;
 
 use crate::calico::common::claims::{InstallsPlugin, RegistersLabels};
-use crate::calico::fabric::{Backend, Ebpf};
+use crate::calico::dataplane::{Backend, Ebpf};
 use crate::calico::install::SelfHosted;
 use crate::calico::members::{Groups, Members, Membership};
 use crate::calico::pool::Addressing;
 use crate::calico::program::node::{CalicoNode, NodeSettings};
+use crate::calico::program::node_resources::PREFIX_UNKNOWN;
 use crate::calico::release::{Feature, Release};
 use crate::model::pass::Claim;
 use crate::model::{ClusterContext, Host};
@@ -41,12 +42,6 @@ rules! {
         "give each host with a unit a different `Host::with_router_id`, and none to a host of the DaemonSet; from \
          Calico 3.7 a host without an IPv4 address or an id gets a hash of its name",
         "`confd/etc/calico/confd/templates/bird6.cfg.template`, and RFC 6286",
-    );
-    PREFIX_UNKNOWN = warning(
-        "subnet-unknown",
-        "these hosts' subnets are not known, so a cross-subnet pool tunnels all their traffic",
-        "state each host's network with `Host::with_subnet`",
-        "calico-node looks up a bare address's prefix on its interface only from Calico 3.18, and only for IPv4",
     );
     RESERVED_ADDRESS = warning(
         "host-address-reserved",

@@ -1,6 +1,6 @@
 //! kube-proxy's mode, and whether Felix's data plane suits it.
 
-use super::dataplane::{Ebpf, Nftables};
+use super::modes::{Ebpf, Nftables};
 use crate::calico::common::capability::{HAS_DATASTORE, HAS_VERSION, only};
 use crate::calico::felix::{Parameter, Setting};
 use crate::calico::release::{Feature, Release};

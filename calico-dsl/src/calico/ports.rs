@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::calico::bgp::Routing;
 use crate::calico::common::claims::{Port, RegistersLabels};
-use crate::calico::fabric::{ApiServer, Backend, Ebpf, WireGuard};
+use crate::calico::dataplane::{ApiServer, Backend, Ebpf, WireGuard};
 use crate::calico::felix::{Felix, Parameter};
 use crate::calico::pool::{Addressing, Tunnel};
 use crate::model::Plan;

@@ -3,8 +3,8 @@
 use std::any::Any;
 
 use crate::calico::common::capability::{BACKEND, DATASTORE};
+use crate::calico::dataplane::Backend;
 use crate::calico::datastore::Datastore;
-use crate::calico::fabric::Backend;
 use crate::model::ClusterContext;
 use crate::rule::{Capability, Rule, rules};
 

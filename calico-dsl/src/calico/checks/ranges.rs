@@ -3,11 +3,11 @@
 use std::net::IpAddr;
 
 use crate::calico::common::claims::UsesAddress;
-use crate::calico::fabric::ApiServer;
+use crate::calico::dataplane::ApiServer;
+use crate::calico::kinds::bgp::{BgpConfigurationSpec, BgpPeerSpec};
+use crate::calico::kinds::{Kind, Resource};
 use crate::calico::pool::Addressing;
 use crate::calico::pool::overlap::HOLDS_ADDRESS;
-use crate::calico::resource::bgp::{BgpConfigurationSpec, BgpPeerSpec};
-use crate::calico::resource::{Kind, Resource};
 use crate::model::ClusterContext;
 use crate::rule::rules;
 

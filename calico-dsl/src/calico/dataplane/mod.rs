@@ -2,10 +2,10 @@
 
 mod api_server;
 pub(crate) mod backend;
-pub(crate) mod dataplane;
 pub(crate) mod kube_proxy;
+pub(crate) mod modes;
 
 pub use api_server::ApiServer;
 pub use backend::{Backend, GoBgp, PolicyOnly, VxlanBackend};
-pub use dataplane::{Ebpf, Nftables, WireGuard};
 pub use kube_proxy::KubeProxy;
+pub use modes::{Ebpf, Nftables, WireGuard};

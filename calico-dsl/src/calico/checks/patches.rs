@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::objects;
-use super::schema::Schema;
 use crate::calico::release::Release;
+use crate::calico::schema::Schema;
 use crate::format::kubernetes::Object;
 use crate::model::ClusterContext;
 use crate::rule::rules;

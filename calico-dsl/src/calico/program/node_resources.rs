@@ -2,20 +2,29 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::controller_settings::syncs_labels;
-use super::nodes::PREFIX_UNKNOWN;
+use super::controller_configuration::syncs_labels;
 use crate::calico::common::claims::{CopiesFromKubernetes, PlacesPods, ReflectsRoutes, RunsNodePods, RunsNodeUnit};
-use crate::calico::common::order::Step;
+use crate::calico::common::order::Slot;
 use crate::calico::datastore::Datastore;
+use crate::calico::kinds::node::{KubernetesNode, NodeBgp, NodeSpec, OrchestratorReference};
+use crate::calico::kinds::values::LinkAddress;
+use crate::calico::kinds::{Metadata, Resource, unless_empty};
 use crate::calico::members::{Labels, Members, Membership, REFLECTOR_LABEL, selected_keys};
 use crate::calico::pool::{Addressing, Pool};
 use crate::calico::release::{Feature, Release};
-use crate::calico::resource::node::{KubernetesNode, NodeBgp, NodeSpec, OrchestratorReference};
-use crate::calico::resource::values::LinkAddress;
-use crate::calico::resource::{Metadata, Resource, unless_empty};
 use crate::model::plan::ClusterView;
 use crate::model::{ClusterContext, Host};
+use crate::rule::rules;
 use crate::value::Family;
+
+rules! {
+    PREFIX_UNKNOWN = warning(
+        "subnet-unknown",
+        "these hosts' subnets are not known, so a cross-subnet pool tunnels all their traffic",
+        "state each host's network with `Host::with_subnet`",
+        "calico-node looks up a bare address's prefix on its interface only from Calico 3.18, and only for IPv4",
+    );
+}
 
 /// The keys of the labels that resources select nodes by, and that pods are placed by.
 fn read_keys(cluster: &ClusterView) -> BTreeSet<&str> {
@@ -77,9 +86,9 @@ pub(crate) fn add(context: &mut ClusterContext<'_>) {
     if addressing.pools().any(Pool::is_cross_subnet) {
         context.report_hosts(bare, &PREFIX_UNKNOWN, "their `Node` resource can replace what calico-node found");
     }
-    context.add_manifest(Step::OutsideNodes.manifest(outside));
-    context.add_manifest(Step::NodeResources.manifest(objects));
-    context.add_manifest(Step::NodeLabels.manifest(labelled));
+    context.add_manifest(Slot::OutsideNodes.manifest(outside));
+    context.add_manifest(Slot::NodeResources.manifest(objects));
+    context.add_manifest(Slot::NodeLabels.manifest(labelled));
 }
 
 /// On the Kubernetes datastore, Calico's node is the Kubernetes Node, and kubectl merges these into it.

@@ -2,20 +2,20 @@
 
 use serde_json::{Value, json};
 
-use crate::calico::common::order::Step;
+use crate::calico::common::order::Slot;
 use crate::calico::felix::FelixSpec;
+use crate::calico::kinds::bgp::{BgpConfigurationSpec, BgpPeerSpec};
+use crate::calico::kinds::controllers::ControllersSpec;
+use crate::calico::kinds::endpoint::{HostEndpointSpec, SetSpec};
+pub use crate::calico::kinds::fields;
+use crate::calico::kinds::filter::BgpFilterSpec;
+use crate::calico::kinds::ipam::{IpReservationSpec, IpamSpec};
+use crate::calico::kinds::kubernetes_policy::KubernetesPolicySpec;
+use crate::calico::kinds::node::NodeSpec;
+use crate::calico::kinds::policy::{GlobalSpec, NamespacedSpec, PolicySpec, StagedSpec, TierSpec};
+use crate::calico::kinds::pool::IpPoolSpec;
+use crate::calico::kinds::{API_VERSION, Kind, Resource, Unreadable};
 use crate::calico::release::{Feature, Release};
-use crate::calico::resource::bgp::{BgpConfigurationSpec, BgpPeerSpec};
-use crate::calico::resource::controllers::ControllersSpec;
-use crate::calico::resource::endpoint::{HostEndpointSpec, SetSpec};
-pub use crate::calico::resource::fields;
-use crate::calico::resource::filter::BgpFilterSpec;
-use crate::calico::resource::ipam::{IpReservationSpec, IpamSpec};
-use crate::calico::resource::kubernetes_policy::KubernetesPolicySpec;
-use crate::calico::resource::node::NodeSpec;
-use crate::calico::resource::policy::{GlobalSpec, NamespacedSpec, PolicySpec, StagedSpec, TierSpec};
-use crate::calico::resource::pool::IpPoolSpec;
-use crate::calico::resource::{API_VERSION, Kind, Resource, Unreadable};
 use crate::format::kubernetes::Object;
 use crate::model::ClusterContext;
 use crate::value::Version;
@@ -28,21 +28,21 @@ pub struct Schema {
     /// The `spec` of an object of this kind, read into the struct and written again. What is unset comes out as null.
     pub reread: fn(&Object) -> Option<Result<Value, Unreadable>>,
     releases_with: fn(&str) -> Option<Feature>,
-    pub(super) releases: Feature,
+    pub(crate) releases: Feature,
     /// The manifest that raw objects of this kind move into. With none they stay in the user's own.
-    pub(crate) step: Option<Step>,
+    pub(crate) slot: Option<Slot>,
 }
 
 /// All typed kinds. Those of one manifest are in the order in which they are applied.
 pub const SCHEMAS: &[Schema] = &[
-    Schema::of::<IpamSpec>(Some(Step::Ipam)),
-    Schema::of::<IpReservationSpec>(Some(Step::Pools)),
-    Schema::of::<IpPoolSpec>(Some(Step::Pools)),
-    Schema::of::<FelixSpec>(Some(Step::Felix)),
-    Schema::of::<BgpFilterSpec>(Some(Step::Bgp)),
-    Schema::of::<BgpPeerSpec>(Some(Step::Bgp)),
-    Schema::of::<BgpConfigurationSpec>(Some(Step::Bgp)),
-    Schema::of::<ControllersSpec>(Some(Step::ControllerSettings)),
+    Schema::of::<IpamSpec>(Some(Slot::Ipam)),
+    Schema::of::<IpReservationSpec>(Some(Slot::Pools)),
+    Schema::of::<IpPoolSpec>(Some(Slot::Pools)),
+    Schema::of::<FelixSpec>(Some(Slot::Felix)),
+    Schema::of::<BgpFilterSpec>(Some(Slot::Bgp)),
+    Schema::of::<BgpPeerSpec>(Some(Slot::Bgp)),
+    Schema::of::<BgpConfigurationSpec>(Some(Slot::Bgp)),
+    Schema::of::<ControllersSpec>(Some(Slot::ControllerSettings)),
     // A Node is amended only once it has registered, and the roll-out joins the user's fields to ours.
     Schema::of::<NodeSpec>(None),
     // These go where `policy/order.rs` puts them, and are not merged, since the order of rules matters.
@@ -58,20 +58,20 @@ pub const SCHEMAS: &[Schema] = &[
 ];
 
 /// The other kinds that calicoctl applies.
-pub(super) const UNTYPED_KINDS: &[&str] = &["CalicoNodeStatus", "Profile", "WorkloadEndpoint"];
+pub(crate) const UNTYPED_KINDS: &[&str] = &["CalicoNodeStatus", "Profile", "WorkloadEndpoint"];
 
 impl Schema {
-    const fn of<S: Kind>(step: Option<Step>) -> Self {
+    const fn of<S: Kind>(slot: Option<Slot>) -> Self {
         Self {
             kind: S::NAME,
             reread: |object| Some(Resource::<S>::read(object)?.map(|resource| json!(resource.spec))),
             releases_with: S::releases_with,
             releases: S::RELEASES,
-            step,
+            slot,
         }
     }
 
-    pub(super) fn for_object(object: &Object) -> Option<&'static Self> {
+    pub(crate) fn for_object(object: &Object) -> Option<&'static Self> {
         SCHEMAS.iter().find(|schema| (object.api_version(), object.kind()) == (API_VERSION, schema.kind))
     }
 
@@ -87,7 +87,7 @@ impl Schema {
 }
 
 /// Reports each field of the object that the release lacks.
-pub(super) fn check_release(context: &mut ClusterContext<'_>, release: &Release, object: &Object) {
+pub(crate) fn check_release(context: &mut ClusterContext<'_>, release: &Release, object: &Object) {
     let (Some(schema), Some(spec)) = (Schema::for_object(object), object.data().get::<Value>("/spec")) else { return };
     for (path, _) in fields(&spec).into_iter().filter(|(_, value)| !value.is_null()) {
         if let Some(feature) = (schema.releases_with)(&path) {

@@ -5,15 +5,15 @@
 
 use serde_json::json;
 
-use super::schema::check_release;
 use crate::calico::common::claims::AdmitsPods;
-use crate::calico::common::order::Step;
+use crate::calico::common::order::Slot;
 use crate::calico::datastore::{CalicoApi, Datastore};
+use crate::calico::kinds::Resource;
+use crate::calico::kinds::ipam::IpamSpec;
 use crate::calico::members::Members;
 use crate::calico::pool::{Addressing, HostLocalIpam, Ipam};
 use crate::calico::release::{Feature, Release};
-use crate::calico::resource::Resource;
-use crate::calico::resource::ipam::IpamSpec;
+use crate::calico::schema::check_release;
 use crate::format::kubernetes::Object;
 use crate::format::without_unset;
 use crate::model::ClusterContext;
@@ -58,7 +58,7 @@ pub(crate) fn finish(context: &mut ClusterContext<'_>) {
             _ if is_on_kubernetes => stored(&whole(&settings.spec)),
             _ => as_flags(&settings.spec, release),
         };
-        context.replace_manifest(Step::Ipam.manifest([object]));
+        context.replace_manifest(Slot::Ipam.manifest([object]));
     }
     if context.get::<HostLocalIpam>().is_none() {
         check_block_limit(context, limit.unwrap_or(DEFAULT_BLOCK_LIMIT));

@@ -4,9 +4,9 @@ use serde_json::json;
 
 use crate::calico::common::capability::{HAS_DATASTORE, HAS_VERSION, needs, only};
 use crate::calico::common::claims::{RunsController, UsesOperator};
-use crate::calico::common::order::{NAMESPACE, OPERATED_NAMESPACE, Step, privileged_namespace};
+use crate::calico::common::order::{NAMESPACE, OPERATED_NAMESPACE, Slot, privileged_namespace};
 use crate::calico::felix::Parameter;
-use crate::calico::install::SelfHosted;
+use crate::calico::install::daemon_set::SelfHosted;
 use crate::calico::program::Typha;
 use crate::calico::release::Feature;
 use crate::format::kubernetes::Object;
@@ -65,8 +65,8 @@ pub(crate) fn add(context: &mut ClusterContext<'_>) {
     if cluster.get::<UsesOperator>().is_some() {
         // The operator makes Typha's and the controller's Services itself.
         let service = node.map(|port| service("calico-node", &OPERATED_NAMESPACE, port));
-        context.add_manifest(Step::Namespace.manifest(node.map(|_| privileged_namespace(&OPERATED_NAMESPACE))));
-        return context.add_manifest(Step::Metrics.manifest(service));
+        context.add_manifest(Slot::Namespace.manifest(node.map(|_| privileged_namespace(&OPERATED_NAMESPACE))));
+        return context.add_manifest(Slot::Metrics.manifest(service));
     }
     let typha = cluster.get::<Typha>().and_then(|typha| typha.metrics_port);
     let controller = cluster.get().zip(controller_port(context.manifests()));
@@ -78,7 +78,7 @@ pub(crate) fn add(context: &mut ClusterContext<'_>) {
     if services.iter().all(Option::is_none) {
         context.in_field(claim.field, |context| context.report(&NOTHING, ""));
     }
-    context.add_manifest(Step::Metrics.manifest(services.into_iter().flatten()));
+    context.add_manifest(Slot::Metrics.manifest(services.into_iter().flatten()));
 }
 
 /// Port 0 switches the controller's metrics off.

@@ -5,18 +5,18 @@
 
 use serde_json::Value;
 
-use super::schema::{check_release, fields};
 use crate::calico::common::claims::{NeedsHostEndpoints, RunsController, RunsNodePods, SelectsNodes, UsesOperator};
-use crate::calico::common::order::{NAMESPACE, Step};
-use crate::calico::policy::inputs::host_selectors;
-use crate::calico::raw::{merged, with_raw};
-use crate::calico::release::{Feature, Release};
-use crate::calico::resource::Resource;
-use crate::calico::resource::controllers::{
+use crate::calico::common::order::{NAMESPACE, Slot};
+use crate::calico::kinds::Resource;
+use crate::calico::kinds::controllers::{
     Assignment, Controllers, ControllersSpec, HostEndpointTemplate, LoadBalancerController, Migration, NodeController,
     PolicyMigration, Reconciler,
 };
-use crate::calico::resource::values::{Period, Switch};
+use crate::calico::kinds::values::{Period, Switch};
+use crate::calico::policy::inputs::host_selectors;
+use crate::calico::raw::{merged, with_raw};
+use crate::calico::release::{Feature, Release};
+use crate::calico::schema::{check_release, fields};
 use crate::format::kubernetes::Object;
 use crate::model::ClusterContext;
 use crate::model::pass::Claim;
@@ -99,7 +99,7 @@ pub(crate) fn add(context: &mut ClusterContext<'_>) {
         all.migration = release.has(Feature::MIGRATION_KEY).then_some(Migration { policy_name_migrator: off });
     }
     if spec != ControllersSpec::default() {
-        context.add_manifest(Step::ControllerSettings.manifest([Resource::new(NAME, spec).object()]));
+        context.add_manifest(Slot::ControllerSettings.manifest([Resource::new(NAME, spec).object()]));
     }
     let Some(settings) = stated(context.cluster()) else { return };
     for template in templates(&settings.spec) {
@@ -138,9 +138,9 @@ fn defaults(cluster: &ClusterView) -> Option<Object> {
 /// Runs after a raw object has been merged with the typed one.
 pub(crate) fn add_defaults(context: &mut ClusterContext<'_>) {
     let Some(defaults) = defaults(context.cluster()) else { return };
-    let objects = context.objects_of(&Step::ControllerSettings.manifest([])).iter();
+    let objects = context.objects_of(&Slot::ControllerSettings.manifest([])).iter();
     let whole = objects.map(|object| if object.name() == NAME { merged(&defaults, object).0 } else { object.clone() });
-    let manifest = Step::ControllerSettings.manifest(whole);
+    let manifest = Slot::ControllerSettings.manifest(whole);
     context.replace_manifest(manifest);
 }
 

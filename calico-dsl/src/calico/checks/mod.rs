@@ -1,0 +1,11 @@
+//! Checks that look across all parts.
+
+pub(crate) mod dataplane;
+pub(crate) mod images;
+pub(crate) mod ipam;
+pub(crate) mod nodes;
+pub(crate) mod objects;
+pub(crate) mod patches;
+pub(crate) mod pools;
+pub(crate) mod promises;
+pub(crate) mod ranges;
