@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use calico_dsl::Error;
 use calico_dsl::calico::policy::{self, shape};
 use calico_dsl::format::container::Container;
+use calico_dsl::output::export::Engine;
 use calico_dsl::prelude::*;
 use serde_json::Value;
 
@@ -271,3 +272,6 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
     proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
 }
+
+/// The engines that set up hosts, and so carry all of a plan.
+pub const HOST_ENGINES: &[Engine] = &[Engine::Salt, Engine::Ansible, Engine::CloudInit, Engine::Ignition];

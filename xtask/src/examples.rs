@@ -16,7 +16,6 @@ Maintenance tasks:
   docs      Write the page of rules, or check it
   felix     Write the table of Felix's parameters, or check it
   upstream  Compare the output with Calico's own manifests
-  api       Write the list of the public API, or check it
   package   Check that the crates can be published";
 
 pub fn run(arguments: &[OsString]) -> ExitCode {

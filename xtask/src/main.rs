@@ -1,6 +1,5 @@
 //! The project's tasks: the command line over the examples, and the tools that maintain the project.
 
-mod api;
 mod bench;
 mod docs;
 mod examples;
@@ -22,7 +21,6 @@ fn root() -> &'static Path {
 fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
     let task = match arguments.first().and_then(|first| first.to_str()) {
-        Some("api") => api::run,
         Some("bench") => bench::run,
         Some("docs") => docs::run,
         Some("felix") => felix::run,

@@ -70,7 +70,7 @@ fn every_example_takes_a_bare_inventory() {
 fn help_lists_the_examples_and_the_maintenance_tasks() {
     let help = xtask(Path::new("."), "--help", 0);
     assert!(help.contains("Usage: cargo xtask") && ALL.iter().all(|example| help.contains(example.name)), "{help}");
-    for task in ["lab", "bench", "docs", "felix", "upstream", "api", "package"] {
+    for task in ["lab", "bench", "docs", "felix", "upstream", "package"] {
         assert!(help.contains(&format!("\n  {task} ")), "{task}");
     }
     assert!(xtask(Path::new("."), "gen contained", 2).contains("containerd"));

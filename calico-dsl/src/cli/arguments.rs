@@ -126,7 +126,7 @@ fn live() -> Arg {
 }
 
 fn engine() -> Arg {
-    let names = PossibleValuesParser::new(Engine::with_syncs().map(|engine| engine.to_string()));
+    let names = PossibleValuesParser::new(Engine::ALL.iter().map(Engine::to_string));
     let argument = Arg::new("engine").value_name("ENGINE").required(true).ignore_case(true).help("What rolls it out");
     argument.value_parser(names.try_map(|name| name.parse::<Engine>()))
 }

@@ -106,7 +106,7 @@ impl<'a> Found<'a> {
         let typha =
             typha.map(|object| Workload { object, fields: without_defaults(running.around.keyed(json(object))) });
         // Nodes become hosts, and policy stays with its owners.
-        let kinds = SCHEMAS.iter().filter(|schema| schema.step.is_some());
+        let kinds = SCHEMAS.iter().filter(|schema| schema.slot.is_some());
         let objects = kinds.flat_map(|schema| live.of_kind(CALICO, schema.kind));
         let settings: Vec<_> =
             objects.map(|object| Setting { object, fields: understood(&running, object, calico) }).collect();

@@ -90,7 +90,7 @@ fn only_ansible_gives_a_host_without_a_kubelet_its_identity() {
         parts![Containerd::default(), Calicoctl::default().with_program(path!("/opt/calicoctl")), Addons::default()];
     let cluster = Sketch::new("3.32").with(KubernetesDatastore::default()).with(Bird::default());
     let plan = cluster.role(master, [host(1)]).role(outside, [host(2)]).planned();
-    for &engine in Engine::ALL {
+    for &engine in crate::support::HOST_ENGINES {
         let report = plan.export(engine, tempfile::tempdir().unwrap()).unwrap();
         let is_warned = report.warnings().iter().any(|warning| warning.code() == "export-credentials-by-hand");
         assert_eq!(is_warned, engine != Engine::Ansible);
@@ -100,7 +100,7 @@ fn only_ansible_gives_a_host_without_a_kubelet_its_identity() {
 #[test]
 fn manifests_without_a_host_to_apply_them_are_a_warning() {
     let site = Site { masters: Master { addons: None, ctl: None, ..master() }.on(masters()), ..site() };
-    for &engine in Engine::ALL {
+    for &engine in crate::support::HOST_ENGINES {
         let export = Export::new(&site, engine);
         assert_eq!(export.warnings(), ["export-no-addons-host"]);
         assert!(export.report.warnings()[0].to_string().contains("`Addons`"));

@@ -11,7 +11,7 @@ use super::support::{Export, Extra, Site, Worker, assert_in_order, site, worker,
 #[test]
 fn an_engine_is_read_as_it_is_written() {
     let names: Vec<_> = Engine::ALL.iter().map(Engine::to_string).collect();
-    assert_eq!(names, ["salt", "ansible", "cloud-init", "ignition"]);
+    assert_eq!(names, ["salt", "ansible", "cloud-init", "ignition", "kustomize", "helm"]);
     assert_eq!("Cloud-Init".parse(), Ok(Engine::CloudInit));
     assert!("puppet".parse::<Engine>().unwrap_err().to_string().contains("`salt`"));
 }
@@ -127,7 +127,7 @@ fn a_private_file_is_private_in_the_export() {
     });
     let site = Site { workers: Worker { extra: Some(extra), ..worker() }.on(workers(1)), ..site() };
     let copies = ["calico_dsl/hosts/w1/root/etc/private", "files/w1/root/etc/private", "w1.yaml", "w1.ign"];
-    for (&engine, copy) in Engine::ALL.iter().zip(copies) {
+    for (&engine, copy) in crate::support::HOST_ENGINES.iter().zip(copies) {
         let export = Export::new(&site, engine);
         assert_eq!(export.directory.path().join(copy).metadata().unwrap().permissions().mode() & 0o777, 0o600);
     }
@@ -142,7 +142,9 @@ fn the_first_boot_unit_is_one_that_systemd_before_244_restarts() {
 
 #[test]
 fn exporting_again_writes_nothing_and_drops_a_host_that_has_left() {
-    for (&engine, departed) in Engine::ALL.iter().zip(["calico_dsl/hosts/w3", "files/w3", "w3.yaml", "w3.ign"]) {
+    for (&engine, departed) in
+        crate::support::HOST_ENGINES.iter().zip(["calico_dsl/hosts/w3", "files/w3", "w3.yaml", "w3.ign"])
+    {
         let Export { directory, .. } = Export::new(&site(), engine);
         let again = site().plan().unwrap().export(engine, directory.path()).unwrap();
         assert_eq!((again.written(), again.removed()), (0, 0));

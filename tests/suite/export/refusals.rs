@@ -11,7 +11,7 @@ use super::support::{Export, Extra, Master, Site, Worker, master, masters, site,
 #[track_caller]
 fn assert_refused(site: &Site, engines: &[Engine], code: &str, detail: &str) {
     let plan = site.plan().unwrap();
-    for engine in Engine::ALL {
+    for engine in crate::support::HOST_ENGINES {
         let directory = tempfile::tempdir().unwrap();
         let Err(error) = plan.export(*engine, directory.path()) else {
             assert!(!engines.contains(engine), "{engine} accepts it");
@@ -34,7 +34,7 @@ fn add_step(context: &mut HostContext<'_>, argument: impl Into<Argument>) {
 #[test]
 fn calico_resources_need_calicoctl_on_the_applying_host() {
     let site = Site { masters: Master { ctl: None, ..master() }.on(masters()), ..site() };
-    assert_refused(&site, Engine::ALL, "export-no-calicoctl", "20-calico-pools.yaml");
+    assert_refused(&site, crate::support::HOST_ENGINES, "export-no-calicoctl", "20-calico-pools.yaml");
 }
 
 #[test]
@@ -67,7 +67,12 @@ fn salt_cannot_keep_a_slot_in_an_argument() {
 fn a_setup_step_has_no_variables_and_no_nul() {
     let site = with_extra(|context| add_step(context, Argument::value(var!("HOME"))));
     assert!(site.plan().unwrap_err().diagnostics().iter().any(|finding| finding.code() == "inexpressible-value"));
-    assert_refused(&with_extra(|context| add_step(context, "a\0b")), Engine::ALL, "inexpressible-value", "NUL");
+    assert_refused(
+        &with_extra(|context| add_step(context, "a\0b")),
+        crate::support::HOST_ENGINES,
+        "inexpressible-value",
+        "NUL",
+    );
 }
 
 #[test]

@@ -258,7 +258,11 @@ fn an_error_that_comes_only_after_planning_fails_every_write() {
     is_gone.store(true, Ordering::Relaxed);
     let mut errors =
         vec![tree.write(&plan).unwrap_err(), tree.check(&plan).unwrap_err(), tree.diff(&plan).unwrap_err()];
-    errors.extend(Engine::ALL.iter().map(|engine| plan.export(*engine, folder.path().join("export")).unwrap_err()));
+    errors.extend(
+        crate::support::HOST_ENGINES
+            .iter()
+            .map(|engine| plan.export(*engine, folder.path().join("export")).unwrap_err()),
+    );
     for error in errors {
         assert_eq!(located(error.diagnostics()), [("source-gone", "w2", 0)]);
     }

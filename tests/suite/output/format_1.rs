@@ -1,29 +1,17 @@
 //! Every release must open the trees and the export in `fixtures/format-1`. They are never written anew.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use calico_dsl::output::export::Engine;
 use calico_dsl::output::{DriftKind, Tree};
 use calico_dsl::prelude::*;
 use serde_json::Value;
-use tempfile::TempDir;
 
 use super::clusters::{Agent, Knobs, Pool, Store, etcd, pool, site};
 use super::sample::plan;
 use super::support::*;
 
 const FIXTURES: [&str; 2] = ["etcd", "kubernetes"];
-
-fn copy_of(fixture: &str) -> TempDir {
-    let out = folder();
-    for (path, entry) in contents(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/format-1").join(fixture)) {
-        if let Entry::File { text, .. } = entry {
-            put(&out, &path, &text);
-        }
-    }
-    out
-}
 
 /// The cluster that the fixture was written from, as this release plans it.
 fn today(fixture: &str, turn: impl FnOnce(&mut Knobs)) -> Plan {
@@ -41,7 +29,7 @@ fn today(fixture: &str, turn: impl FnOnce(&mut Knobs)) -> Plan {
 #[test]
 fn an_old_tree_is_brought_up_to_date_without_a_migration() {
     for fixture in FIXTURES {
-        let (out, plan) = (copy_of(fixture), today(fixture, |_| {}));
+        let (out, plan) = (stored(fixture), today(fixture, |_| {}));
         let drift = drift(&out, &plan);
         assert!(!drift.iter().any(|(_, kind)| matches!(kind, DriftKind::Edited | DriftKind::Foreign)), "{drift:?}");
         assert_eq!(plan.write(&out).unwrap().warnings(), []);
@@ -57,7 +45,7 @@ fn an_old_index_still_shows_migrations() {
         knobs.hosts[0] = Host::new(name!("renamed"), ip!("10.0.0.11"));
     });
     let expected = ["migration-etcd", "migration-block-size", "migration-encapsulation", "migration-node-name"];
-    let [on_etcd, on_kubernetes] = FIXTURES.map(copy_of);
+    let [on_etcd, on_kubernetes] = FIXTURES.map(stored);
     assert_eq!(codes(Tree::new(&on_etcd).diff(&changed).unwrap().migrations()), expected);
     assert_eq!(codes(Tree::new(&on_kubernetes).diff(&changed).unwrap().migrations())[0], "migration-datastore");
 }
@@ -65,7 +53,7 @@ fn an_old_index_still_shows_migrations() {
 #[test]
 fn every_file_of_an_old_tree_is_known_as_ours() {
     for fixture in FIXTURES {
-        let (out, nothing) = (copy_of(fixture), plan([], &[], ""));
+        let (out, nothing) = (stored(fixture), plan([], &[], ""));
         let codes = ["migration-datastore", "migration-backend", "migration-pool-range"];
         codes.into_iter().fold(Tree::new(&out), Tree::acknowledging).write(&nothing).unwrap();
         assert_eq!(
@@ -77,7 +65,7 @@ fn every_file_of_an_old_tree_is_known_as_ours() {
 
 #[test]
 fn an_old_export_is_replaced_whole() {
-    let (out, fresh, plan) = (copy_of("ansible"), folder(), today("etcd", |_| {}));
+    let (out, fresh, plan) = (stored("ansible"), folder(), today("etcd", |_| {}));
     for folder in [&out, &fresh] {
         plan.export(Engine::Ansible, folder).unwrap();
     }
@@ -96,7 +84,7 @@ fn shape(value: &Value, path: String, paths: &mut BTreeSet<String>) {
 #[test]
 fn no_key_has_gone_or_changed_its_kind() {
     for fixture in FIXTURES {
-        let [old, new] = [copy_of(fixture), written(&today(fixture, |_| {}))].map(|out| {
+        let [old, new] = [stored(fixture), written(&today(fixture, |_| {}))].map(|out| {
             let mut paths = BTreeSet::new();
             shape(&serde_json::from_str(&read(&out, "index.json")).unwrap(), String::new(), &mut paths);
             paths

@@ -1,6 +1,7 @@
-//! What the diff says of each setter of each part. One that `public-api.txt` lists and that has no row here fails.
+//! What the diff says of each setter of each part. A setter that has no row here fails.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::time::Duration;
 
 use calico_dsl::calico::{HostEndpointTemplate, NextHopMode, PeerType};
@@ -10,6 +11,7 @@ use calico_dsl::prelude::*;
 use calico_dsl::rule::Origin;
 
 use super::effects::effects;
+use crate::project::files;
 use crate::support::{Part, RolePart, Sketch, host, hosts, parts, tls};
 
 /// The setters that have been tried, and what went otherwise than expected.
@@ -483,28 +485,31 @@ fn of_kubelets(rows: &mut Rows) {
 }
 
 /// `Type::setter` for each method of a part, or of a value in one, that takes `self` and gives it back. Felix's have
-/// their classes in an exhaustive `match`, and a change to any policy takes effect at once.
+/// their classes in an exhaustive `match`, and a change to any policy takes effect at once. A setter that a macro
+/// gives to several types is `::setter`.
 fn listed() -> BTreeSet<String> {
-    const PARTS: &[&str] = &[
-        "calico::",
-        "kubelet::",
-        "runtime::",
-        "model::Addons",
-        "Host::",
-        "prelude::PodSettings",
-        "prelude::Resources",
-    ];
-    let setter = |line: &str| {
-        let (path, signature) = line.split_once(" fn calico_dsl::")?.1.split_once('(')?;
-        let (owner, method) = path.rsplit_once("::")?;
-        let is_part = PARTS.iter().any(|start| path.starts_with(start))
-            && !path.contains("felix::")
-            && !path.contains("policy::");
-        let owner = owner.split('<').next()?.rsplit("::").next()?;
-        (is_part && signature.starts_with("self") && signature.ends_with("-> Self"))
-            .then(|| format!("{owner}::{method}"))
-    };
-    include_str!("../../../calico-dsl/public-api.txt").lines().filter_map(setter).collect()
+    const PARTS: &str = "calico kubelet runtime model/addons.rs model/host.rs format/kubernetes/settings.rs";
+    let sources = PARTS.split(' ').flat_map(|part| files(&format!("calico-dsl/src/{part}"), "rs"));
+    let is_part = |path: &Path| !["calico/felix", "calico/policy"].iter().any(|it| path.to_str().unwrap().contains(it));
+    let mut setters = BTreeSet::new();
+    for (_, text) in sources.filter(|(path, _)| is_part(path)) {
+        let mut owner = "";
+        for item in text.split("pub fn ").flat_map(|rest| rest.split("pub const fn ")) {
+            let (name, signature) = item.split('{').next().unwrap().split_once('(').unwrap_or_default();
+            if signature.trim_start().trim_start_matches("mut ").starts_with("self") && signature.ends_with("-> Self ")
+            {
+                setters.insert(format!("{owner}::{}", name.split('<').next().unwrap()));
+            }
+            match item.lines().rfind(|line| line.starts_with("impl") || line.starts_with("macro_rules!")) {
+                Some(line) if line.starts_with("impl") => {
+                    owner = line.trim_end_matches(" {").rsplit(' ').next().unwrap().split('<').next().unwrap();
+                }
+                Some(_) => owner = "",
+                None => {}
+            }
+        }
+    }
+    setters
 }
 
 #[test]
@@ -514,5 +519,8 @@ fn every_setter_has_its_effect() {
         add(&mut rows);
     }
     assert!(rows.wrong.is_empty(), "{}", rows.wrong.join("\n"));
-    assert_eq!(Vec::from_iter(listed().symmetric_difference(&rows.tried)), [""; 0], "each needs a row here");
+    let listed = listed();
+    assert!(listed.contains("IpPool::with_block_size") && listed.contains("::with_verbosity"), "{listed:?}");
+    let untried = listed.iter().filter(|setter| !rows.tried.iter().any(|tried| tried.ends_with(*setter)));
+    assert_eq!(Vec::from_iter(untried), [""; 0], "each needs a row here");
 }

@@ -46,6 +46,17 @@ pub fn folder() -> TempDir {
     tempfile::tempdir().unwrap()
 }
 
+/// A copy of what an earlier release stored.
+pub fn stored(fixture: &str) -> TempDir {
+    let out = folder();
+    for (path, entry) in contents(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/format-1").join(fixture)) {
+        if let Entry::File { text, .. } = entry {
+            put(&out, &path, &text);
+        }
+    }
+    out
+}
+
 /// A new folder that holds the plan.
 pub fn written(plan: &Plan) -> TempDir {
     let folder = folder();

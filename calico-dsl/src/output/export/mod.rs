@@ -54,13 +54,8 @@ pub enum Engine {
 }
 
 impl Engine {
-    /// Every engine that sets up hosts, and so carries all of a plan.
-    pub const ALL: &[Self] = &[Self::Salt, Self::Ansible, Self::CloudInit, Self::Ignition];
-
-    /// Those of [`ALL`](Self::ALL), and then those that reach only the cluster.
-    pub(crate) fn with_syncs() -> impl Iterator<Item = Self> {
-        Self::ALL.iter().copied().chain([Self::Kustomize, Self::Helm])
-    }
+    /// Every engine.
+    pub const ALL: &[Self] = &[Self::Salt, Self::Ansible, Self::CloudInit, Self::Ignition, Self::Kustomize, Self::Helm];
 
     fn name(self) -> &'static str {
         match self {
@@ -84,7 +79,7 @@ impl FromStr for Engine {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let engine = Self::with_syncs().find(|engine| engine.name().eq_ignore_ascii_case(text));
+        let engine = Self::ALL.iter().copied().find(|engine| engine.name().eq_ignore_ascii_case(text));
         engine
             .ok_or(ParseError::new("the engine is `salt`, `ansible`, `cloud-init`, `ignition`, `kustomize` or `helm`"))
     }

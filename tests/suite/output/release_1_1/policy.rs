@@ -1,14 +1,12 @@
 //! One of each kind of policy object.
 
-use dsl::calico::policy::*;
-use dsl::prelude::*;
+use calico_dsl::calico::policy::*;
+use calico_dsl::prelude::*;
 
-use crate::clusters::{Node, host};
+use super::clusters::{Node, host};
 
 /// One policy object.
 #[derive(Component, Clone, Debug)]
-#[component(crate = "dsl")]
-#[allow(missing_docs)]
 pub enum Policy {
     Protection(HostProtection),
     Global(GlobalNetworkPolicy),

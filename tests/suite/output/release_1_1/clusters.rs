@@ -2,19 +2,18 @@
 
 use std::time::Duration;
 
-use dsl::Error;
-use dsl::calico::felix::*;
-use dsl::calico::{HostEndpointTemplate, NextHopMode, PeerType};
-use dsl::prelude::*;
+use calico_dsl::Error;
+use calico_dsl::calico::felix::*;
+use calico_dsl::calico::{HostEndpointTemplate, NextHopMode, PeerType};
+use calico_dsl::prelude::*;
 use serde_json::json;
 
-use crate::policy::{self, Policy};
+use super::policy::{self, Policy};
 
 const PODS: Cidr = cidr!("10.244.0.0/16");
 
 /// The role of every host.
 #[derive(NodeRole)]
-#[node_role(crate = "dsl")]
 pub struct Node {
     runtime: Containerd,
     ctl: Calicoctl,
@@ -24,7 +23,7 @@ pub struct Node {
 
 /// One rack.
 #[derive(Cluster)]
-#[cluster(calico = "3.32.1", kubernetes = "1.34.3", crate = "dsl")]
+#[cluster(calico = "3.32.1", kubernetes = "1.34.3")]
 pub struct Site {
     datastore: KubernetesDatastore,
     backend: Bird,
@@ -106,7 +105,7 @@ pub fn site(as_number: u32) -> Result<Site, Error> {
 
 /// What Argo CD or Flux sync.
 #[derive(Cluster)]
-#[cluster(calico = "3.32.1", kubernetes = "1.34.3", crate = "dsl")]
+#[cluster(calico = "3.32.1", kubernetes = "1.34.3")]
 pub struct Operated {
     datastore: KubernetesDatastore,
     backend: VxlanBackend,
