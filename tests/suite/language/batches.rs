@@ -7,7 +7,6 @@ use calico_dsl::format::systemd::{Phase, ServiceUnit};
 use calico_dsl::format::{Argument, Command};
 use calico_dsl::model::{Document, File, HostContext, SetupStep};
 use calico_dsl::output::Tree;
-use calico_dsl::output::export::Engine;
 use calico_dsl::prelude::*;
 use calico_dsl::rule::{Diagnostic, Facts, Rule};
 use proptest::prelude::*;

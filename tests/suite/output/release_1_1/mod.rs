@@ -3,9 +3,9 @@
 mod clusters;
 mod policy;
 
-use calico_dsl::Plan;
 use calico_dsl::output::export::Engine;
 use calico_dsl::output::{DriftKind, Tree};
+use calico_dsl::{Cluster, Plan};
 
 use super::support::stored;
 
