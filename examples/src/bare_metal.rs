@@ -35,8 +35,6 @@ struct Site {
     mirror: Registry,
     ranges: ClusterNetwork,
     racks: Vec<Rack>,
-    /// Only for an inventory whose hosts are not this site's.
-    overlay: Option<IpPool<Ipip>>,
     public: Vec<LoadBalancerPool>,
     reserved: IpReservation,
     mtu: LinkMtu,
@@ -52,15 +50,11 @@ fn filter() -> BgpFilter {
         .with_import(FilterRule::reject().outside(PODS[1]))
 }
 
-fn subnet(rack: u8) -> Result<Cidr, Error> {
-    Ok(format!("10.0.{rack}.0/24").parse()?)
-}
-
 /// The routers have the first two addresses of each subnet, and reflect routes between the rack's hosts.
 fn rack(number: u8) -> Result<Rack, Error> {
     let (as_number, wide) = (65000 + u32::from(number), u16::from(number));
     Ok(Rack::new(format!("r{number}").parse()?, as_number)
-        .with_subnet(subnet(number)?)
+        .with_subnet(format!("10.0.{number}.0/24").parse()?)
         .with_subnet(format!("fd00:10:0:{number}::/64").parse()?)
         .with_routers([1, 2].map(|last| [10, 0, number, last].into()), as_number)
         .with_routers([1, 2].map(|last| [0xfd00, 0x10, 0, wide, 0, 0, 0, last].into()), as_number)
@@ -74,11 +68,10 @@ fn rack(number: u8) -> Result<Rack, Error> {
 pub fn cluster(inventory: &Inventory) -> Result<impl Cluster + use<>, Error> {
     let groups = Groups::of(inventory)?;
     let hosts = groups.control_plane.union(&groups.nodes);
-    let subnets = (1..=4).map(subnet).collect::<Result<Vec<_>, _>>()?;
-    let is_racked = hosts.iter().all(|host| subnets.iter().any(|subnet| subnet.contains(host.address())));
-    let racks = (1..=4).filter(|_| is_racked).map(rack).collect::<Result<Vec<_>, _>>()?;
+    let racks = (1..=4).map(rack).collect::<Result<Vec<_>, _>>()?;
 
     let backend = Bird::new()
+        .without_mesh()
         .with_communities(PODS[0], [community!("65000:100")])
         .with_communities(PODS[1], [community!("65000:100")])
         .with_communities(PUBLIC[0], [community!("65000:200")])
@@ -96,12 +89,11 @@ pub fn cluster(inventory: &Inventory) -> Result<impl Cluster + use<>, Error> {
         .with_autodetection(Family::V6, Autodetection::KubernetesInternalIp);
     let addons = Addons::new().with_kubeconfig(path!("/etc/kubernetes/admin.conf"));
     Ok(Site::builder()
-        .backend(if is_racked { backend.without_mesh() } else { backend })
+        .backend(backend)
         .calico(calico)
         .mirror(mirror)
         .ranges(ranges)
         .racks(racks)
-        .overlay((!is_racked).then(|| IpPool::new(PODS[0])))
         .public(PUBLIC.map(LoadBalancerPool::new).to_vec())
         .reserved(IpReservation::new(cidr!("198.51.100.0/30")).with_range(cidr!("10.244.16.0/29")))
         .mtu(LinkMtu::new(9000))

@@ -5,7 +5,6 @@
 
 use calico_dsl::Error;
 use calico_dsl::prelude::*;
-use calico_dsl::value::Selector;
 
 use crate::groups::Groups;
 
@@ -43,24 +42,14 @@ struct BgpRacks {
     control_plane: Nodes<ControlPlane>,
 }
 
-/// The peers, and whether they reach every host. Hosts in no known rack keep the mesh and share a gateway.
-fn switches(hosts: &Group) -> (Vec<BgpPeer>, bool) {
-    let racks: [(Selector, _); 2] = [
-        (selector!("rack == 'a'"), BgpPeer::router(name!("rack-a"), ip!("10.0.1.1"), 65001)),
-        (selector!("rack == 'b'"), BgpPeer::router(name!("rack-b"), ip!("10.0.2.1"), 65002)),
-    ];
-    if hosts.iter().all(|host| racks.iter().any(|(rack, _)| rack.matches(host.labels()))) {
-        (racks.map(|(rack, switch)| switch.with_node_selector(rack)).into(), true)
-    } else {
-        (vec![BgpPeer::router(name!("gateway"), ip!("192.0.2.1"), 65000)], false)
-    }
-}
-
 /// The cluster on the hosts of an inventory.
 pub fn cluster(inventory: &Inventory) -> Result<impl Cluster + use<>, Error> {
     let groups = Groups::of(inventory)?;
     let hosts = groups.control_plane.union(&groups.nodes);
-    let (switches, reach_all) = switches(&hosts);
+    let switches = vec![
+        BgpPeer::router(name!("rack-a"), ip!("10.0.1.1"), 65001).with_node_selector(selector!("rack == 'a'")),
+        BgpPeer::router(name!("rack-b"), ip!("10.0.2.1"), 65002).with_node_selector(selector!("rack == 'b'")),
+    ];
     let mtu = match groups.control_plane.iter().next() {
         Some(host) => inventory.variable(&host, "link_mtu")?,
         None => None,
@@ -70,7 +59,7 @@ pub fn cluster(inventory: &Inventory) -> Result<impl Cluster + use<>, Error> {
     let addons = Addons::default().with_kubeconfig(path!("/etc/kubernetes/admin.conf"));
     Ok(BgpRacks::builder()
         .datastore(Etcd::on(&groups.etcd).with_tls(tls))
-        .backend(if reach_all { Bird::default().without_mesh() } else { Bird::default() })
+        .backend(Bird::default().without_mesh())
         .switches(switches)
         .ranges(ClusterNetwork::new().with_pod_range(cidr!("10.244.0.0/16")).with_service_range(cidr!("10.96.0.0/16")))
         .dns(ClusterDns::at(ip!("10.96.0.10")))

@@ -49,7 +49,7 @@ fn every_example_passes_strictly_and_answers_every_command() {
 }
 
 #[test]
-fn every_example_takes_a_bare_inventory() {
+fn every_example_without_racks_takes_a_bare_inventory() {
     let pillars = "a: {kubernetes: {master: {apiserver: {address: 10.0.0.1}}, pool: {address: 10.0.0.1}}}";
     for (file, text) in [
         ("all-in-one.ini", "[kube_control_plane]\na ip=10.0.0.1\n[kube_node]\na\n[etcd]\na"),
@@ -58,10 +58,10 @@ fn every_example_takes_a_bare_inventory() {
     ] {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join(file), text).unwrap();
-        xtask(folder.path(), &format!("gen --inventory {file}"), 0);
-        for example in ALL {
-            let hosts = folder.path().join("out").join(example.name).join("hosts");
-            assert!(hosts.join("a").is_dir() && !hosts.join("cp1").exists(), "{file}: {}", example.name);
+        for name in ALL.iter().map(|example| example.name).filter(|name| !["bgp-racks", "bare-metal"].contains(name)) {
+            xtask(folder.path(), &format!("gen {name} --out {name} --inventory {file}"), 0);
+            let hosts = folder.path().join(name).join("hosts");
+            assert!(hosts.join("a").is_dir() && !hosts.join("cp1").exists(), "{file}: {name}");
         }
     }
 }

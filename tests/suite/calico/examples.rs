@@ -22,8 +22,16 @@ fn a_worker_s_files_and_the_manifests_are_unchanged() {
 
 #[test]
 fn one_host_may_be_in_every_group_and_etcd_may_be_left_out() {
-    let both =
-        "[kube_control_plane]\nall-in-one ip=192.168.1.5\n[kube_node]\nall-in-one\nw1 ansible_host=192.168.1.6\n";
+    let both = r#"
+[kube_control_plane]
+all-in-one ip=10.0.1.5 ip6=fd00:10:0:1::5
+[kube_node]
+all-in-one
+w1 ansible_host=10.0.1.6 ip6=fd00:10:0:1::6
+[all:vars]
+local_as=65001
+node_labels={"rack": "a"}
+"#;
     for text in [both.to_owned(), format!("{both}[etcd]\nall-in-one\n")] {
         let inventory = Inventory::from_text("hosts.ini", &text).unwrap();
         for example in calico_dsl_examples::ALL {
