@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use indexmap::{IndexMap, IndexSet};
+
 use super::limit;
 use super::problem::{self, SYNTAX};
 use super::store::Id;
@@ -40,11 +42,11 @@ pub(super) struct GroupRecord {
 
 pub(super) struct Graph {
     file: Arc<str>,
-    pub hosts: Vec<HostRecord>,
-    pub groups: Vec<GroupRecord>,
-    host_ids: HashMap<Arc<str>, HostId>,
-    /// By exact name: an inventory can make `kube-master` the parent of `kube_control_plane`.
-    group_ids: HashMap<String, GroupId>,
+    /// By name. A [`HostId`] is a place in here.
+    pub hosts: IndexMap<Arc<str>, HostRecord>,
+    /// By exact name: an inventory can make `kube-master` the parent of `kube_control_plane`. A [`GroupId`] is a place in
+    /// here.
+    pub groups: IndexMap<String, GroupRecord>,
     /// By [`canonical`] name, every group that the name can mean.
     namesakes: HashMap<String, Vec<GroupId>>,
     memberships: usize,
@@ -60,8 +62,8 @@ pub(super) fn canonical(group: &str) -> String {
 
 impl Graph {
     pub(super) fn new(file: Arc<str>) -> Self {
-        let (hosts, groups, host_ids, group_ids, namesakes) = Default::default();
-        let mut graph = Self { file, hosts, groups, host_ids, group_ids, namesakes, memberships: 0 };
+        let (hosts, groups, namesakes) = Default::default();
+        let mut graph = Self { file, hosts, groups, namesakes, memberships: 0 };
         graph.group("all", 1);
         graph.group("ungrouped", 1);
         graph
@@ -73,15 +75,16 @@ impl Graph {
 
     /// The group with exactly that name, which is added if it is new.
     pub(super) fn group(&mut self, name: &str, line: u32) -> GroupId {
-        *self.group_ids.entry(name.into()).or_insert_with(|| {
-            self.namesakes.entry(canonical(name)).or_default().push(self.groups.len());
-            self.groups.push(GroupRecord { name: name.into(), line, ..GroupRecord::default() });
-            self.groups.len() - 1
+        self.groups.get_index_of(name).unwrap_or_else(|| {
+            let record = GroupRecord { name: name.into(), line, ..GroupRecord::default() };
+            let (id, _) = self.groups.insert_full(name.into(), record);
+            self.namesakes.entry(canonical(name)).or_default().push(id);
+            id
         })
     }
 
     pub(super) fn has_group(&self, exact_name: &str) -> bool {
-        self.group_ids.contains_key(exact_name)
+        self.groups.contains_key(exact_name)
     }
 
     /// Whether a group has that name in any spelling.
@@ -90,7 +93,7 @@ impl Graph {
     }
 
     pub(super) fn find_host(&self, name: &str) -> Option<HostId> {
-        self.host_ids.get(name).copied()
+        self.hosts.get_index_of(name).map(|id| id as HostId)
     }
 
     /// Puts a host, new or known, in a group, and gives it more variables.
@@ -99,10 +102,9 @@ impl Graph {
         self.memberships += 1;
         limit::MEMBERSHIPS.check(self.memberships, || self.origin(line))?;
         let id = self.find_host(name).unwrap_or_else(|| {
-            let (name, id) = (Arc::<str>::from(name), self.hosts.len() as HostId);
-            self.host_ids.insert(name.clone(), id);
-            self.hosts.push(HostRecord { name, line, variables: Vec::new(), inherited: Arc::default() });
-            id
+            let name = Arc::<str>::from(name);
+            let record = HostRecord { name: name.clone(), line, variables: Vec::new(), inherited: Arc::default() };
+            self.hosts.insert_full(name, record).0 as HostId
         });
         let host = &mut self.hosts[id as usize];
         if host.variables.is_empty() && !variables.is_empty() {
@@ -119,21 +121,20 @@ impl Graph {
         if *named.first()? == ALL {
             return Some((0..self.hosts.len() as HostId).collect());
         }
-        let mut seen = HashSet::new();
         let groups = reach(named, |group| &self.groups[group].children);
         let hosts = groups.into_iter().flat_map(|group| self.groups[group].hosts.iter().copied());
-        Some(hosts.filter(|host| seen.insert(*host)).collect())
+        Some(hosts.collect::<IndexSet<_>>().into_iter().collect())
     }
 
     /// Works out what each host inherits, once all groups and their variables are known.
     pub(super) fn finish(&mut self) -> Result<(), Diagnostic> {
         let mut parents = vec![Vec::new(); self.groups.len()];
-        for (id, group) in self.groups.iter().enumerate() {
+        for (id, group) in self.groups.values().enumerate() {
             group.children.iter().for_each(|child| parents[*child].push(id));
         }
         let depths = self.depths(&parents)?;
         let mut direct = vec![Vec::new(); self.hosts.len()];
-        for (id, group) in self.groups.iter().enumerate().skip(UNGROUPED + 1) {
+        for (id, group) in self.groups.values().enumerate().skip(UNGROUPED + 1) {
             group.hosts.iter().for_each(|host| direct[*host as usize].push(id));
         }
 
@@ -192,12 +193,11 @@ impl Graph {
 
 /// These groups and all that `next` leads to, breadth first, each once.
 fn reach<'a>(start: &[GroupId], next: impl Fn(GroupId) -> &'a Vec<GroupId>) -> Vec<GroupId> {
-    let mut seen = HashSet::new();
-    let mut found: Vec<_> = start.iter().copied().filter(|group| seen.insert(*group)).collect();
+    let mut found: IndexSet<_> = start.iter().copied().collect();
     let mut at = 0;
-    while let Some(&group) = found.get(at) {
-        found.extend(next(group).iter().filter(|group| seen.insert(**group)));
+    while let Some(&group) = found.get_index(at) {
+        found.extend(next(group).iter().copied());
         at += 1;
     }
-    found
+    found.into_iter().collect()
 }

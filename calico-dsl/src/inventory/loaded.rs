@@ -32,7 +32,7 @@ pub(super) struct Loaded {
 
 impl Loaded {
     pub(super) fn new(dialect: Dialect, graph: Graph, mut store: Store, warnings: Vec<Diagnostic>) -> Self {
-        let first_hosts = graph.groups.iter().filter_map(|group| group.hosts.first().copied());
+        let first_hosts = graph.groups.values().filter_map(|group| group.hosts.first().copied());
         let messengers = if warnings.is_empty() { HashSet::new() } else { first_hosts.collect() };
         store.shrink();
         Self { file: graph.origin(1).file().into(), dialect, graph, store, warnings, messengers }
@@ -63,7 +63,7 @@ impl Loaded {
     pub(super) fn unknown_group(&self, name: &str) -> Error {
         let wanted = canonical(&name.to_lowercase());
         let distance = |group: &&str| remoteness(&canonical(&group.to_lowercase()), &wanted);
-        let groups = self.graph.groups.iter().skip(UNGROUPED + 1).map(|group| group.name.as_str());
+        let groups = self.graph.groups.values().skip(UNGROUPED + 1).map(|group| group.name.as_str());
         let hint = match groups.min_by_key(distance) {
             Some(nearest) => format!("the nearest is `{nearest}`"),
             None => "it has no groups".into(),

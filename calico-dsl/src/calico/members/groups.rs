@@ -4,6 +4,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::net::IpAddr;
 
+use indexmap::IndexMap;
+
 use super::labels::{Labels, REFLECTOR_LABEL};
 use super::membership::Members;
 use crate::calico::common::claims::{NamesNode, ReflectsRoutes, SelectsNodes};
@@ -62,34 +64,34 @@ impl<'a> Groups<'a> {
         }
         let all_labels = Labels::of_all(cluster);
         let cluster_ids: Vec<_> = cluster.per_host().map(|reflector| reflector.map(|ReflectsRoutes(id)| *id)).collect();
-        let (all, by_label, by_name) = Default::default();
-        let mut groups = Self { all, by_label, by_name, known_keys: HashSet::from([REFLECTOR_LABEL]) };
-        let mut places = HashMap::new();
+        let (mut alike, mut by_name) = (IndexMap::new(), HashMap::new());
         for (at, host, _) in members.nodes(cluster) {
             let is_reflector = all_labels[at].is_reflector;
             let labels: Vec<_> = keys.iter().filter_map(|key| Some((*key, all_labels[at].get(key)?))).collect();
             let is_named = names.contains(host.name()) || host.addresses().any(|address| addresses.contains(&address));
             let likeness = (labels, cluster_ids[at], host.as_number(), is_named.then_some(at));
-            let place = *places.entry(likeness).or_insert_with_key(|(labels, ..)| {
-                for label in labels {
-                    groups.known_keys.insert(label.0);
-                    groups.by_label.entry(*label).or_default().push(groups.all.len());
-                }
-                groups.all.push(Group {
-                    labels: labels.clone(),
-                    is_reflector,
-                    cluster_id: cluster_ids[at],
-                    as_number: host.as_number(),
-                    hosts: Vec::new(),
-                });
-                groups.all.len() - 1
-            });
-            groups.all[place].hosts.push(host);
+            let entry = alike.entry(likeness);
             if is_named {
-                groups.by_name.insert(host.name().as_str(), place);
+                by_name.insert(host.name().as_str(), entry.index());
+            }
+            let group = entry.or_insert_with_key(|(labels, cluster_id, as_number, _)| Group {
+                labels: labels.clone(),
+                is_reflector,
+                cluster_id: *cluster_id,
+                as_number: *as_number,
+                hosts: Vec::new(),
+            });
+            group.hosts.push(host);
+        }
+        let all: Vec<_> = alike.into_values().collect();
+        let mut by_label = HashMap::<_, Vec<usize>>::new();
+        for (place, group) in all.iter().enumerate() {
+            for label in &group.labels {
+                by_label.entry(*label).or_default().push(place);
             }
         }
-        groups
+        let known_keys = by_label.keys().map(|(key, _)| *key).chain([REFLECTOR_LABEL]).collect();
+        Self { all, by_label, known_keys, by_name }
     }
 
     pub(crate) fn len(&self) -> usize {

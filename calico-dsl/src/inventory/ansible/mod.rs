@@ -60,7 +60,7 @@ fn connection_address(reader: &mut Reader<'_>) -> Option<IpAddr> {
 /// Ansible takes `ansible_group_priority` from the inventory file alone, not from `group_vars`.
 pub(super) fn read_priorities(store: &Store, graph: &mut Graph) -> Result<(), Diagnostic> {
     const PRIORITY: &str = "ansible_group_priority";
-    for group in &mut graph.groups {
+    for group in graph.groups.values_mut() {
         if let Some((key, value)) = group.variables.iter().rev().find_map(|id| store.get(*id).entry(PRIORITY)) {
             group.priority = Some(i64::deserialize(value).map_err(|mismatch| unusable(key, PRIORITY, mismatch))?);
         }

@@ -2,8 +2,9 @@
 //!
 //! Hosts are grouped by all that a component can learn without asking for the host itself.
 
-use std::collections::HashMap;
 use std::hash::Hash;
+
+use indexmap::IndexMap;
 
 use super::batch::{Batch, Planned};
 use super::run::{Reads, Runner};
@@ -55,7 +56,8 @@ impl Batches {
             let stated = (host.as_number().is_some(), host.router_id().is_some());
             (cluster.roster.entries[at].role_set, Family::BOTH.map(family), stated, host.architecture())
         };
-        let mut outcome = check_all(runner, group(0..cluster.hosts().len(), likeness), Reads::Nothing);
+        let hosts: Vec<_> = (0..cluster.hosts().len()).collect();
+        let mut outcome = check_all(runner, group(&hosts, likeness), Reads::Nothing);
 
         let mut this = Self { batches: Vec::new(), of_host: vec![None; cluster.hosts().len()] };
         for ((batch, hosts), number) in outcome.batches.into_iter().zip(0..) {
@@ -65,16 +67,18 @@ impl Batches {
 
         // A role's mistake is the same on all its hosts, so it is reported once.
         outcome.findings.sort_by_key(|(_, at, _)| *at);
-        let mut places: HashMap<_, usize> = HashMap::new();
+        let mut distinct = IndexMap::<_, Diagnostic>::new();
         for (finding, at, count) in outcome.findings {
-            let mut others = count;
-            let place = *places.entry((finding.code(), finding.message())).or_insert_with(|| {
-                others -= 1;
-                findings.push(cluster.host(at).locate(finding));
-                findings.len() - 1
-            });
-            findings[place].add_hosts(others);
+            distinct
+                .entry((finding.code(), finding.message()))
+                .and_modify(|known| known.add_hosts(count))
+                .or_insert_with(|| {
+                    let mut first = cluster.host(at).locate(finding);
+                    first.add_hosts(count - 1);
+                    first
+                });
         }
+        findings.extend(distinct.into_values());
         this
     }
 
@@ -88,21 +92,12 @@ fn plan<'a>(runner: Runner<'_>, batch: Option<&'a Batch>, at: usize) -> Planned<
 }
 
 /// Groups in the order of their first members. Neighbours are mostly alike, which saves hashing them.
-fn group<K: Hash + Eq + Clone>(hosts: impl Iterator<Item = usize>, key: impl Fn(usize) -> K) -> Vec<Vec<usize>> {
-    let (mut groups, mut places, mut last) = (Vec::<Vec<usize>>::new(), HashMap::new(), None);
-    for at in hosts {
-        let key = key(at);
-        let place = match &last {
-            Some((same, place)) if *same == key => *place,
-            _ => *places.entry(key.clone()).or_insert(groups.len()),
-        };
-        if place == groups.len() {
-            groups.push(Vec::new());
-        }
-        groups[place].push(at);
-        last = Some((key, place));
+fn group<K: Hash + Eq>(hosts: &[usize], key: impl Fn(usize) -> K) -> Vec<Vec<usize>> {
+    let mut groups = IndexMap::<K, Vec<usize>>::new();
+    for neighbours in hosts.chunk_by(|a, b| key(*a) == key(*b)) {
+        groups.entry(key(neighbours[0])).or_default().extend(neighbours);
     }
-    groups
+    groups.into_values().collect()
 }
 
 fn check_all(runner: Runner<'_>, groups: Vec<Vec<usize>>, alike_in: Reads) -> Outcome {
@@ -114,7 +109,7 @@ fn check(runner: Runner<'_>, mut hosts: Vec<usize>, alike_in: Reads) -> Outcome 
     if hosts.len() >= SMALLEST_BATCH {
         let reads = runner.alone(hosts[0]).reads;
         if reads.contains(&Reads::Labels) && alike_in == Reads::Nothing {
-            return check_all(runner, group(hosts.into_iter(), |at| runner.cluster.host(at).labels()), Reads::Labels);
+            return check_all(runner, group(&hosts, |at| runner.cluster.host(at).labels()), Reads::Labels);
         }
         if let Some((batch, members)) = Batch::new(runner, &hosts, &reads) {
             if batch.has_readers() {

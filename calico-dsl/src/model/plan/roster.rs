@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv4Addr};
 
+use indexmap::IndexSet;
+
 use crate::model::Host;
 use crate::model::nodes::Assignment;
 use crate::rule::{Diagnostic, rules};
@@ -45,7 +47,7 @@ rules! {
 pub(super) struct Roster {
     pub entries: Vec<Entry>,
     /// The combinations of roles that hosts have, as places in the list of assignments.
-    pub role_sets: Vec<Vec<usize>>,
+    pub role_sets: IndexSet<Vec<usize>>,
 }
 
 #[derive(Clone, Copy)]
@@ -72,8 +74,8 @@ impl Roster {
         }
         all.sort_by_key(|(host, _)| host.name());
 
-        let mut roster = Self { entries: Vec::with_capacity(all.len()), role_sets: Vec::new() };
-        let (mut known_sets, mut roles, mut reported) = (HashMap::new(), Vec::new(), HashMap::new());
+        let mut roster = Self { entries: Vec::with_capacity(all.len()), role_sets: IndexSet::new() };
+        let (mut roles, mut reported) = (Vec::new(), HashMap::new());
         for same_name in all.chunk_by(|a, b| a.0.name() == b.0.name()) {
             let (first, entry) = same_name[0];
             roles.clear();
@@ -89,10 +91,7 @@ impl Roster {
             }
             let role_set = match roster.entries.last() {
                 Some(last) if roster.role_sets[last.role_set as usize] == roles => last.role_set,
-                _ => *known_sets.entry(roles.clone()).or_insert_with(|| {
-                    roster.role_sets.push(roles.clone());
-                    roster.role_sets.len() as u32 - 1
-                }),
+                _ => roster.role_sets.insert_full(roles.clone()).0 as u32,
             };
             roster.entries.push(Entry { role_set, ..entry });
             for problem in first.problems() {

@@ -3,6 +3,8 @@
 use std::any::Any;
 use std::collections::HashSet;
 
+use indexmap::IndexMap;
+
 use super::judgement::{Identity, identity};
 use super::roster::Roster;
 use crate::model::component::Leaf;
@@ -21,7 +23,7 @@ pub(crate) struct ClusterView {
     cluster_values: Values,
     role_values: Vec<Values>,
     /// Each field of the cluster and of its roles, once.
-    fields: Vec<Field>,
+    fields: IndexMap<Identity, Field>,
     refused: HashSet<Identity>,
 }
 
@@ -33,12 +35,12 @@ impl ClusterView {
         unpublished: Vec<Claim<Manifest>>,
         findings: &mut Vec<Diagnostic>,
     ) -> Self {
-        let (mut all_fields, mut seen) = (Vec::new(), HashSet::new());
+        let mut all_fields = IndexMap::new();
         let mut publish = |leaves: &[Leaf<'_>]| {
             let mut values = Values::default();
             for leaf in leaves {
                 leaf.hooks.publish(&mut Publisher { values: &mut values, attribute, field: leaf.field.name });
-                all_fields.extend(seen.insert(identity(&leaf.field)).then_some(leaf.field));
+                all_fields.entry(identity(&leaf.field)).or_insert(leaf.field);
             }
             values
         };
@@ -72,7 +74,7 @@ impl ClusterView {
 
     /// The first field that provides the capability and breaks no rule.
     pub(crate) fn provider(&self, capability: &Capability) -> Option<&'static str> {
-        let mut admitted = self.fields.iter().filter(|field| !self.refused.contains(&identity(field)));
+        let mut admitted = self.fields.values().filter(|field| !self.refused.contains(&identity(field)));
         admitted.find(|field| field.provides(capability, &self.attribute.versions())).map(|field| field.name)
     }
 
