@@ -8,12 +8,11 @@ mod command;
 pub mod container;
 pub(crate) mod data;
 pub mod kubernetes;
-mod lines;
+pub(crate) mod read;
 pub mod systemd;
 
 pub use command::{Argument, Command};
 pub use data::Data;
-pub(crate) use lines::CountedLines;
 
 pub(crate) use command::Piece;
 pub(crate) use data::{merge, without_unset};

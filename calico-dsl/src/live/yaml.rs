@@ -1,52 +1,66 @@
 //! Reads a dump in YAML, with the types that kubectl gives unquoted values.
 
-use std::collections::HashMap;
-
 use serde_json::{Map, Value};
-use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarKind, ScanError};
 
 use super::builder::{Builder, Built};
 use super::problem::{self, DAMAGED, Fault};
+use crate::format::read::Collection;
+use crate::format::read::yaml::{self, Composer, Malformed, Scalar};
 
 pub(super) fn read(builder: &mut Builder<'_>, text: &str) -> Result<(), Fault> {
-    let (mut open_anchors, mut anchors, mut aliased) = (Vec::new(), HashMap::<usize, Built>::new(), 0);
-    for event in Parser::new_from_str(text) {
-        let (event, span) = event.map_err(|error| malformed(&error))?;
-        let line = span.start.line() as u32;
-        let (anchor, built, line) = match event {
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let is_text = style.kind() != ScalarKind::Plain || tag.is_some_and(|tag| tag.suffix() == "str");
-                let typed = if is_text || builder.awaits_key() { None } else { unquoted(&value) };
-                (anchor_id, Built::scalar(typed.unwrap_or_else(|| value.into_owned().into())), line)
-            }
-            Event::Alias { anchor_id, .. } => {
-                let inside = || Fault::new(&DAMAGED, line, "an alias stands inside its own anchor");
-                let built = anchors.get(&anchor_id).ok_or_else(inside)?;
-                aliased += built.size;
-                problem::ALIASED.check(aliased, line)?;
-                (0, built.clone(), line)
-            }
-            Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
-                let is_map = matches!(event, Event::MappingStart { .. });
-                builder.start(if is_map { Map::new().into() } else { Value::Array(Vec::new()) }, line)?;
-                open_anchors.push(anchor_id);
-                continue;
-            }
-            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let Some((mut built, line)) = builder.end() else { continue };
-                merge_keys(&mut built.value);
-                (open_anchors.pop().unwrap_or_default(), built, line)
-            }
-            _ => continue,
-        };
-        if anchor != 0 {
-            aliased += built.size;
-            problem::ALIASED.check(aliased, line)?;
-            anchors.insert(anchor, built.clone());
-        }
-        builder.add(built, line)?;
+    yaml::read(text, &mut Reader { builder, aliased: 0 })
+}
+
+struct Reader<'a, 'b> {
+    builder: &'a mut Builder<'b>,
+    /// The size of all that anchors and aliases have copied.
+    aliased: u64,
+}
+
+impl Composer for Reader<'_, '_> {
+    type Value = Built;
+    type Error = Fault;
+
+    fn scalar(&mut self, Scalar { text, is_plain, tag }: Scalar<'_>, _: u32) -> Result<Built, Fault> {
+        let is_text = !is_plain || tag == Some("str") || self.builder.awaits_key();
+        let typed = if is_text { None } else { unquoted(&text) };
+        Ok(Built::scalar(typed.unwrap_or_else(|| text.into_owned().into())))
     }
-    Ok(())
+
+    fn start(&mut self, collection: Collection, line: u32) -> Result<(), Fault> {
+        match collection {
+            Collection::List => self.builder.start(Value::Array(Vec::new()), line),
+            Collection::Map => self.builder.start(Map::new().into(), line),
+        }
+    }
+
+    fn end(&mut self) -> Result<Option<(Built, u32)>, Fault> {
+        let Some((mut built, line)) = self.builder.end() else { return Ok(None) };
+        merge_keys(&mut built.value);
+        Ok(Some((built, line)))
+    }
+
+    fn add(&mut self, built: Built, line: u32) -> Result<(), Fault> {
+        self.builder.add(built, line)
+    }
+
+    /// An anchor keeps a whole copy, as an alias makes one.
+    fn admit_anchor(&mut self, built: &Built, line: u32) -> Result<(), Fault> {
+        self.admit_alias(built, line)
+    }
+
+    fn admit_alias(&mut self, built: &Built, line: u32) -> Result<(), Fault> {
+        self.aliased += built.size;
+        problem::ALIASED.check(self.aliased, line)
+    }
+
+    fn malformed(&self, why: Malformed, line: u32) -> Fault {
+        match why {
+            Malformed::TooDeep => problem::NESTING.passed(line),
+            Malformed::StrayCharacter => Fault::new(&DAMAGED, line, "a character cannot stand here in YAML"),
+            Malformed::StrayColon(why) | Malformed::Other(why) => Fault::new(&DAMAGED, line, why),
+        }
+    }
 }
 
 /// The value of an unquoted scalar in YAML 1.1, unless it is text.
@@ -77,15 +91,5 @@ fn merge_keys(map: &mut Value) {
         if let Value::Object(source) = source {
             source.into_iter().for_each(|(key, value)| _ = fields.entry(key).or_insert(value));
         }
-    }
-}
-
-fn malformed(error: &ScanError) -> Fault {
-    let line = error.marker().line() as u32;
-    match error.kind() {
-        // The parser's own text would show the character.
-        ErrorKind::UnexpectedCharacter { .. } => Fault::new(&DAMAGED, line, "a character cannot stand here in YAML"),
-        ErrorKind::RecursionLimitExceeded => problem::NESTING.passed(line),
-        kind => Fault::new(&DAMAGED, line, kind),
     }
 }

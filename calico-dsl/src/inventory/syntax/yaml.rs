@@ -1,9 +1,7 @@
 //! Reads YAML into the store, with anchors, merge keys and Ansible's tags.
 
-use std::collections::HashMap;
-
-use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarKind, ScanError};
-
+use crate::format::read::Collection;
+use crate::format::read::yaml::{self, Composer, Malformed, Scalar};
 use crate::inventory::limit;
 use crate::inventory::problem::{self, Problems, SYNTAX};
 use crate::inventory::store::{Id, Kind, Store};
@@ -19,7 +17,7 @@ struct Finished {
 
 /// A collection whose end is still to come.
 struct Open {
-    anchor: usize,
+    collection: Collection,
     line: u32,
     items: Vec<Id>,
     values_before: usize,
@@ -27,57 +25,78 @@ struct Open {
 }
 
 pub(super) fn parse(store: &mut Store, problems: &mut Problems, text: &str) -> Result<Vec<Id>, Diagnostic> {
-    let (mut documents, mut open, mut anchors) = (Vec::new(), Vec::<Open>::new(), HashMap::<usize, Finished>::new());
-    for event in Parser::new_from_str(text) {
-        let (event, span) = event.map_err(|error| malformed(store, &error))?;
-        let line = span.start.line() as u32;
-        let (anchor, value) = match event {
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let kind = match tag.as_ref().map(|tag| tag.suffix()) {
-                    Some("unsafe") => Kind::Verbatim,
-                    Some("vault" | "vault-encrypted") => Kind::Encrypted,
-                    Some("float") => Kind::Float,
-                    Some("int" | "bool" | "null") => Kind::Plain,
-                    None if style.kind() == ScalarKind::Plain => Kind::Plain,
-                    _ => Kind::Text,
-                };
-                (anchor_id, Finished { id: store.scalar(kind, &value, line)?, values: 1, depth: 0 })
-            }
-            Event::Alias { anchor_id, .. } => {
-                let inside = || problem::at(store.origin(line), &SYNTAX, "an alias stands inside its own anchor");
-                let value = *anchors.get(&anchor_id).ok_or_else(inside)?;
-                store.count_values(value.values, line)?;
-                limit::NESTING.check(open.len() + value.depth, || store.origin(line))?;
-                (0, value)
-            }
-            Event::SequenceStart { anchor_id: anchor, .. } | Event::MappingStart { anchor_id: anchor, .. } => {
-                open.push(Open { anchor, line, items: Vec::new(), values_before: store.values_read(), depth: 1 });
-                limit::NESTING.check(open.len(), || store.origin(line))?;
-                continue;
-            }
-            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let Some(Open { anchor, line, items, values_before, depth }) = open.pop() else { continue };
-                let id = match event {
-                    Event::SequenceEnd { .. } => store.list(&items, line)?,
-                    _ => mapping(store, problems, items.as_chunks().0, line)?,
-                };
-                (anchor, Finished { id, values: store.values_read() - values_before, depth })
-            }
-            _ => continue,
+    let mut reader = Reader { store, problems, open: Vec::new(), documents: Vec::new() };
+    yaml::read(text, &mut reader)?;
+    Ok(reader.documents)
+}
+
+struct Reader<'a> {
+    store: &'a mut Store,
+    problems: &'a mut Problems,
+    open: Vec<Open>,
+    documents: Vec<Id>,
+}
+
+impl Composer for Reader<'_> {
+    type Value = Finished;
+    type Error = Diagnostic;
+
+    fn scalar(&mut self, scalar: Scalar<'_>, line: u32) -> Result<Finished, Diagnostic> {
+        let kind = match scalar.tag {
+            Some("unsafe") => Kind::Verbatim,
+            Some("vault" | "vault-encrypted") => Kind::Encrypted,
+            Some("float") => Kind::Float,
+            Some("int" | "bool" | "null") => Kind::Plain,
+            None if scalar.is_plain => Kind::Plain,
+            _ => Kind::Text,
         };
-        if anchor != 0 {
-            anchors.insert(anchor, value);
-        }
-        match open.last_mut() {
+        Ok(Finished { id: self.store.scalar(kind, &scalar.text, line)?, values: 1, depth: 0 })
+    }
+
+    fn start(&mut self, collection: Collection, line: u32) -> Result<(), Diagnostic> {
+        self.open.push(Open { collection, line, items: Vec::new(), values_before: self.store.values_read(), depth: 1 });
+        limit::NESTING.check(self.open.len(), || self.store.origin(line))
+    }
+
+    fn end(&mut self) -> Result<Option<(Finished, u32)>, Diagnostic> {
+        let Some(Open { collection, line, items, values_before, depth }) = self.open.pop() else { return Ok(None) };
+        let id = match collection {
+            Collection::List => self.store.list(&items, line)?,
+            Collection::Map => mapping(self.store, self.problems, items.as_chunks().0, line)?,
+        };
+        Ok(Some((Finished { id, values: self.store.values_read() - values_before, depth }, line)))
+    }
+
+    fn add(&mut self, value: Finished, _: u32) -> Result<(), Diagnostic> {
+        match self.open.last_mut() {
             Some(parent) => {
                 parent.items.push(value.id);
                 parent.depth = parent.depth.max(value.depth + 1);
             }
-            None if store.get(value.id).is_null() => {}
-            None => documents.push(value.id),
+            None if self.store.get(value.id).is_null() => {}
+            None => self.documents.push(value.id),
+        }
+        Ok(())
+    }
+
+    fn admit_alias(&mut self, value: &Finished, line: u32) -> Result<(), Diagnostic> {
+        self.store.count_values(value.values, line)?;
+        limit::NESTING.check(self.open.len() + value.depth, || self.store.origin(line))
+    }
+
+    fn malformed(&self, why: Malformed, line: u32) -> Diagnostic {
+        let origin = self.store.origin(line);
+        match why {
+            Malformed::TooDeep => limit::NESTING.passed(origin),
+            Malformed::StrayCharacter => problem::at(origin, &SYNTAX, "a character needs quotes around it"),
+            Malformed::StrayColon(_) => {
+                let why = "a `:` cannot stand here; on this line and the one above, check the indentation, that a plain \
+                    space follows each key's `:`, that text with `: ` is quoted, and that comments start with `#`";
+                problem::at(origin, &SYNTAX, why)
+            }
+            Malformed::Other(why) => problem::at(origin, &SYNTAX, why),
         }
     }
-    Ok(documents)
 }
 
 /// A mapping's own keys hide merged ones, and of `<<: [*a, *b]` the first hides the second.
@@ -101,19 +120,4 @@ fn mapping(store: &mut Store, problems: &mut Problems, entries: &[[Id; 2]], line
     sources.push(store.get(own));
     let merged = sources.into_iter().flat_map(|source| source.entries()).map(|(key, value)| [key.id, value.id]);
     store.map(merged.collect(), line, |_| {})
-}
-
-fn malformed(store: &Store, error: &ScanError) -> Diagnostic {
-    let origin = store.origin(error.marker().line() as u32);
-    match error.kind() {
-        // The parser's own text would show the first character of an unquoted password.
-        ErrorKind::UnexpectedCharacter { .. } => problem::at(origin, &SYNTAX, "a character needs quotes around it"),
-        ErrorKind::MappingValueNotAllowed => {
-            let why = "a `:` cannot stand here; on this line and the one above, check the indentation, that a plain \
-                space follows each key's `:`, that text with `: ` is quoted, and that comments start with `#`";
-            problem::at(origin, &SYNTAX, why)
-        }
-        ErrorKind::RecursionLimitExceeded => limit::NESTING.passed(origin),
-        kind => problem::at(origin, &SYNTAX, kind),
-    }
 }

@@ -4,14 +4,14 @@ use std::cell::Cell;
 use std::io;
 
 /// Text that counts in `line` the line of the last byte that was read.
-pub(crate) struct CountedLines<'a> {
+pub(super) struct CountedLines<'a> {
     rest: &'a [u8],
     last: u8,
     line: &'a Cell<u32>,
 }
 
 impl<'a> CountedLines<'a> {
-    pub(crate) fn new(text: &'a str, line: &'a Cell<u32>) -> Self {
+    pub(super) fn new(text: &'a str, line: &'a Cell<u32>) -> Self {
         Self { rest: text.as_bytes(), last: 0, line }
     }
 }
