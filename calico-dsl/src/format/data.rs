@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use super::INEXPRESSIBLE;
@@ -36,6 +36,15 @@ impl Data {
     /// The whole as a `T`, with no tree in between.
     pub(crate) fn typed<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
         serde_json::from_str(&self.0)
+    }
+
+    /// The value of the key `spec`, if it is there and is a `T`, with no tree in between.
+    pub(crate) fn spec<T: DeserializeOwned>(&self) -> Option<T> {
+        #[derive(Deserialize)]
+        struct Whole<T> {
+            spec: T,
+        }
+        self.typed::<Whole<T>>().ok().map(|whole| whole.spec)
     }
 
     /// The part at a JSON pointer such as `/spec/replicas` (`""` is the whole), if it is there and is a `T`.

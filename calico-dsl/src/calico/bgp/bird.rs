@@ -191,13 +191,16 @@ impl Bird {
             }
         }
         for tag in spec.prefix_advertisements.iter_mut().flatten().flat_map(|it| it.communities.iter_mut().flatten()) {
-            let mut named = self.spec.communities.iter().flatten();
-            let name = named.find(|named| named.value.map(CommunityOrName::Value).as_ref() == Some(tag));
-            if let Some(name) = name.and_then(|named| named.name.clone()) {
+            if let Some(name) = self.name_of(tag) {
                 *tag = CommunityOrName::Name(name);
             }
         }
         spec
+    }
+
+    fn name_of(&self, tag: &CommunityOrName) -> Option<Name> {
+        let CommunityOrName::Value(community) = tag else { return None };
+        self.spec.communities.iter().flatten().find(|named| named.value == Some(*community))?.name.clone()
     }
 }
 

@@ -87,10 +87,9 @@ fn faults(rule: &RuleSpec, family: Family) -> impl Iterator<Item = &str> {
         shortest > longest || stated > Some(family.bits())
     };
     let is_one = |it: &Operation| {
-        [it.add_community.is_some(), it.prepend_as_path.is_some(), it.set_priority.is_some()]
-            .map(u8::from)
-            .iter()
-            .sum::<u8>()
+        u8::from(it.add_community.is_some())
+            + u8::from(it.prepend_as_path.is_some())
+            + u8::from(it.set_priority.is_some())
             == 1
     };
     let mut paths = operations.iter().filter_map(|it| it.prepend_as_path.as_ref());

@@ -4,8 +4,6 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use serde::Deserialize;
-
 use super::declare::declared::Declared;
 use super::engine::objects::{KUBERNETES_POLICY, Key};
 use super::engine::ruleset::Ruleset;
@@ -23,17 +21,13 @@ pub(super) const SLOTS: [Slot; 5] =
 
 /// Whether a policy can only take away.
 fn only_closes(object: &Object) -> bool {
-    #[derive(Deserialize)]
-    struct Whole {
-        spec: PolicySpec,
-    }
     let opens = |spec: &PolicySpec| {
         Direction::BOTH
             .iter()
             .flat_map(|it| spec.rules(*it))
             .any(|rule| matches!(rule.action, Action::Allow | Action::Pass))
     };
-    object.data().typed().is_ok_and(|Whole { spec }| !opens(&spec))
+    object.data().spec().is_some_and(|spec| !opens(&spec))
 }
 
 fn slot(object: &Object) -> Option<Slot> {

@@ -1,7 +1,5 @@
 //! What Calico's validator refuses in a policy, and that types cannot rule out or that a raw object can hold.
 
-use serde::Deserialize;
-
 use super::declare::grammar::{InterfaceName, PortName};
 use crate::calico::kinds::endpoint::{EndpointPort, HostEndpointSpec};
 use crate::calico::kinds::kubernetes_policy::KubernetesPolicySpec;
@@ -22,11 +20,6 @@ rules! {
     );
 }
 
-#[derive(Deserialize)]
-struct Whole<S> {
-    spec: S,
-}
-
 /// Each is a fault if its condition holds.
 fn failing<const N: usize>(checks: [(bool, &'static str); N]) -> impl Iterator<Item = String> {
     checks.into_iter().filter(|(is_wrong, _)| *is_wrong).map(|(_, fault)| fault.to_owned())
@@ -45,24 +38,23 @@ fn is_bad_port(port: &PortSpec) -> bool {
 
 /// What is wrong with the object. An empty list matches everything, so in a typed one it is a mistake.
 pub(super) fn faults(object: &Object, release: Version, is_typed: bool) -> Vec<String> {
-    fn spec<S: serde::de::DeserializeOwned>(object: &Object) -> Option<S> {
-        object.data().typed::<Whole<S>>().ok().map(|whole| whole.spec)
-    }
     let is_calicos = object.api_version() == API_VERSION;
     let faults = match object.kind() {
         kind if kind == KubernetesPolicySpec::NAME
             || (kind, object.group()) == ("NetworkPolicy", KubernetesPolicySpec::GROUP) =>
         {
-            spec(object).map(|spec| of_kubernetes(&spec, is_typed))
+            object.data().spec().map(|spec| of_kubernetes(&spec, is_typed))
         }
         _ if !is_calicos => None,
-        "Tier" => spec(object).map(|spec| of_tier(object.name(), &spec, release)),
-        "HostEndpoint" => spec(object).map(|spec| of_endpoint(&spec)),
+        "Tier" => object.data().spec().map(|spec| of_tier(object.name(), &spec, release)),
+        "HostEndpoint" => object.data().spec().map(|spec| of_endpoint(&spec)),
         "NetworkSet" => {
             let is_labelled = object.data().get::<String>("/metadata/labels/projectcalico.org~1namespace").is_some();
             Some(failing([(is_labelled, "Calico sets the label `projectcalico.org/namespace` itself")]).collect())
         }
-        kind if kind.ends_with("NetworkPolicy") => spec(object).map(|spec| of_policy(object, &spec, release, is_typed)),
+        kind if kind.ends_with("NetworkPolicy") => {
+            object.data().spec().map(|spec| of_policy(object, &spec, release, is_typed))
+        }
         _ => None,
     };
     let is_bad_namespace = object.namespace().is_some_and(|it| !it.parse().is_ok_and(|name: Name| name.is_label()));

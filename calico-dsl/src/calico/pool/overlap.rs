@@ -60,7 +60,8 @@ const SPECIAL: [(Cidr, &str); 5] = [
 pub(crate) fn check(context: &mut ClusterContext<'_>) {
     let Some(addressing) = context.get::<Addressing>() else { return };
     let stated = context.get::<ClusterNetwork>().cloned().unwrap_or_default();
-    check_overlaps(context, addressing, &stated);
+    check_overlaps(context, addressing);
+    check_services(context, addressing, &stated);
     check_hosts(context, addressing, &stated);
     // Pools that are managed elsewhere may be anywhere.
     let knows_all = addressing.has_pools() && context.get::<NoDefaultPools>().is_none();
@@ -72,7 +73,7 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
     check_reservations(context, addressing, knows_all);
 }
 
-fn check_overlaps(context: &mut ClusterContext<'_>, addressing: &Addressing, stated: &ClusterNetwork) {
+fn check_overlaps(context: &mut ClusterContext<'_>, addressing: &Addressing) {
     // A pool that only exempts addresses from NAT may cover anything but another pool or a special range.
     let pools = addressing.all().map(|pool| (pool.cidr(), pool.title().to_string(), pool.field));
     let special = SPECIAL.map(|(range, what)| (range, format!("{what} {range}"), ""));
@@ -80,16 +81,21 @@ fn check_overlaps(context: &mut ClusterContext<'_>, addressing: &Addressing, sta
 
     // Ranges nest or are apart, so in sorted order each can only lie in the last one that stood alone.
     ranges.sort_by_key(|(range, ..)| *range);
-    ranges.dedup_by(|(inner, what, field), (outer, other, other_field)| {
-        let overlaps = outer.overlaps(*inner);
-        if overlaps {
+    let mut alone = &ranges[0];
+    for next in &ranges[1..] {
+        let ((inner, what, field), (outer, other, other_field)) = (next, alone);
+        if outer.overlaps(*inner) {
             let is_apart = !field.is_empty() && !other_field.is_empty() && field != other_field;
             let place = if is_apart { format!(" of `{other_field}`") } else { String::new() };
             let field = if field.is_empty() { *other_field } else { *field };
             context.in_field(field, |context| context.report(&OVERLAP, format_args!("{what} and {other}{place}")));
+        } else {
+            alone = next;
         }
-        overlaps
-    });
+    }
+}
+
+fn check_services(context: &mut ClusterContext<'_>, addressing: &Addressing, stated: &ClusterNetwork) {
     for (at, services) in stated.services.iter().enumerate() {
         let pools = addressing.pools.iter().chain(&addressing.load_balancers);
         let pools = pools.filter(|pool| pool.cidr().overlaps(*services));

@@ -56,11 +56,10 @@ fn check_strategy(
 
 /// A workload's own settings, with the registry's pull secret.
 pub(crate) fn settings(cluster: &ClusterView, own: &PodSettings) -> PodSettings {
-    let secret = cluster.get::<Registry>().and_then(|registry| registry.pull_secret.clone());
-    secret
-        .into_iter()
-        .filter(|secret| !own.pull_secrets.contains(secret))
-        .fold(own.clone(), PodSettings::with_pull_secret)
+    match cluster.get::<Registry>().and_then(|registry| registry.pull_secret.as_ref()) {
+        Some(secret) if !own.pull_secrets.contains(secret) => own.clone().with_pull_secret(secret.clone()),
+        _ => own.clone(),
+    }
 }
 
 /// The API server's real address, if pods are given it.
@@ -70,13 +69,10 @@ pub(crate) fn api_server(cluster: &ClusterView) -> Option<&ApiServer> {
 
 /// Lets a container reach the API server where kube-proxy does not.
 pub(crate) fn with_api_server(cluster: &ClusterView, container: Container) -> Container {
-    let variables = |server: &ApiServer| {
-        [
-            (var!("KUBERNETES_SERVICE_HOST"), server.host().to_owned()),
-            (var!("KUBERNETES_SERVICE_PORT"), server.port().to_string()),
-        ]
-    };
-    container.with_envs(api_server(cluster).into_iter().flat_map(variables))
+    let Some(server) = api_server(cluster) else { return container };
+    container
+        .with_env(var!("KUBERNETES_SERVICE_HOST"), server.host())
+        .with_env(var!("KUBERNETES_SERVICE_PORT"), server.port().to_string())
 }
 
 /// As [`with_api_server`], and reads the ConfigMap in which Calico's manual has operators state the same.

@@ -59,12 +59,9 @@ pub(in crate::kubelet) fn faults(stated: impl Fn(&str) -> Option<String>, versio
             || version.line() >= (1, 32)
                 && ["kube-reserved-compressible", "system-reserved-compressible"].contains(level)
     };
-    faults.extend(
-        levels
-            .iter()
-            .filter(|level| !is_known(level))
-            .map(|level| format!("{} cannot have `{level}`", shown(enforced))),
-    );
+    for level in levels.iter().filter(|level| !is_known(level)) {
+        faults.push(format!("{} cannot have `{level}`", shown(enforced)));
+    }
     if levels.len() > 1 && levels.contains(&"none") {
         faults.push(format!("{} can have `none` only alone", shown(enforced)));
     }

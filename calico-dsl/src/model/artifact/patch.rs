@@ -68,29 +68,32 @@ impl Patch {
 
     /// The place of its object's manifest, and of the object in it.
     fn find(&self, manifests: &[Manifest]) -> Result<(usize, usize), Error> {
-        let objects = || {
-            let listed = manifests.iter().enumerate();
-            listed.flat_map(|(file, it)| it.objects().iter().enumerate().map(move |(at, object)| ((file, at), object)))
-        };
-        let found: Vec<_> = objects().filter(|(_, object)| self.matches(object)).collect();
+        let listed = manifests.iter().enumerate();
+        let objects =
+            listed.flat_map(|(file, it)| it.objects().iter().enumerate().map(move |(at, object)| ((file, at), object)));
+        let found: Vec<_> = objects.filter(|(_, object)| self.matches(object)).collect();
         // Where a user's manifest states more fields of one of Calico's objects, the user's count.
         let Some((place, object)) = found.iter().max_by_key(|((file, _), _)| !manifests[*file].is_calicos()) else {
-            let of_kind = || objects().map(|(_, object)| object).filter(|object| object.kind() == self.0.kind());
-            let hint = match of_kind().find(|object| object.name() == self.0.name()) {
-                Some(object) if object.api_version() != self.0.api_version() => {
-                    format!("; its `apiVersion` is `{}`", object.api_version())
-                }
-                Some(object) => format!("; its namespace is `{}`", object.namespace().unwrap_or_default()),
-                None => nearest(self.0.name(), of_kind().map(Object::name))
-                    .map(|name| format!("; the nearest is `{name}`"))
-                    .unwrap_or_default(),
-            };
-            return Err(self.miss(format_args!("the plan has no such object{hint}")).into());
+            return Err(self.miss(format_args!("the plan has no such object{}", self.hint(manifests))).into());
         };
         if found.iter().any(|(_, other)| other.namespace() != object.namespace()) {
             return Err(self.miss("several namespaces have such an object, so state `metadata.namespace`").into());
         }
         Ok(*place)
+    }
+
+    /// Points to the object that a patch without a match may mean.
+    fn hint(&self, manifests: &[Manifest]) -> String {
+        let of_kind = || manifests.iter().flat_map(Manifest::objects).filter(|object| object.kind() == self.0.kind());
+        match of_kind().find(|object| object.name() == self.0.name()) {
+            Some(object) if object.api_version() != self.0.api_version() => {
+                format!("; its `apiVersion` is `{}`", object.api_version())
+            }
+            Some(object) => format!("; its namespace is `{}`", object.namespace().unwrap_or_default()),
+            None => nearest(self.0.name(), of_kind().map(Object::name))
+                .map(|name| format!("; the nearest is `{name}`"))
+                .unwrap_or_default(),
+        }
     }
 
     fn apply(&self, manifests: &mut [Manifest], field: &'static str) -> Result<Amendment, Error> {
