@@ -73,7 +73,8 @@ fn unquoted(text: &str) -> Option<Value> {
         _ => match text.strip_prefix('0').filter(|rest| !rest.is_empty() && !rest.starts_with('.')) {
             Some(rest) => {
                 let (digits, radix) = rest.strip_prefix('x').map_or((rest, 8), |digits| (digits, 16));
-                u64::from_str_radix(digits, radix).ok().map(Value::from)
+                // `from_str_radix` takes a leading `+`, and `0+7` is no number.
+                u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+')).map(Value::from)
             }
             None => text.parse().ok().map(Value::Number),
         },

@@ -81,11 +81,11 @@ fn the_storage_group_is_read_as_calico_reads_it() {
 #[test]
 fn yaml_has_the_types_that_kubectl_gives_it() {
     let text = format!(
-        "{POOL}  base: &base {{a: 0400, b: yes, 7: '7'}}\n  more: {{<<: *base, b: 1.10.0, c: 1e3, d: ~, e: -5}}"
+        "{POOL}  base: &base {{a: 0400, b: yes, 7: '7'}}\n  more: {{<<: *base, b: 1.10.0, c: 1e3, d: ~, e: -5, f: 0+7, g: 0x+1}}"
     );
     assert_eq!(
         read(&text)[0]["spec"]["more"],
-        json!({ "a": 256, "b": "1.10.0", "7": "7", "c": 1000.0, "d": null, "e": -5 })
+        json!({ "a": 256, "b": "1.10.0", "7": "7", "c": 1000.0, "d": null, "e": -5, "f": "0+7", "g": "0x+1" })
     );
 }
 
