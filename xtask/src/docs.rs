@@ -98,8 +98,10 @@ fn catalogue_faults(rules: &[&Rule], programs: &[Invalid], sources: &str) -> Vec
 
 fn render(rules: &[&Rule], programs: &[Invalid]) -> Result<String> {
     let mut page = INTRODUCTION.to_owned();
-    for (title, severity) in [("Errors", Severity::Error), ("Warnings", Severity::Warning)] {
-        // A warning never stops the compiler.
+    for (title, severity) in
+        [("Errors", Severity::Error), ("Refused by default", Severity::Refusal), ("Warnings", Severity::Warning)]
+    {
+        // Only an error stops the compiler.
         let is_error = severity == Severity::Error;
         let (column, line) = if is_error { (" Compile error |", "---|") } else { ("", "") };
         writeln!(page, "\n## {title}\n\n| Code | Problem | Fix | Source |{column}\n|---|---|---|---|{line}")?;

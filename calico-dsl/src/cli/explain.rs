@@ -16,7 +16,7 @@ pub(super) fn run(console: &mut Console, code: Option<&str>, mut reported: impl 
         return console.misuse(format_args!("no rule has the code `{code}`; the nearest is `{nearest}`"));
     };
     let way_past = match rule.severity() {
-        Severity::Warning => format!("  waive:  #[cluster(waive = [\"{code}\"])]\n"),
+        Severity::Warning | Severity::Refusal => format!("  waive:  #[cluster(waive = [\"{code}\"])]\n"),
         _ if super::write::is_migration_code(&code) => {
             let steps = (1..).zip(rule.steps()).map(|(number, step)| format!("    {number}. {step}\n"));
             format!("  steps:\n{}  option: --acknowledge {code}, for `gen` and `export`\n", steps.collect::<String>())
@@ -28,5 +28,9 @@ pub(super) fn run(console: &mut Console, code: Option<&str>, mut reported: impl 
 }
 
 fn severity(rule: &Rule) -> &'static str {
-    if rule.severity() == Severity::Error { "error" } else { "warning" }
+    match rule.severity() {
+        Severity::Warning => "warning",
+        Severity::Refusal => "refusal",
+        Severity::Error => "error",
+    }
 }

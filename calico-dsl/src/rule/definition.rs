@@ -7,7 +7,10 @@
 pub enum Severity {
     /// The plan goes on. A warning can be waived by its code.
     Warning,
-    /// Nothing is written.
+    /// Nothing is written, unless the cluster waives the rule by its code. The result is broken or exposed, except where
+    /// something outside the plan makes it right.
+    Refusal,
+    /// Nothing is written, and no waiver changes that.
     Error,
 }
 
@@ -26,6 +29,12 @@ impl Rule {
     /// A rule against what cannot work. Messages read "`problem`; `fix`".
     pub const fn error(code: &'static str, problem: &'static str, fix: &'static str) -> Self {
         Self { code, severity: Severity::Error, problem, fix, source: "", steps: &[] }
+    }
+
+    /// A rule against what is broken unless something outside the plan makes it right, so that a cluster can waive it.
+    /// It stops `plan()`, and never compilation.
+    pub const fn refusal(code: &'static str, problem: &'static str, fix: &'static str) -> Self {
+        Self { code, severity: Severity::Refusal, problem, fix, source: "", steps: &[] }
     }
 
     /// A rule against what is likely a mistake. It never stops compilation.
@@ -48,7 +57,7 @@ impl Rule {
         self.code
     }
 
-    /// Error or warning.
+    /// How strict the rule is.
     pub const fn severity(&self) -> Severity {
         self.severity
     }

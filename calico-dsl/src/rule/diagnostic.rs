@@ -135,7 +135,7 @@ impl Diagnostic {
 
     /// Whether the finding stops the plan.
     pub fn is_error(&self) -> bool {
-        self.0.rule.severity() == Severity::Error
+        self.0.rule.severity() != Severity::Warning
     }
 
     /// The values at fault; may be empty.
@@ -184,7 +184,14 @@ impl Diagnostic {
             (None, None) => String::new(),
         };
         let more = if self.0.other_hosts > 0 { format!(" and {} more", self.0.other_hosts) } else { String::new() };
-        format!("{place}{more}\n  help: {}", self.0.rule.fix())
+        let waiver = match self.0.rule.severity() {
+            Severity::Refusal => format!(
+                "\n  note: if this is right for your cluster, add `waive = [\"{}\"]` to `#[cluster]`",
+                self.code()
+            ),
+            Severity::Warning | Severity::Error => String::new(),
+        };
+        format!("{place}{more}\n  help: {}{waiver}", self.0.rule.fix())
     }
 }
 

@@ -13,7 +13,7 @@ use crate::model::nodes::Assignment;
 use crate::model::pass::Claim;
 use crate::model::values::Values;
 use crate::model::{Host, Localities, Locality, Manifest, Publisher};
-use crate::rule::{Capability, Diagnostic, Field};
+use crate::rule::{Capability, Diagnostic, Field, Severity};
 
 /// The cluster as every component sees it.
 pub(crate) struct ClusterView {
@@ -83,9 +83,9 @@ impl ClusterView {
         !self.refused.contains(&identity(&leaf.field))
     }
 
-    /// Whether the cluster waives the finding, which it can only do for a warning.
+    /// Whether the cluster waives the finding, which it cannot do for an error.
     pub(crate) fn waives(&self, finding: &Diagnostic) -> bool {
-        !finding.is_error() && self.attribute.waived.contains(&finding.code())
+        finding.rule().severity() != Severity::Error && self.attribute.waived.contains(&finding.code())
     }
 
     /// The values of that type that cluster parts published.
