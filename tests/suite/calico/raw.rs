@@ -141,7 +141,8 @@ fn a_raw_object_is_held_to_its_kind() {
     for line in ["3.24", "3.32", "3.33"] {
         let error = with(line, "IPPool", misspelt.clone()).refused(&["resource-unknown-field"]);
         assert!(
-            error.contains("the IPPool `a`: unknown field `natOutGoing`") && error.contains("Any.parts"),
+            error.contains("the IPPool `a`: spec.natOutGoing: unknown field `natOutGoing`")
+                && error.contains("Any.parts"),
             "{error}"
         );
     }

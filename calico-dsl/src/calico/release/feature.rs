@@ -231,12 +231,12 @@ pub(crate) const fn since(major: u16, minor: u16, patch: u16) -> Feature {
 
 impl Feature {
     /// It was removed in this release.
-    pub const fn until(self, major: u16, minor: u16, patch: u16) -> Self {
+    pub(crate) const fn until(self, major: u16, minor: u16, patch: u16) -> Self {
         Self { removed: Some(Version::new(major, minor, patch)), ..self }
     }
 
     /// It is missing from the release `from` until the release `to`, as when a line was branched before a backport.
-    pub const fn except(self, from: (u16, u16, u16), to: (u16, u16, u16)) -> Self {
+    pub(crate) const fn except(self, from: (u16, u16, u16), to: (u16, u16, u16)) -> Self {
         Self { gap: Some((Version::new(from.0, from.1, from.2), Version::new(to.0, to.1, to.2))), ..self }
     }
 
