@@ -8,20 +8,25 @@
 
 pub mod calico;
 pub mod catalogue;
+mod change;
 #[cfg(feature = "cli")]
 pub mod cli;
+mod export;
 pub mod format;
 #[cfg(feature = "import")]
 mod import;
 #[cfg(feature = "inventory")]
 pub mod inventory;
 pub mod kubelet;
+#[cfg(feature = "live")]
 pub mod live;
 pub mod model;
 pub mod output;
 pub mod prelude;
 pub mod rule;
 pub mod runtime;
+mod state;
+mod tree;
 pub mod value;
 
 // The package `calico-dsl-tests` runs the pages' code, so it is left out of this crate's doctests.

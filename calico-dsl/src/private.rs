@@ -64,3 +64,25 @@ pub const fn cluster_field(fields: &[Field], at: usize, attribute: &Option<Clust
         None => None,
     }
 }
+
+/// The edits and the migrations that a roll-out of the plan to that cluster comes to, for the test which holds the
+/// roll-out's own program to them.
+#[cfg(feature = "live")]
+pub fn foreseen(plan: &crate::Plan, live: &crate::live::Live) -> serde_json::Value {
+    use serde_json::{Value, json};
+
+    use crate::change::{baselines::Baselines, effects::Effects, outcome::Sides, reconcile::reconcile};
+    use crate::state::State;
+
+    let (old, new) = (live.state(), &State::of_plan(plan));
+    let (sides, effects) = (Sides::new(old, new), Effects::new(old, new));
+    let edits = reconcile(old, new).into_iter().map(|edit| {
+        let mut row =
+            json!({ "id": edit.object.id(), "verb": edit.verb, "changes": edit.changes, "merged": edit.merged });
+        row["effects"] = effects.of(&sides.of_edit(edit)).iter().map(|effect| format!("{effect:?}")).collect();
+        row
+    });
+    let migrations = Baselines::of(plan, None, Some(old)).migrations();
+    let migrations: Value = migrations.iter().map(|it| json!([it.rule.code(), it.detail()])).collect();
+    json!({ "edits": edits.collect::<Value>(), "migrations": migrations })
+}

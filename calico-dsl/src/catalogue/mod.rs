@@ -11,9 +11,11 @@ const ALL: &[&[&[&Rule]]] = &[
     crate::calico::felix::RULES,
     crate::calico::policy::RULES,
     crate::kubelet::RULES,
+    crate::change::RULES,
+    crate::tree::RULES,
+    crate::export::RULES,
+    #[cfg(feature = "live")]
     crate::live::RULES,
-    crate::output::RULES,
-    crate::output::export::RULES,
     #[cfg(feature = "import")]
     crate::import::RULES,
     #[cfg(feature = "inventory")]

@@ -100,7 +100,7 @@ fn with_findings_of(plan: Plan, live: &Live, command: &str, options: Options<'_>
     let mut findings = plan.check_against(live).unwrap_or_else(Error::into_diagnostics);
     if command == "check" {
         let is_open = |it: &Diagnostic| !options.acknowledged().any(|code| code == it.code());
-        findings.extend(plan.migrations_on(live)?.into_iter().filter(is_open));
+        findings.extend(plan.migrations_on(live.state()).into_iter().filter(is_open));
     }
     plan.with_findings(findings)
 }

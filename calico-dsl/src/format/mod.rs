@@ -7,6 +7,7 @@ pub mod cni;
 mod command;
 pub mod container;
 pub(crate) mod data;
+mod field_path;
 pub mod kubernetes;
 pub(crate) mod read;
 pub mod systemd;
@@ -16,6 +17,7 @@ pub use data::Data;
 
 pub(crate) use command::Piece;
 pub(crate) use data::{merge, without_unset};
+pub(crate) use field_path::FieldPath;
 
 crate::rule::rules! {
     INEXPRESSIBLE = error(

@@ -11,12 +11,12 @@ use crate::calico::felix::Parameter;
 use crate::calico::kinds::{API_VERSION, Kind, fields};
 use crate::calico::release::{self, line};
 use crate::calico::schema::SCHEMAS;
-use crate::format::kubernetes::Object;
-use crate::live::defaults::without_defaults;
-use crate::live::keyed::{entries, items, json, text};
-use crate::live::machines::{Machine, machines};
-use crate::live::running::{CALICO, Running, Workload, felix_settings, release_in};
+use crate::format::kubernetes::{CALICO, Object};
 use crate::rule::{Diagnostic, Error};
+use crate::state::defaults::without_defaults;
+use crate::state::keyed::{entries, items, json, text};
+use crate::state::machines::{Machine, machines};
+use crate::state::running::{Running, Workload, felix_settings, release_in};
 use crate::value::{Endpoint, Family, Product, Selector, Version};
 
 /// The versions that the user has named, which hold over the dump's.
@@ -196,7 +196,7 @@ impl<'a> Found<'a> {
 pub(super) fn effective_felix(variables: &Value, spec: &Value) -> BTreeMap<Parameter, Value> {
     let mut settings = felix_settings(variables, spec);
     settings.retain(|parameter, value| {
-        let alone = json!({ "kind": "FelixConfiguration", "metadata": { "name": "default" }, "spec": { parameter.field(): value } });
+        let alone = json!({ "apiVersion": API_VERSION, "kind": "FelixConfiguration", "metadata": { "name": "default" }, "spec": { parameter.field(): value } });
         let is_unset = match parameter {
             Parameter::TyphaK8sServiceName => *value == "none",
             _ => *value == 0 && MTUS.contains(parameter),

@@ -15,12 +15,12 @@ use crate::calico::kinds::node::KubernetesNode;
 use crate::calico::{CalicoNode, Calicoctl, Cni, RouteReflector};
 use crate::format::{Command, Data, without_unset};
 use crate::inventory::{Group, Inventory};
-use crate::live::keyed::entries;
-use crate::live::machines::Machine;
 use crate::model::{Addons, BinarySource, Host};
 use crate::path;
 use crate::rule::{Diagnostic, Error};
 use crate::runtime::{Containerd, CriO, Docker};
+use crate::state::keyed::entries;
+use crate::state::machines::Machine;
 use crate::value::{AsNumber, Family, Label};
 
 /// Kubespray's names.

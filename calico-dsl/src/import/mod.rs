@@ -27,11 +27,12 @@ use self::found::Found;
 use self::sketch::Sketch;
 use crate::calico::kinds::Resource;
 use crate::calico::kinds::installation::InstallationSpec;
+use crate::change::outcome::{Outcome, outcomes};
 use crate::inventory::Inventory;
 use crate::live::Live;
-use crate::live::outcome::{Outcome, outcomes};
-use crate::live::running::Running;
 use crate::rule::{Diagnostic, Error, Rule};
+use crate::state::State;
+use crate::state::running::Running;
 
 pub(crate) const RULES: &[&[&Rule]] = &[problem::RULES];
 
@@ -48,6 +49,7 @@ pub(crate) struct Imported {
 
 /// Without an `inventory` of the user's own, the crate gets one of the dump's Nodes.
 pub(crate) fn run(live: &Live, inventory: Option<&Path>, versions: Versions, folder: &Path) -> Result<Imported, Error> {
+    let live = live.state();
     let running = Running::of(live);
     if let Some(sign) = running.operator().filter(|_| running.installation.is_none()) {
         let detail = match Resource::<InstallationSpec>::read(sign) {
@@ -69,14 +71,14 @@ pub(crate) fn run(live: &Live, inventory: Option<&Path>, versions: Versions, fol
         parts::add(&mut sketch, &found, base)?;
         hosts::add_roles(&mut sketch, &found, &hosts).map(|()| sketch)
     };
-    let mut sketch = describe(&outcomes(&describe(&[])?.draft(), &found.running))?;
-    let typed = sketch.draft();
-    files.extend(unmodelled::add(&mut sketch, &found, &outcomes(&typed, &found.running))?);
+    let mut sketch = describe(&outcomes(live, &State::of_plan(&describe(&[])?.draft())))?;
+    let typed = State::of_plan(&sketch.draft());
+    files.extend(unmodelled::add(&mut sketch, &found, &outcomes(live, &typed))?);
     // The roles come last in a cluster's struct.
     sketch.fields.sort_by_key(|field| field.of_type.to_string().starts_with("Nodes"));
 
     let plan = sketch.draft();
-    let mut review = review::of(&found, &plan)?;
+    let mut review = review::of(&found, &plan);
     review.findings.splice(..0, findings.into_iter().chain(sketch.assumptions.iter().cloned()));
     files.splice(..0, source::files(&sketch, &folder::package(folder)?, &way)?);
     folder::write(folder, &files)?;

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::found::Found;
+use crate::change::outcome::Outcome;
 use crate::format::without_unset;
-use crate::live::difference::Difference;
-use crate::live::keyed::{CONFIG_MAP, HIDDEN, container_key, entries, items, json, text};
-use crate::live::network::TEMPLATE;
-use crate::live::outcome::Outcome;
+use crate::state::difference::Difference;
+use crate::state::keyed::{CONFIG_MAP, HIDDEN, container_key, entries, items, json, text};
+use crate::state::network::TEMPLATE;
 
 /// Sets the field at that path, and makes the maps above it.
 pub(super) fn put(target: &mut Value, path: &[&str], value: Value) {

@@ -7,14 +7,15 @@ use serde_json::Value;
 use super::found::Found;
 use super::problem::DIFFERENCE;
 use super::same::Judge;
+use crate::change::against_live::{self, not_compared};
+use crate::change::outcome::{Outcome, outcomes};
+use crate::format::kubernetes::CALICO;
 use crate::format::kubernetes::Object;
-use crate::live::difference::between;
-use crate::live::keyed::{container_key, items, json};
-use crate::live::outcome::{Outcome, outcomes};
-use crate::live::running::CALICO;
 use crate::model::Plan;
-use crate::output::against_live::not_compared;
-use crate::rule::{Diagnostic, Error};
+use crate::rule::Diagnostic;
+use crate::state::State;
+use crate::state::difference::between;
+use crate::state::keyed::{container_key, items, json};
 
 /// Whether it bears on the pod network. A dump may hold much else.
 fn concerns_calico(object: &Object) -> bool {
@@ -34,13 +35,14 @@ fn name(object: &Object) -> String {
     object.namespace().map_or_else(|| object.name().to_owned(), |namespace| format!("{namespace}/{}", object.name()))
 }
 
-pub(super) fn of(found: &Found<'_>, plan: &Plan) -> Result<Review, Error> {
-    let (live, outcomes) = (found.running.live, outcomes(plan, &found.running));
+pub(super) fn of(found: &Found<'_>, plan: &Plan) -> Review {
+    let (live, planned) = (found.running.live, State::of_plan(plan));
+    let outcomes = outcomes(live, &planned);
     let mut findings = plan.warnings().to_vec();
     // A plan that breaks a rule lacks objects and patches, so its differences would mislead.
     if !findings.iter().any(Diagnostic::is_error) {
-        findings.extend(plan.check_against(live).unwrap_or_else(Error::into_diagnostics));
-        findings.extend(plan.migrations_on(live)?);
+        findings.extend(against_live::findings(plan, live));
+        findings.extend(plan.migrations_on(live));
         findings.extend(not_compared(&outcomes));
         let judge = Judge::new(found, &outcomes, |it| &it.new);
         for outcome in &outcomes {
@@ -48,7 +50,7 @@ pub(super) fn of(found: &Found<'_>, plan: &Plan) -> Result<Review, Error> {
             let shown = |value: &Value| if value.is_null() { "nothing".to_owned() } else { value.to_string() };
             let differences = judge.differences(outcome).into_iter();
             let details = differences
-                .map(|it| format!("`{}` of {subject}, from {} to {}", it.field(), shown(&it.old), shown(&it.new)));
+                .map(|it| format!("`{}` of {subject}, from {} to {}", it.path, shown(&it.old), shown(&it.new)));
             let details =
                 details.chain(is_reordered(outcome).then(|| format!("the order of the init containers of {subject}")));
             let finding =
@@ -56,7 +58,7 @@ pub(super) fn of(found: &Found<'_>, plan: &Plan) -> Result<Review, Error> {
             findings.extend(details.map(finding));
         }
     }
-    Ok(Review { findings, left_alone: left_alone(found, plan, &outcomes) })
+    Review { findings, left_alone: left_alone(found, plan, &outcomes) }
 }
 
 /// A patch can add an init container only after the others.
@@ -94,7 +96,7 @@ fn left_alone(found: &Found<'_>, plan: &Plan, outcomes: &[Outcome<'_>]) -> BTree
     }
     for outcome in outcomes.iter().filter(|it| it.object.group() == CALICO && it.object.kind() != "Node") {
         let unstated = between(&outcome.new["spec"], &outcome.stated["spec"], true).into_iter();
-        let fields = unstated.map(|it| format!("the field `{}` of {}", it.field(), outcome.object.name()));
+        let fields = unstated.map(|it| format!("the field `{}` of {}", it.path, outcome.object.name()));
         fields.for_each(|field| all.entry(outcome.object.kind().to_owned()).or_default().push(field));
     }
     all

@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use super::found::{Found, effective_felix};
 use crate::calico::felix::{self, Parameter};
-use crate::live::difference::{Difference, between, is_same};
-use crate::live::keyed::{CONFIG_MAP, items, text};
-use crate::live::network::{PLACEHOLDERS, TEMPLATE};
-use crate::live::outcome::Outcome;
-use crate::live::running::main_container;
+use crate::change::outcome::Outcome;
+use crate::state::difference::{Difference, between, is_same};
+use crate::state::keyed::{CONFIG_MAP, items, text};
+use crate::state::network::{PLACEHOLDERS, TEMPLATE};
+use crate::state::running::main_container;
 use crate::value::Variable;
 
 /// What follows a role's name in that of the role which keeps its other rights.

@@ -10,15 +10,15 @@ use super::found::{Found, Setting};
 use super::patches::{header, patch, put};
 use super::same::{Judge, KEPT_RIGHTS};
 use super::sketch::{Field, Sketch};
+use crate::change::outcome::Outcome;
+use crate::format::kubernetes::CALICO;
 use crate::format::kubernetes::Object;
 use crate::format::{Data, without_unset};
-use crate::live::difference::Difference;
-use crate::live::keyed::{HIDDEN, entries, items, json, rights};
-use crate::live::outcome::Outcome;
-use crate::live::running::CALICO;
 use crate::model::{Manifest, Patch};
 use crate::name;
 use crate::rule::Error;
+use crate::state::difference::Difference;
+use crate::state::keyed::{HIDDEN, entries, items, json, rights};
 use crate::value::Name;
 
 /// Adds the fields, and returns the paths and the text of the files that they read.

@@ -6,16 +6,9 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::problem::{DAMAGED, Fault};
-use super::reduce;
-use crate::format::kubernetes::Object;
+use crate::format::kubernetes::{Object, ObjectId, group_of};
 use crate::rule::Origin;
-
-/// What tells objects apart, in the order by which they are sorted: group, kind, namespace and name.
-pub(super) type Identity<'a> = (&'a str, &'a str, &'a str, &'a str);
-
-pub(super) fn identity(object: &Object) -> Identity<'_> {
-    (object.group(), object.kind(), object.namespace().unwrap_or_default(), object.name())
-}
+use crate::state::{State, reduce};
 
 #[derive(Default)]
 pub(super) struct Contents {
@@ -43,8 +36,7 @@ impl Contents {
             }));
         };
         if let Some(of_items) = kind.strip_suffix("List").filter(|_| item["metadata"]["name"].is_null()) {
-            let (api_version, kind) = reduce::canonical(api_version, of_items);
-            let group = api_version.split_once('/').map_or("", |(group, _)| group);
+            let ObjectId { group, kind, .. } = ObjectId::new(group_of(api_version), of_items, "", "");
             self.listed.extend((!reduce::is_dropped(kind)).then(|| (group.to_owned(), kind.to_owned())));
             return Ok(());
         }
@@ -61,12 +53,7 @@ impl Contents {
         Ok(())
     }
 
-    /// Sorts the objects. Of two with one identity, the one that was read later stays.
-    pub(super) fn finish(mut self) -> Self {
-        self.objects.reverse();
-        self.objects.sort_by(|(one, _), (other, _)| identity(one).cmp(&identity(other)));
-        self.objects.dedup_by(|(one, _), (other, _)| identity(one) == identity(other));
-        self.objects.shrink_to_fit();
-        self
+    pub(super) fn finish(self) -> State {
+        State::of_dump(self.objects, self.listed)
     }
 }

@@ -1,13 +1,14 @@
-//! The objects of a running cluster, and the ways to find one.
+//! The objects of a running cluster.
 
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::contents::{Contents, Identity, identity};
+use super::contents::Contents;
 use super::file;
 use crate::format::kubernetes::Object;
-use crate::rule::{Diagnostic, Error, Origin};
+use crate::rule::Error;
+use crate::state::State;
 
 /// What a cluster holds now, as `kubectl get` or `calicoctl get` printed it in YAML or JSON. Clones share the data.
 ///
@@ -29,7 +30,7 @@ use crate::rule::{Diagnostic, Error, Origin};
 /// # Ok::<(), calico_dsl::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Live(Arc<Contents>);
+pub struct Live(Arc<State>);
 
 impl Live {
     /// Reads the files of one cluster. Of two objects with one kind and name, the later one counts.
@@ -58,44 +59,16 @@ impl Live {
 
     /// Every object, by API group, kind, namespace and name.
     pub fn objects(&self) -> impl ExactSizeIterator<Item = &Object> {
-        self.0.objects.iter().map(|(object, _)| object)
+        self.0.objects()
     }
 
-    /// The objects of one kind, by namespace and name. The core group is `""`.
-    pub(crate) fn of_kind<'a>(
-        &'a self,
-        group: &str,
-        kind: &str,
-    ) -> impl ExactSizeIterator<Item = &'a Object> + use<'a> {
-        let all = &self.0.objects;
-        let start = all.partition_point(|(it, _)| (it.group(), it.kind()) < (group, kind));
-        let end = all.partition_point(|(it, _)| (it.group(), it.kind()) <= (group, kind));
-        all[start..end].iter().map(|(object, _)| object)
-    }
-
-    fn entry(&self, wanted: Identity<'_>) -> Option<&(Object, Origin)> {
-        let all = &self.0.objects;
-        all.binary_search_by(|(object, _)| identity(object).cmp(&wanted)).ok().map(|at| &all[at])
-    }
-
-    /// One object. For a kind without namespaces, the namespace is `""`.
-    pub(crate) fn find(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Option<&Object> {
-        self.entry((group, kind, namespace, name)).map(|(object, _)| object)
-    }
-
-    /// Whether the dump tells which objects of that kind exist: it has one, or an empty list of that kind.
-    pub(crate) fn mentions(&self, group: &str, kind: &str) -> bool {
-        self.of_kind(group, kind).len() > 0 || self.0.listed.contains(&(group.to_owned(), kind.to_owned()))
-    }
-
-    /// Gives a finding the file and the line of one of the dump's objects.
-    pub(crate) fn locate(&self, object: &Object, finding: Diagnostic) -> Diagnostic {
-        self.entry(identity(object)).into_iter().fold(finding, |finding, (_, origin)| finding.at(origin.clone()))
+    pub(crate) fn state(&self) -> &Arc<State> {
+        &self.0
     }
 }
 
 impl fmt::Debug for Live {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Live").field("objects", &self.0.objects.len()).finish_non_exhaustive()
+        f.debug_struct("Live").field("objects", &self.objects().len()).finish_non_exhaustive()
     }
 }

@@ -10,9 +10,7 @@ use crate::support::{Sketch, host, hosts, parts};
 
 /// What the program on the applying host is told to do.
 fn told(export: &Export) -> Value {
-    let program = export.text("files/cp1/root/var/lib/calico-dsl/cluster.py");
-    let literal = program.lines().find_map(|line| line.strip_prefix("PLAN = json.loads(")?.strip_suffix(')')).unwrap();
-    serde_json::from_str(&serde_json::from_str::<String>(literal).unwrap()).unwrap()
+    serde_json::from_str(&export.text("files/cp1/root/var/lib/calico-dsl/plan.json")).unwrap()
 }
 
 #[test]
@@ -51,8 +49,9 @@ fn the_stages_and_the_objects_come_in_an_order_that_makes_before_it_breaks() {
         ["tasks/settle.yml", 5, null],
     ]);
     assert_eq!(export.list("site.yml")[1..].iter().map(stage).collect::<Value>(), expected);
-    let first_kind =
-        |step: &Value| step.get("secret").unwrap_or(&step["objects"][0])["kind"].as_str().unwrap().to_owned();
+    let first_kind = |step: &Value| {
+        step["secret"].get("header").unwrap_or(&step["manifest"]["objects"][0])["kind"].as_str().unwrap().to_owned()
+    };
     let kinds: Vec<_> = told(&export)["steps"].as_array().unwrap().iter().map(first_kind).collect();
     assert_in_order(
         &kinds,
@@ -72,7 +71,7 @@ fn each_manifest_goes_to_its_own_program() {
         told["calicoctl"],
         json!(["/usr/bin/calicoctl", "--config=/etc/calico/calicoctl.cfg", "--allow-version-mismatch"])
     );
-    assert_eq!(told["steps"][0]["files"]["etcd-key"], "/etc/ssl/etcd/node-cp1-key.pem");
+    assert_eq!(told["steps"][0]["secret"]["files"]["etcd-key"], "/etc/ssl/etcd/node-cp1-key.pem");
 }
 
 #[test]

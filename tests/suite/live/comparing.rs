@@ -221,7 +221,6 @@ fn all_four_commands_take_dumps() {
             "{command}"
         );
     }
-    let program =
-        std::fs::read_to_string(folder.path().join("out/ansible/files/cp1/root/var/lib/calico-dsl/cluster.py"));
-    assert!(program.unwrap().contains(r#"\"acknowledged\":[\"migration-encapsulation\"]"#));
+    let told = std::fs::read(folder.path().join("out/ansible/files/cp1/root/var/lib/calico-dsl/plan.json")).unwrap();
+    assert_eq!(serde_json::from_slice::<Value>(&told).unwrap()["acknowledged"], json!(["migration-encapsulation"]));
 }

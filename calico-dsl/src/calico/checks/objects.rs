@@ -6,11 +6,13 @@ use serde_json::{Map, Value};
 
 use crate::calico::common::order::Slot;
 use crate::calico::kinds::API_VERSION;
+use crate::calico::kinds::info::KindInfo;
 use crate::calico::policy::Declared;
 use crate::calico::raw::merged;
 use crate::calico::release::line::NEWEST;
 use crate::calico::release::{Feature, Release};
-use crate::calico::schema::{SCHEMAS, Schema, UNTYPED_KINDS, check_release};
+use crate::calico::schema::{SCHEMAS, Schema, check_release};
+use crate::format::kubernetes::CALICO;
 use crate::format::kubernetes::Object;
 use crate::model::pass::Claim;
 use crate::model::{ClusterContext, Manifest};
@@ -124,7 +126,7 @@ pub(super) fn check(context: &mut ClusterContext<'_>, release: &Release, schema:
     }
     let subject = subject(object);
     let Some(schema) = schema else {
-        let kinds = || SCHEMAS.iter().map(|schema| schema.kind).chain(UNTYPED_KINDS.iter().copied());
+        let kinds = || KindInfo::all().filter(|info| info.group == CALICO).map(|info| info.kind);
         if let Some(meant) = nearest(object.kind(), kinds()).filter(|_| !kinds().any(|kind| kind == object.kind())) {
             context.report(&UNKNOWN_KIND, format_args!("{subject}; the nearest is `{meant}`"));
         }

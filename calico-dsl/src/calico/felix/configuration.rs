@@ -8,6 +8,8 @@ use serde_json::Value;
 
 use super::parameter::Parameter;
 use crate::calico::kinds::Kind;
+use crate::calico::kinds::info::Impact::AtOnce;
+use crate::calico::kinds::info::{FieldInfo, KindInfo, Timing};
 use crate::calico::release::{Feature, since};
 use crate::value::Selector;
 
@@ -21,6 +23,24 @@ pub(crate) struct FelixSpec {
 
 impl Kind for FelixSpec {
     const NAME: &str = "FelixConfiguration";
+    const INFO: KindInfo = KindInfo {
+        // `Parameter::impacts` says what each field does.
+        fields: &[
+            FieldInfo::new("/spec/failsafeInboundHostPorts", "null", &[AtOnce]).timed(Timing::Failsafes),
+            FieldInfo::new("/spec/failsafeOutboundHostPorts", "null", &[AtOnce]).timed(Timing::Failsafes),
+        ],
+        inner_defaults: &[
+            ("/logSeverityScreen", r#""Info""#),
+            ("/reportingInterval", r#""0s""#),
+            ("/floatingIPs", r#""Disabled""#),
+            ("/bpfConnectTimeLoadBalancing", r#""TCP""#),
+            ("/bpfHostNetworkedNATWithoutCTLB", r#""Enabled""#),
+            ("/bpfEnabled", "false"),
+            ("/wireguardEnabled", "false"),
+            ("/wireguardEnabledV6", "false"),
+        ],
+        ..KindInfo::settings(Self::NAME)
+    };
 
     fn releases_with(path: &str) -> Option<Feature> {
         if path == "nodeSelector" {

@@ -8,6 +8,7 @@ mod choice;
 mod choices;
 mod configuration;
 mod grammar;
+mod impact;
 mod meaning;
 mod parameter;
 mod part;

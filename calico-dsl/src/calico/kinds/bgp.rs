@@ -4,6 +4,8 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use serde::{Deserialize, Serialize};
 
+use super::info::Impact::{AtOnce, FiltersRoutes, Interrupts, InterruptsIfLess, OfSession, PicksSessions};
+use super::info::{BETWEEN_NODES, FieldInfo, KindInfo, Rank, TO_SERVICES, Timing};
 use super::kind::Kind;
 use super::values::{LogSeverity, Period, Switch};
 use crate::calico::release::{Feature, since};
@@ -56,6 +58,31 @@ impl BgpConfigurationSpec {
 
 impl Kind for BgpConfigurationSpec {
     const NAME: &str = "BGPConfiguration";
+    const INFO: KindInfo = KindInfo {
+        rank: Rank::Last,
+        fields: &[
+            FieldInfo::new("/spec/asNumber", "64512", &[OfSession]),
+            FieldInfo::new("/spec/bindMode", r#""None""#, &[OfSession]),
+            FieldInfo::new("/spec/communities", "[]", &[AtOnce]),
+            FieldInfo::new("/spec/ignoredInterfaces", "[]", &[AtOnce]),
+            FieldInfo::new("/spec/ipv4NormalRoutePriority", "1024", &[AtOnce]),
+            FieldInfo::new("/spec/ipv6NormalRoutePriority", "1024", &[AtOnce]),
+            FieldInfo::new("/spec/listenPort", "179", &[OfSession]),
+            FieldInfo::new("/spec/localWorkloadPeeringIPV4", "null", &[PicksSessions]),
+            FieldInfo::new("/spec/localWorkloadPeeringIPV6", "null", &[PicksSessions]),
+            FieldInfo::new("/spec/logSeverityScreen", r#""Info""#, &[]),
+            FieldInfo::new("/spec/nodeMeshMaxRestartTime", "null", &[OfSession]),
+            FieldInfo::new("/spec/nodeMeshPassword", "null", &[OfSession]),
+            FieldInfo::new("/spec/nodeToNodeMeshEnabled", "true", &[PicksSessions]).timed(Timing::SetLast),
+            FieldInfo::new("/spec/prefixAdvertisements", "[]", &[AtOnce]),
+            FieldInfo::new("/spec/programClusterRoutes", "null", &[Interrupts(BETWEEN_NODES)]),
+            FieldInfo::new("/spec/serviceClusterIPs", "[]", &[InterruptsIfLess(TO_SERVICES)]),
+            FieldInfo::new("/spec/serviceExternalIPs", "[]", &[InterruptsIfLess(TO_SERVICES)]),
+            FieldInfo::new("/spec/serviceLoadBalancerAggregation", r#""Enabled""#, &[AtOnce]),
+            FieldInfo::new("/spec/serviceLoadBalancerIPs", "[]", &[InterruptsIfLess(TO_SERVICES)]),
+        ],
+        ..KindInfo::settings(Self::NAME)
+    };
     const LATER_FIELDS: &[(&str, Feature)] = &[
         ("logSeverityScreen", Feature::V3_API),
         ("serviceClusterIPs", Feature::SERVICE_ADVERTISEMENT),
@@ -150,6 +177,33 @@ impl BgpPeerSpec {
 
 impl Kind for BgpPeerSpec {
     const NAME: &str = "BGPPeer";
+    const INFO: KindInfo = KindInfo {
+        rank: Rank::Peer,
+        on_creation: &[PicksSessions],
+        on_deletion: &[PicksSessions],
+        fields: &[
+            FieldInfo::new("/spec/asNumber", "0", &[OfSession]),
+            FieldInfo::new("/spec/filters", "[]", &[FiltersRoutes]),
+            FieldInfo::new("/spec/keepOriginalNextHop", "false", &[OfSession]),
+            FieldInfo::new("/spec/keepaliveTime", "null", &[OfSession]),
+            FieldInfo::new("/spec/localASNumber", "null", &[OfSession]),
+            FieldInfo::new("/spec/localWorkloadSelector", "null", &[PicksSessions]),
+            FieldInfo::new("/spec/maxRestartTime", "null", &[OfSession]),
+            FieldInfo::new("/spec/nextHopMode", r#""Auto""#, &[OfSession]),
+            FieldInfo::new("/spec/node", "null", &[PicksSessions]),
+            FieldInfo::new("/spec/nodeSelector", "null", &[PicksSessions]),
+            FieldInfo::new("/spec/numAllowedLocalASNumbers", "0", &[OfSession]),
+            FieldInfo::new("/spec/password", "null", &[OfSession]),
+            FieldInfo::new("/spec/peerIP", "null", &[OfSession]),
+            FieldInfo::new("/spec/peerSelector", "null", &[PicksSessions]),
+            // The session's own packets take the route that this makes.
+            FieldInfo::new("/spec/reachableBy", "null", &[OfSession]),
+            FieldInfo::new("/spec/reversePeering", r#""Auto""#, &[PicksSessions]),
+            FieldInfo::new("/spec/sourceAddress", r#""UseNodeIP""#, &[OfSession]),
+            FieldInfo::new("/spec/ttlSecurity", "null", &[OfSession]),
+        ],
+        ..KindInfo::calico(Self::NAME)
+    };
     const LATER_FIELDS: &[(&str, Feature)] = &[
         ("nodeSelector", Feature::PEER_SELECTORS),
         ("peerSelector", Feature::PEER_SELECTORS),

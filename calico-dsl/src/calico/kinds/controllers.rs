@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::info::Impact::{AtOnce, PicksHosts};
+use super::info::{FieldInfo, KindInfo};
 use super::kind::Kind;
 use super::values::{LogSeverity, Period, Switch};
 use crate::calico::release::{Feature, since};
@@ -23,6 +25,28 @@ pub(crate) struct ControllersSpec {
 
 impl Kind for ControllersSpec {
     const NAME: &str = "KubeControllersConfiguration";
+    const INFO: KindInfo = KindInfo {
+        fields: &[
+            FieldInfo::new("/spec/controllers", "null", &[AtOnce]),
+            FieldInfo::new("/spec/controllers/node/hostEndpoint", "null", &[PicksHosts]),
+            FieldInfo::new("/spec/debugProfilePort", "null", &[AtOnce]),
+            FieldInfo::new("/spec/etcdV3CompactionPeriod", r#""10m""#, &[AtOnce]),
+            FieldInfo::new("/spec/healthChecks", r#""Enabled""#, &[AtOnce]),
+            FieldInfo::new("/spec/logSeverityScreen", r#""Info""#, &[AtOnce]),
+            FieldInfo::new("/spec/prometheusMetricsPort", "9094", &[AtOnce]),
+        ],
+        inner_defaults: &[
+            ("/reconcilerPeriod", r#""5m""#),
+            ("/syncLabels", r#""Enabled""#),
+            ("/leakGracePeriod", r#""15m""#),
+            ("/autoCreate", r#""Disabled""#),
+            ("/createDefaultHostEndpoint", r#""Enabled""#),
+            ("/assignIPs", r#""AllServices""#),
+            ("/policyNameMigrator", r#""Enabled""#),
+            ("/policyMigration/enabled", r#""Enabled""#),
+        ],
+        ..KindInfo::settings(Self::NAME)
+    };
     const RELEASES: Feature = Feature::CONTROLLER_SETTINGS;
     const LATER_FIELDS: &[(&str, Feature)] = &[
         ("controllers.loadBalancer", Feature::LOAD_BALANCER_CONTROLLER),

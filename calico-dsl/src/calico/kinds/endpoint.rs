@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use serde::{Deserialize, Serialize};
 
+use super::info::{KindInfo, PolicyGroup, Rank};
 use super::kind::Kind;
 use super::policy_rule::Protocol;
 use super::values::LinkAddress;
@@ -21,6 +22,8 @@ pub(crate) struct HostEndpointSpec {
 
 impl Kind for HostEndpointSpec {
     const NAME: &str = "HostEndpoint";
+    const INFO: KindInfo =
+        KindInfo { rank: Rank::Last, policy_group: Some(PolicyGroup::Hosts), ..KindInfo::calico(Self::NAME) };
 }
 
 impl HostEndpointSpec {
@@ -49,4 +52,5 @@ pub(crate) struct SetSpec<const IS_GLOBAL: bool = true> {
 
 impl<const IS_GLOBAL: bool> Kind for SetSpec<IS_GLOBAL> {
     const NAME: &str = if IS_GLOBAL { "GlobalNetworkSet" } else { "NetworkSet" };
+    const INFO: KindInfo = KindInfo { is_namespaced: !IS_GLOBAL, ..KindInfo::named_by_policy(Self::NAME) };
 }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::info::Impact::FiltersRoutes;
+use super::info::{FieldInfo, KindInfo, Rank};
 use super::kind::Kind;
 use crate::calico::release::{Feature, since};
 use crate::value::{AsNumber, Cidr, Community, Family, InterfacePattern};
@@ -34,6 +36,18 @@ impl BgpFilterSpec {
 
 impl Kind for BgpFilterSpec {
     const NAME: &str = "BGPFilter";
+    const INFO: KindInfo = KindInfo {
+        rank: Rank::Named,
+        on_creation: &[],
+        on_deletion: &[FiltersRoutes],
+        fields: &[
+            FieldInfo::new("/spec/exportV4", "[]", &[FiltersRoutes]),
+            FieldInfo::new("/spec/exportV6", "[]", &[FiltersRoutes]),
+            FieldInfo::new("/spec/importV4", "[]", &[FiltersRoutes]),
+            FieldInfo::new("/spec/importV6", "[]", &[FiltersRoutes]),
+        ],
+        ..KindInfo::calico(Self::NAME)
+    };
     const RELEASES: Feature = Feature::BGP_FILTERS;
 
     /// The rules of all four lists have the same fields.

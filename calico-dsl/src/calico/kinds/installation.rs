@@ -3,13 +3,25 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::info::Impact::{self, AtOnce, ForNewPods, Interrupts, Restarts};
+use super::info::{BETWEEN_NODES, FieldInfo, KindInfo, Removal};
 use super::kind::{Kind, Resource};
 use super::pool::{AllowedUse, AssignmentMode, IpPoolSpec, TunnelMode};
 use super::values::{LogSeverity, Switch};
 use crate::format::kubernetes::Object;
 use crate::value::{AbsolutePath, Cidr, Name, Selector};
 
+/// The API group of the operator's kinds.
+pub(crate) const OPERATOR: &str = "operator.tigera.io";
 pub(crate) const OPERATOR_API: &str = "operator.tigera.io/v1";
+
+const NODE: Impact = Restarts("DaemonSet calico-system/calico-node");
+const TYPHA: Impact = Restarts("Deployment calico-system/calico-typha");
+const CONTROLLER: Impact = Restarts("Deployment calico-system/calico-kube-controllers");
+const CUTS: Impact = Interrupts(BETWEEN_NODES);
+
+/// What another operator, or other images, do.
+pub(crate) const RESTARTS_ALL: &[Impact] = &[NODE, TYPHA, CONTROLLER];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -34,10 +46,61 @@ pub(crate) struct InstallationSpec {
 
 impl Kind for InstallationSpec {
     const NAME: &str = "Installation";
+    const INFO: KindInfo = KindInfo {
+        on_removal: Removal::Uninstall,
+        on_deletion: &[CUTS],
+        fields: &[
+            FieldInfo::new("/spec/nodeUpdateStrategy", "null", &[]),
+            FieldInfo::new("/spec/typhaDeployment/spec/strategy", "null", &[]),
+            FieldInfo::new("/spec/registry", r#""quay.io/""#, RESTARTS_ALL),
+            FieldInfo::new("/spec/imagePath", "null", RESTARTS_ALL),
+            FieldInfo::new("/spec/imagePrefix", "null", RESTARTS_ALL),
+            FieldInfo::new("/spec/imagePullSecrets", "null", RESTARTS_ALL),
+            FieldInfo::new("/spec/typhaDeployment", "null", &[TYPHA]),
+            FieldInfo::new("/spec/typhaMetricsPort", "null", &[TYPHA]),
+            FieldInfo::new("/spec/calicoKubeControllersDeployment", "null", &[CONTROLLER]),
+            FieldInfo::new("/spec/calicoNodeDaemonSet", "null", &[NODE]),
+            FieldInfo::new("/spec/flexVolumePath", "null", &[NODE]),
+            FieldInfo::new("/spec/logging", "null", &[NODE]),
+            FieldInfo::new("/spec/nodeMetricsPort", "null", &[NODE]),
+            FieldInfo::new("/spec/cni", "null", &[NODE, AtOnce]),
+            FieldInfo::new("/spec/cni/ipam", "null", &[NODE, ForNewPods]),
+            FieldInfo::new("/spec/calicoNetwork/linuxPolicySetupTimeoutSeconds", "0", &[NODE]),
+            FieldInfo::new("/spec/calicoNetwork/containerIPForwarding", r#""Disabled""#, &[NODE, ForNewPods]),
+            FieldInfo::new("/spec/calicoNetwork/hostPorts", r#""Enabled""#, &[NODE, ForNewPods]),
+            FieldInfo::new("/spec/calicoNetwork/mtu", "null", &[NODE, ForNewPods]),
+            FieldInfo::new("/spec/calicoNetwork/bgp", r#""Enabled""#, &[NODE, CUTS]),
+            FieldInfo::new("/spec/calicoNetwork/linuxDataplane", r#""Iptables""#, &[NODE, CUTS]),
+            FieldInfo::new("/spec/calicoNetwork/nodeAddressAutodetectionV4", "null", &[NODE, CUTS]),
+            FieldInfo::new("/spec/calicoNetwork/nodeAddressAutodetectionV6", "null", &[NODE, CUTS]),
+            FieldInfo::new("/spec/calicoNetwork/clusterRoutingMode", "null", &[CUTS]),
+        ],
+        inner_defaults: &[
+            ("/spec/variant", r#""Calico""#),
+            ("/spec/controlPlaneReplicas", "2"),
+            ("/spec/nonPrivileged", r#""Disabled""#),
+            ("/type", r#""Calico""#),
+            ("/binDir", r#""/opt/cni/bin""#),
+            ("/confDir", r#""/etc/cni/net.d""#),
+            ("/windowsDataplane", r#""Disabled""#),
+            ("/multiInterfaceMode", r#""None""#),
+            ("/bpfNetworkBootstrap", r#""Disabled""#),
+            ("/kubeProxyManagement", r#""Disabled""#),
+            ("/logSeverity", r#""Info""#),
+            ("/logFileMaxSize", r#""100Mi""#),
+            ("/logFileMaxAgeDays", "30"),
+            ("/logFileMaxCount", "10"),
+            ("/nodeUpdateStrategy/type", r#""RollingUpdate""#),
+            ("/nodeUpdateStrategy/rollingUpdate/maxUnavailable", "1"),
+        ],
+        ..KindInfo::new(OPERATOR, Self::NAME)
+    };
     const API_VERSION: &str = OPERATOR_API;
 }
 
 impl InstallationSpec {
+    pub(crate) const POOLS: &str = "/spec/calicoNetwork/ipPools";
+
     /// The settings in the object, if it is the Installation that the operator reads.
     pub(crate) fn of(object: &Object) -> Option<Self> {
         Some(Resource::<Self>::read(object).filter(|_| object.name() == "default")?.ok()?.spec)
@@ -72,6 +135,16 @@ pub(crate) enum PluginKind {
     #[default]
     Calico,
     HostLocal,
+}
+
+impl PluginKind {
+    /// The name of that IPAM plugin's program.
+    pub(crate) fn program(self) -> &'static str {
+        match self {
+            Self::Calico => "calico-ipam",
+            Self::HostLocal => "host-local",
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::info::Impact::AtOnce;
+use super::info::{FieldInfo, KindInfo, Rank};
 use super::kind::Kind;
 use super::values::{LinkAddress, Switch};
 use crate::calico::release::Feature;
@@ -16,6 +18,15 @@ pub(crate) struct IpReservationSpec {
 
 impl Kind for IpReservationSpec {
     const NAME: &str = "IPReservation";
+    const INFO: KindInfo = KindInfo {
+        rank: Rank::Named,
+        on_creation: &[],
+        fields: &[
+            // A reservation takes no address from a pod that has it.
+            FieldInfo::new("/spec/reservedCIDRs", "[]", &[]),
+        ],
+        ..KindInfo::calico(Self::NAME)
+    };
     const RELEASES: Feature = Feature::RESERVATIONS;
 }
 
@@ -32,6 +43,15 @@ pub(crate) struct IpamSpec {
 
 impl Kind for IpamSpec {
     const NAME: &str = "IPAMConfiguration";
+    const INFO: KindInfo = KindInfo {
+        fields: &[
+            FieldInfo::new("/spec/autoAllocateBlocks", "true", &[AtOnce]),
+            FieldInfo::new("/spec/kubeVirtVMAddressPersistence", r#""Enabled""#, &[AtOnce]),
+            FieldInfo::new("/spec/maxBlocksPerHost", "0", &[AtOnce]),
+            FieldInfo::new("/spec/strictAffinity", "false", &[AtOnce]),
+        ],
+        ..KindInfo::calico(Self::NAME)
+    };
     const RELEASES: Feature = Feature::IPAM_SETTINGS;
     const LATER_FIELDS: &[(&str, Feature)] = &[("kubeVirtVMAddressPersistence", Feature::KUBEVIRT)];
 }

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::info::KindInfo;
 use crate::calico::release::Feature;
 use crate::format::kubernetes::Object;
 
@@ -17,6 +18,7 @@ pub type Unreadable = serde_path_to_error::Error<serde_json::Error>;
 /// The `spec` of one kind.
 pub(crate) trait Kind: Serialize + DeserializeOwned {
     const NAME: &str;
+    const INFO: KindInfo;
     const API_VERSION: &str = API_VERSION;
 
     /// The releases that have the kind.

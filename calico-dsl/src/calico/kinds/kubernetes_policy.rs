@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::info::KindInfo;
 use super::kind::Kind;
 use super::policy::{Direction, StagedAction};
 use super::policy_rule::{PortSpec, Protocol};
@@ -23,6 +24,7 @@ pub(crate) struct KubernetesPolicySpec {
 
 impl Kind for KubernetesPolicySpec {
     const NAME: &str = "StagedKubernetesNetworkPolicy";
+    const INFO: KindInfo = KindInfo { is_namespaced: true, ..KindInfo::calico(Self::NAME) };
     const RELEASES: Feature = Feature::STAGED_POLICIES;
 }
 

@@ -6,6 +6,8 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use serde::{Deserialize, Serialize};
 
+use super::info::Impact::{AtOnce, Interrupts, OfSession, Selected};
+use super::info::{BETWEEN_NODES, Client, FieldInfo, KindInfo, Ownership, Removal, Timing};
 use super::kind::Kind;
 use super::values::LinkAddress;
 use crate::value::{AsNumber, Name};
@@ -30,6 +32,30 @@ pub(crate) struct NodeSpec {
 
 impl Kind for NodeSpec {
     const NAME: &str = "Node";
+    const INFO: KindInfo = KindInfo {
+        client: Client::Calicoctl,
+        ownership: Ownership::FieldsOfHost,
+        on_removal: Removal::DropFields,
+        fields: &[
+            FieldInfo::new("/metadata/labels", "null", &[Selected]),
+            FieldInfo::new("/spec/addresses", "null", &[AtOnce]),
+            FieldInfo::new("/spec/bgp/asNumber", "null", &[OfSession]).timed(Timing::DroppedFirst),
+            // The roll-out sets these three only on a Node that it creates. On a running one, they are calico-node's.
+            FieldInfo::new("/spec/bgp/ipv4Address", "null", &[]),
+            FieldInfo::new("/spec/bgp/ipv6Address", "null", &[]),
+            FieldInfo::new("/spec/orchRefs", "null", &[]),
+            FieldInfo::new("/spec/bgp/ipv4IPIPTunnelAddr", "null", &[Interrupts(BETWEEN_NODES)]),
+            // A node that gets an id leaves the mesh, and its clients' sessions get `rr client`.
+            FieldInfo::new("/spec/bgp/routeReflectorClusterID", "null", &[OfSession]),
+            FieldInfo::new("/spec/interfaces", "null", &[AtOnce]),
+            FieldInfo::new("/spec/ipv4VXLANTunnelAddr", "null", &[Interrupts(BETWEEN_NODES)]),
+            FieldInfo::new("/spec/ipv6VXLANTunnelAddr", "null", &[Interrupts(BETWEEN_NODES)]),
+            FieldInfo::new("/spec/vxlanTunnelMACAddr", "null", &[Interrupts(BETWEEN_NODES)]),
+            FieldInfo::new("/spec/vxlanTunnelMACAddrV6", "null", &[Interrupts(BETWEEN_NODES)]),
+            FieldInfo::new("/spec/wireguard", "null", &[Interrupts(BETWEEN_NODES)]),
+        ],
+        ..KindInfo::calico(Self::NAME)
+    };
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -91,9 +117,29 @@ impl KubernetesNode {
     /// The annotations that stand for two fields of [`NodeBgp`].
     pub(crate) const CLUSTER_ID: &str = "projectcalico.org/RouteReflectorClusterID";
     pub(crate) const AS_NUMBER: &str = "projectcalico.org/ASNumber";
+
+    /// The labels that a kubelet sets, and that a roll-out therefore never removes.
+    pub(crate) const KUBELET_LABELS: [&str; 5] = [
+        "beta.kubernetes.io/arch",
+        "beta.kubernetes.io/os",
+        "kubernetes.io/arch",
+        "kubernetes.io/hostname",
+        "kubernetes.io/os",
+    ];
 }
 
 impl Kind for KubernetesNode {
     const NAME: &str = "Node";
+    const INFO: KindInfo = KindInfo {
+        group: "",
+        client: Client::Kubectl,
+        fields: &[
+            FieldInfo::new("/metadata/labels", "null", &[Selected]),
+            FieldInfo::new("/metadata/annotations/projectcalico.org~1ASNumber", "null", &[OfSession])
+                .timed(Timing::DroppedFirst),
+            FieldInfo::new("/metadata/annotations/projectcalico.org~1RouteReflectorClusterID", "null", &[OfSession]),
+        ],
+        ..NodeSpec::INFO
+    };
     const API_VERSION: &str = "v1";
 }

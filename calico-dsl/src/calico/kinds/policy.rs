@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
+use super::info::{KindInfo, PolicyGroup};
 use super::kind::Kind;
 use super::policy_rule::RuleSpec;
 use crate::calico::release::{Feature, since};
@@ -11,7 +12,7 @@ use crate::value::Selector;
 /// Declares a kind of policy with the fields that all have, and more. serde cannot refuse unknown fields beside a
 /// flattened struct.
 macro_rules! policy_spec {
-    ($(#[$meta:meta])* $type:ident, $kind:literal, $releases:expr, { $($fields:tt)* }) => {
+    ($(#[$meta:meta])* $type:ident, $info:expr, $releases:expr, { $($fields:tt)* }) => {
         $(#[$meta])*
         #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
         #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -28,20 +29,29 @@ macro_rules! policy_spec {
         }
 
         impl Kind for $type {
-            const NAME: &str = $kind;
+            const NAME: &str = $info.kind;
+            const INFO: KindInfo = $info;
             const RELEASES: Feature = $releases;
             const LATER_FIELDS: &[(&str, Feature)] = &[("tier", Feature::TIERS), ("performanceHints", since(3, 27, 0))];
         }
     };
 }
 
-policy_spec!(NamespacedSpec, "NetworkPolicy", Feature::V3_API, {});
+const fn enforced(kind: &'static str) -> KindInfo {
+    KindInfo { policy_group: Some(PolicyGroup::Policies), ..KindInfo::calico(kind) }
+}
 
-policy_spec!(StagedSpec, "StagedNetworkPolicy", Feature::STAGED_POLICIES, {
+const fn namespaced(info: KindInfo) -> KindInfo {
+    KindInfo { is_namespaced: true, ..info }
+}
+
+policy_spec!(NamespacedSpec, namespaced(enforced("NetworkPolicy")), Feature::V3_API, {});
+
+policy_spec!(StagedSpec, namespaced(KindInfo::calico("StagedNetworkPolicy")), Feature::STAGED_POLICIES, {
     pub staged_action: Option<StagedAction>,
 });
 
-policy_spec!(GlobalSpec, "GlobalNetworkPolicy", Feature::V3_API, {
+policy_spec!(GlobalSpec, enforced("GlobalNetworkPolicy"), Feature::V3_API, {
     pub namespace_selector: Option<Selector>,
     pub apply_on_forward: Option<bool>,
     pub do_not_track: Option<bool>,
@@ -51,7 +61,7 @@ policy_spec!(GlobalSpec, "GlobalNetworkPolicy", Feature::V3_API, {
 
 policy_spec!(
     /// The kind that has every field, and so can hold a policy of any of the four.
-    PolicySpec, "StagedGlobalNetworkPolicy", Feature::STAGED_POLICIES, {
+    PolicySpec, KindInfo::calico("StagedGlobalNetworkPolicy"), Feature::STAGED_POLICIES, {
     pub staged_action: Option<StagedAction>,
     pub namespace_selector: Option<Selector>,
     pub apply_on_forward: Option<bool>,
@@ -130,6 +140,7 @@ pub(crate) struct TierSpec {
 
 impl Kind for TierSpec {
     const NAME: &str = "Tier";
+    const INFO: KindInfo = KindInfo::named_by_policy(Self::NAME);
     const RELEASES: Feature = Feature::TIERS;
 }
 

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::info::Impact::{ForNewPods, Interrupts, InterruptsIfLess};
+use super::info::{BETWEEN_NODES, FieldInfo, KindInfo, Ownership, Rank, Removal, TO_OUTSIDE};
 use super::kind::Kind;
 use crate::calico::release::Feature;
 use crate::value::{Cidr, Selector};
@@ -25,6 +27,26 @@ pub(crate) struct IpPoolSpec {
 
 impl Kind for IpPoolSpec {
     const NAME: &str = "IPPool";
+    const INFO: KindInfo = KindInfo {
+        ownership: Ownership::FieldsUnlessEmpty,
+        on_removal: Removal::Drain,
+        rank: Rank::Pool,
+        on_deletion: &[ForNewPods],
+        fields: &[
+            FieldInfo::new("/spec/allowedUses", r#"["Tunnel", "Workload"]"#, &[ForNewPods]),
+            FieldInfo::new("/spec/assignmentMode", r#""Automatic""#, &[ForNewPods]),
+            FieldInfo::new("/spec/blockSize", "null", &[ForNewPods]),
+            FieldInfo::new("/spec/cidr", "null", &[ForNewPods]),
+            FieldInfo::new("/spec/disableBGPExport", "false", &[Interrupts(BETWEEN_NODES)]),
+            FieldInfo::new("/spec/disabled", "false", &[ForNewPods]),
+            FieldInfo::new("/spec/ipipMode", r#""Never""#, &[Interrupts(BETWEEN_NODES)]),
+            FieldInfo::new("/spec/namespaceSelector", "null", &[ForNewPods]),
+            FieldInfo::new("/spec/natOutgoing", "false", &[InterruptsIfLess(TO_OUTSIDE)]),
+            FieldInfo::new("/spec/nodeSelector", r#""all()""#, &[ForNewPods]),
+            FieldInfo::new("/spec/vxlanMode", r#""Never""#, &[Interrupts(BETWEEN_NODES)]),
+        ],
+        ..KindInfo::calico(Self::NAME)
+    };
     const LATER_FIELDS: &[(&str, Feature)] =
         &[("assignmentMode", Feature::MANUAL_POOLS), ("namespaceSelector", Feature::POOL_NAMESPACE_SELECTORS)];
 }
@@ -77,4 +99,9 @@ pub(crate) enum AllowedUse {
 pub(crate) enum AssignmentMode {
     Automatic,
     Manual,
+}
+
+impl IpPoolSpec {
+    /// The field that stops a pool from handing out addresses.
+    pub(crate) const DISABLED: &str = "/spec/disabled";
 }

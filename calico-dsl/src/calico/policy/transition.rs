@@ -1,5 +1,6 @@
 //! The way from one state of policy to the next: what opens and closes, and whether the lifelines hold in between.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -13,10 +14,11 @@ use super::flows::{self, Flows};
 use super::needs::{Need, Needs, Who};
 use super::{allowing, inputs, lifelines};
 use crate::calico::felix::Parameter;
+use crate::calico::kinds::info::KindInfo;
 use crate::calico::kinds::policy::Direction;
 use crate::calico::kinds::policy_rule::Protocol;
 use crate::calico::release::Feature;
-use crate::format::kubernetes::Object;
+use crate::format::kubernetes::{CALICO, Object, ObjectId};
 use crate::model::{Manifest, Plan};
 use crate::rule::{Diagnostic, rules};
 
@@ -113,7 +115,7 @@ impl Transition {
             [&after, &before].map(|policy_objects| Evaluator::new(cluster, &platform, policy_objects.clone()));
         let flows = flows::between(&evaluators.each_ref());
 
-        // The roll-out adds and changes in the plan's order, and then removes: host endpoints first, the rest backwards.
+        // The roll-out adds and changes in the plan's order, and then removes: by rank, and otherwise backwards.
         let is_new = |item: &&Arc<Item>| before.find(&item.key).is_none_or(|old| !old.is_like(item));
         let added = planned().filter_map(Key::of).filter(|key| key.kind != "FelixConfiguration" && key.kind != "Node");
         let mut steps: Vec<_> =
@@ -121,7 +123,7 @@ impl Transition {
         let mut removed: Vec<_> =
             earlier.iter().rev().filter_map(|it| Key::of(it)).filter(|key| after.find(key).is_none()).collect();
         removed.retain(|key| inputs::OF_POLICY.contains(&key.kind));
-        removed.sort_by_key(|key| (key.kind != "HostEndpoint", !key.kind.ends_with("Policy")));
+        removed.sort_by_key(|key| Reverse(KindInfo::of(ObjectId::new(CALICO, key.kind, "", "")).rank));
         steps.extend(removed.into_iter().map(|key| (key, false)));
 
         [&mut before, &mut after]

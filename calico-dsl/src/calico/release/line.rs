@@ -172,3 +172,9 @@ pub(crate) const fn listed(text: &str) -> Message {
     }
     message
 }
+
+/// The oldest line that this one upgrades. One that is not known is taken to follow the newest one's rule: from the two
+/// lines before it.
+pub(crate) fn upgrades_from(number @ (major, minor): (u16, u16)) -> (u16, u16) {
+    if number > NEWEST.number { (major, minor.saturating_sub(2)) } else { of(number).upgrades_from }
+}

@@ -2,7 +2,7 @@
 
 use crate::calico::bgp::{Bird, Routing};
 use crate::calico::common::claims::UsesOperator;
-use crate::calico::dataplane::ApiServer;
+use crate::calico::dataplane::{ApiServer, Backend};
 use crate::calico::datastore::{CalicoApi, Datastore};
 use crate::calico::pool::{Addressing, Pool};
 use crate::calico::program::calicoctl::{CONFIG, Calicoctl, refuses_other_versions};
@@ -18,6 +18,8 @@ pub(crate) struct ClusterRequirements {
     pub has_mesh: bool,
     pub pools: Vec<Cidr>,
     pub is_on_kubernetes: bool,
+    /// Whether the cluster's objects tell how Calico runs. Calico 2 has none that would.
+    pub is_observable: bool,
     pub api_server: Option<String>,
     /// Whether kubectl applies Calico's resources.
     pub is_native: bool,
@@ -36,6 +38,7 @@ impl ClusterRequirements {
             has_mesh: cluster.get::<Bird>().and(cluster.get::<Routing>()).is_some_and(|it| it.configuration.has_mesh()),
             pools: cluster.get().into_iter().flat_map(Addressing::pools).map(Pool::cidr).collect(),
             is_on_kubernetes: cluster.get().is_some_and(Datastore::is_kubernetes),
+            is_observable: cluster.get::<Backend>().is_some() && has_resources(cluster),
             api_server: cluster.get().map(ApiServer::url),
             is_native: CalicoApi::of(cluster) == CalicoApi::Native,
             operated: cluster

@@ -1,5 +1,6 @@
 //! Kubernetes objects: workloads lowered from containers, RBAC, and any `Serialize` value.
 
+mod id;
 mod object;
 pub(crate) mod patch;
 mod placement;
@@ -9,6 +10,7 @@ mod settings;
 mod update;
 mod workload;
 
+pub(crate) use id::{CALICO, CALICO_STORAGE, ObjectId, SPELLINGS, Spellings, group_of};
 pub use object::Object;
 pub use placement::{Affinity, Spread};
 pub use pod::{PodContainer, Probe};

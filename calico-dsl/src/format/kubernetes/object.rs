@@ -4,6 +4,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::BAD_OBJECT;
+use super::id::{ObjectId, group_of};
 use crate::format::{Data, merge, without_unset};
 use crate::rule::Error;
 use crate::value::{Image, Name};
@@ -78,7 +79,21 @@ impl Object {
 
     /// The API group; empty for the core group.
     pub(crate) fn group(&self) -> &str {
-        self.api_version().split_once('/').map_or("", |(group, _)| group)
+        group_of(self.api_version())
+    }
+
+    pub(crate) fn id(&self) -> ObjectId<'_> {
+        ObjectId::new(self.group(), self.kind(), self.namespace().unwrap_or_default(), self.name())
+    }
+
+    /// `Kind namespace/name`, or `Kind name`.
+    pub(crate) fn title(&self) -> String {
+        let namespace = self.namespace().map(|namespace| format!("{namespace}/")).unwrap_or_default();
+        format!("{} {namespace}{}", self.kind(), self.name())
+    }
+
+    pub(crate) fn annotation(&self, key: &str) -> Option<String> {
+        self.data.get(&format!("/metadata/annotations/{}", key.replace('/', "~1")))
     }
 
     /// The `spec` of its pods, if it is a pod or makes pods.

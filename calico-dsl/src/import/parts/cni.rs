@@ -10,8 +10,8 @@ use crate::calico::{CniLogFile, SelfHosted};
 use crate::format::cni::{CniVersion, Plugin};
 use crate::import::code::{Code, Literal, set};
 use crate::import::found::parsed;
-use crate::live::keyed::{HIDDEN, entries, items, text};
 use crate::path;
+use crate::state::keyed::{HIDDEN, entries, items, text};
 use crate::value::{AbsolutePath, Name};
 
 const VERSIONS: [CniVersion; 5] =

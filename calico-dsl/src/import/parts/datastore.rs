@@ -7,10 +7,10 @@ use crate::import::code::{Code, call, set};
 use crate::import::found::{Found, parsed};
 use crate::import::problem::INCOMPLETE;
 use crate::import::sketch::{Sketch, field};
-use crate::live::keyed::entries;
 use crate::model::HostPath;
 use crate::path;
 use crate::rule::Error;
+use crate::state::keyed::entries;
 use crate::value::{AbsolutePath, Endpoint};
 
 const FILES: [&str; 3] = ["ETCD_CA_CERT_FILE", "ETCD_CERT_FILE", "ETCD_KEY_FILE"];

@@ -16,14 +16,14 @@ use crate::calico::kinds::installation::DataPlane;
 use crate::calico::kinds::pool::IpPoolSpec;
 use crate::calico::kinds::values::Period;
 use crate::calico::{ApiServer, Ebpf, Felix, KubeProxy, LinkMtu, Nftables, WireGuard};
+use crate::change::outcome::last_applied;
 use crate::import::code::{Code, Literal, call};
 use crate::import::found::{Found, MTUS, embedded, parsed};
 use crate::import::sketch::{Sketch, field};
-use crate::live::defaults::CHECKSUM;
-use crate::live::difference::is_same;
-use crate::live::keyed::{entries, json, text};
-use crate::live::outcome::last_applied;
-use crate::live::running::main_container;
+use crate::state::defaults::CHECKSUM;
+use crate::state::difference::is_same;
+use crate::state::keyed::{entries, json, text};
+use crate::state::running::main_container;
 use crate::value::{AbsolutePath, Cidr, Endpoint, Family, Name};
 
 /// What follows from the hosts, the pools, the datastore or another part, whatever the cluster has.

@@ -14,7 +14,7 @@ mod workloads;
 
 use super::found::Found;
 use super::sketch::Sketch;
-use crate::live::outcome::Outcome;
+use crate::change::outcome::Outcome;
 use crate::rule::Error;
 
 /// `base` has the objects of the same parts without any settings of their pods, or is empty to plan just those.

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::settings::log_level;
 use crate::calico::felix::Pattern;
+use crate::calico::kinds::installation::OPERATOR;
 use crate::calico::kinds::installation::{Detection, InstallationSpec, PluginKind, PluginLog};
 use crate::calico::kinds::values::Switch;
 use crate::calico::{Autodetection, CalicoApi, CniLogFile, HostLocalIpam, Operator, Registry, Typha};
@@ -13,9 +14,9 @@ use crate::format::kubernetes::PodSettings;
 use crate::import::code::{Code, call, set};
 use crate::import::found::{Found, parsed};
 use crate::import::sketch::{Sketch, field};
-use crate::live::keyed::items;
-use crate::live::operator::{self, Installation, OPERATOR};
 use crate::path;
+use crate::state::keyed::items;
+use crate::state::operator::{self, Installation};
 use crate::value::{AbsolutePath, Checksum, Endpoint, Family, Image};
 
 pub(super) fn add_api(sketch: &mut Sketch, found: &Found<'_>) {

@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
+use crate::change::outcome::Outcome;
 use crate::format::container::{EnvValue, Mount};
 use crate::format::kubernetes::{PodSettings, Resources, UpdateStrategy};
 use crate::import::code::{Code, call, set};
 use crate::import::found::parsed;
-use crate::live::difference::between;
-use crate::live::keyed::{HIDDEN, entries, items, text};
-use crate::live::outcome::Outcome;
-use crate::live::running::main_container;
+use crate::state::difference::between;
+use crate::state::keyed::{HIDDEN, entries, items, text};
+use crate::state::running::main_container;
 use crate::value::{AbsolutePath, Label, LabelKey, Name, Quantity, Taint, Variable};
 
 /// The entries of the map that the live side has and the planned one lacks.

@@ -10,12 +10,12 @@ use crate::calico::{
     ClusterNetwork, Encapsulation, IpPool, IpReservation, Ipip, LoadBalancerPool, NoDefaultPools, PoolUse,
     Unencapsulated, Vxlan,
 };
+use crate::format::kubernetes::CALICO;
 use crate::format::kubernetes::Object;
 use crate::import::code::{Code, Literal, call, set};
 use crate::import::found::{Found, kubeadm, parsed};
 use crate::import::sketch::{Field, Sketch, field};
-use crate::live::keyed::{items, json, text};
-use crate::live::running::CALICO;
+use crate::state::keyed::{items, json, text};
 use crate::value::{Cidr, Family, Name};
 
 pub(super) fn is_for_services(pool: &IpPoolSpec) -> bool {

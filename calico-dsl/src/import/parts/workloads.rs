@@ -11,16 +11,16 @@ use crate::calico::{
     Autodetection, HostLocalIpam, LogLevel, PolicyController, Registry, SelfHosted, Typha, TyphaTls,
     is_modelled_variable,
 };
+use crate::change::outcome::Outcome;
 use crate::format::kubernetes::PodSettings;
 use crate::import::code::{Code, call, set};
 use crate::import::found::{Found, parsed};
 use crate::import::same::Judge;
 use crate::import::sketch::{Sketch, field};
-use crate::live::difference::is_same;
-use crate::live::keyed::{CONFIG_MAP, items, text};
-use crate::live::network::TEMPLATE;
-use crate::live::outcome::Outcome;
-use crate::live::running::Workload;
+use crate::state::difference::is_same;
+use crate::state::keyed::{CONFIG_MAP, items, text};
+use crate::state::network::TEMPLATE;
+use crate::state::running::Workload;
 use crate::value::{AbsolutePath, Endpoint, Family, Image, Name, Variable};
 
 /// `None` for the default, and for a level that has no variant.

@@ -184,6 +184,11 @@ impl HostPlan {
         self.claims.keys().chain(mounts.flat_map(|mount| mount.host_path().into_iter().chain([mount.target()])))
     }
 
+    /// The services that someone else manages.
+    pub(crate) fn handed_over(&self) -> &[UnitName] {
+        &self.profile.handed_over
+    }
+
     pub(in crate::model) fn into_profile(self) -> Profile {
         self.profile
     }

@@ -2,11 +2,7 @@
 
 use calico_dsl_lab::Node;
 
-const PROGRAM: [&str; 3] = [
-    include_str!("../../../../calico-dsl/src/output/export/fixed/python/common.py"),
-    include_str!("../../../../calico-dsl/src/output/export/fixed/python/bird.py"),
-    include_str!("../../../../calico-dsl/src/output/export/fixed/python/routes.py"),
-];
+const PROGRAM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../calico-dsl/src/export/program");
 
 #[test]
 fn count_where_bird_has_none_and_before_birds_while_the_mesh_ends() {
@@ -15,7 +11,11 @@ fn count_where_bird_has_none_and_before_birds_while_the_mesh_ends() {
         "ip link add near up type veth peer far; ip link set far up; ip address add 10.0.0.11/24 dev near
          ip route add default via 10.0.0.1; ip route add 10.244.1.0/26 via 10.0.0.12 proto 12",
     );
-    let call = |line: &str| node.command(["python3", "-"]).stdin(PROGRAM.join("\n") + line).run();
+    node.copy_in(std::path::Path::new(PROGRAM), "/srv/program");
+    let call = |line: &str| {
+        let start = "import sys; sys.path.insert(0, '/srv/program'); from rollout.routes import *";
+        node.command(["python3", "-"]).stdin(format!("{start}\n{line}")).run()
+    };
     let next_hop = |address| node.run(["ip", "route", "get", address]).split(' ').nth(2).unwrap().to_owned();
     let bird = |verb: &str, gateway: &str| node.shell(&format!("ip route {verb} 10.244.1.0/26 via {gateway} proto 12"));
 

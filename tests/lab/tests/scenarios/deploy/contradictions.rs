@@ -85,12 +85,12 @@ fn another_installation_is_refused_until_its_migrations_are_acknowledged() {
     plane.kubectl(["delete", "daemonset", "calico-node", "--namespace=calico-system"]).run();
     let outcome = attempt(&node, Engine::Ansible, &plan).outcome;
     let findings = [
-        "datastore is kubernetes, and the plan's etcdv3",
-        "backend is vxlan, and the plan's bird",
-        "has the name default-pool, and the plan pool-10-244-0-0-16",
-        "has the block size 24, and the plan 26",
-        "has the encapsulation vxlan (Always), and the plan none",
-        "Calico 3.33.0 runs, and the plan has the earlier 3.32.1",
+        "datastore from kubernetes to etcdv3",
+        "backend from vxlan to bird",
+        "name of the pool `default-pool` from default-pool to pool-10-244-0-0-16",
+        "block size of the pool `default-pool` from 24 to 26",
+        "encapsulation of the pool `default-pool` from vxlan (Always) to none (Never)",
+        "Calico from 3.33.0 to 3.32.1",
     ];
     assert!(!outcome.succeeded() && findings.iter().all(|finding| outcome.stdout.contains(finding)), "{outcome}");
     assert!(!node.exists("/var/lib/calico-dsl") && !node.exists("/etc/calico") && !node.exists("/srv/calicoctl.log"));

@@ -19,8 +19,8 @@ fn a_roll_out_applies_and_removes_resources_with_kubectl() {
         site.public = site.public.filter(|_| has_public);
         let migration = (!has_public).then_some("migration-pool-range");
         cluster.deliver_acknowledging(&site.plan().unwrap(), Engine::Ansible, migration);
-        let program = node.shell(&format!("find {EXPORT} -name cluster.py"));
-        ["foresee", "make", "nodes", "finish"].map(|stage| node.run(["python3", program.trim_end(), stage])).concat()
+        let run = |stage| format!("python3 {EXPORT}/scripts/cluster.py {stage} <$(find {EXPORT} -name plan.json)");
+        ["foresee", "make", "nodes", "finish"].map(|stage| node.shell(&run(stage))).concat()
     };
     assert!(roll_out(2, true).contains("IPPool ipv4: created"));
     assert_eq!(cluster.plane.get(["ipamconfiguration", "default"])["spec"]["strictAffinity"], true);

@@ -1,0 +1,133 @@
+//! The one host that applies the cluster's manifests, and what it applies.
+
+use std::sync::Arc;
+
+use super::program;
+use super::rollout_plan::RolloutPlan;
+use super::step::{Action, Content, Steps, Upload, argv};
+use crate::calico::rollout::{self, ClusterRequirements, Ctl};
+use crate::format::Data;
+use crate::model::{Addons, Applier, FileSecret, Host, Manifest, Plan, Remote};
+use crate::rule::{Diagnostic, Error, rules};
+use crate::state::State;
+
+rules! {
+    NO_HOST = warning(
+        "export-no-addons-host",
+        "the roll-out applies no manifest, since no host is named to do so",
+        "add a field of type `Addons` to a control-plane role, or apply the files in `cluster` yourself",
+        "kubectl needs an administrator's credentials, which only some hosts have",
+    );
+    NO_CALICOCTL = error(
+        "export-no-calicoctl",
+        "the host that applies the manifests has no calicoctl",
+        "add a field of type `Calicoctl` to the role that has `Addons`",
+        "Calico's manifests install no API server for `projectcalico.org`, so kubectl does not know that group",
+    );
+    SKIPS_MANIFEST = warning(
+        "export-skips-manifest",
+        "the roll-out leaves out a manifest, since the host that applies them has no calicoctl",
+        "add a field of type `Calicoctl` to the role that has `Addons`, or apply that file in `cluster` yourself",
+        "Calico's manifests install no API server for `projectcalico.org`, so kubectl does not know that group",
+    );
+}
+
+/// The host that applies the manifests, and how it does so.
+pub(super) struct Applying<'a> {
+    pub plan: &'a Plan,
+    pub cluster: ClusterRequirements,
+    pub host: &'a Host,
+    /// The host's place in the plan.
+    pub at: usize,
+    pub addons: &'a Addons,
+    pub kubectl: Vec<String>,
+    pub installs_kubectl: bool,
+    pub calicoctl: Option<Ctl>,
+    /// The text of `plan.json`.
+    told: Arc<str>,
+}
+
+/// One thing that is applied to the cluster.
+#[derive(Clone, Copy)]
+pub(super) enum ClusterStep<'a> {
+    Definitions(&'a Remote),
+    Secret(&'a FileSecret),
+    Manifest(&'a Manifest),
+}
+
+impl<'a> Applying<'a> {
+    /// The first host with [`Addons`]. Its program lets the `acknowledged` migrations through.
+    pub fn find(
+        plan: &'a Plan,
+        acknowledged: &[String],
+        findings: &mut Vec<Diagnostic>,
+    ) -> Result<Option<Self>, Error> {
+        let cluster = plan.cluster();
+        let Some((at, addons)) = cluster.per_host::<Addons>().enumerate().find_map(|(at, it)| Some((at, it?))) else {
+            let is_empty = plan.manifests().is_empty() && plan.remotes().is_empty() && plan.secrets().is_empty();
+            findings.extend((!is_empty).then(|| Diagnostic::new(&NO_HOST, "")));
+            return Ok(None);
+        };
+        let (host, calicoctl) = (cluster.host(at), rollout::calicoctl(cluster, at));
+        let unusable = plan.manifests().iter().filter(|it| it.applier() == Applier::Calicoctl && calicoctl.is_none());
+        // Calico's programs make these objects themselves, so the cluster starts without our amendments to them.
+        let (amending, essential): (Vec<_>, Vec<_>) =
+            unusable.partition(|it| !rollout::initial_fields(cluster, it).is_empty());
+        let (rule, manifests) =
+            if essential.is_empty() { (&SKIPS_MANIFEST, &amending[..]) } else { (&NO_CALICOCTL, &essential[..1]) };
+        findings.extend(
+            manifests.iter().map(|it| host.locate(Diagnostic::new(rule, format!("`{}` needs it", it.file_name())))),
+        );
+        let mut kubectl = argv(&addons.kubectl)?;
+        kubectl.extend(addons.kubeconfig.iter().map(|path| format!("--kubeconfig={path}")));
+        let installs_kubectl = plan.render_host(at)?.profile.installs(addons.kubectl.program());
+        let (cluster, told) = (ClusterRequirements::of(cluster), Arc::default());
+        let applying = Self { plan, cluster, host, at, addons, kubectl, installs_kubectl, calicoctl, told };
+        let told = Data::new(RolloutPlan::new(&applying, &State::of_plan(plan), acknowledged)?)?.to_json()?;
+        Ok(Some(Self { told: told.into(), ..applying }))
+    }
+
+    /// Whether anything goes to the Kubernetes API. Calico on etcd can do without.
+    pub fn needs_kubernetes(&self) -> bool {
+        let has_manifest = self.plan.manifests().iter().any(|manifest| manifest.applier() == Applier::Kubectl);
+        has_manifest || !self.plan.remotes().is_empty() || !self.plan.secrets().is_empty()
+    }
+
+    /// Whether it has a program for `projectcalico.org/v3`.
+    pub fn writes_resources(&self) -> bool {
+        self.calicoctl.is_some() || self.cluster.is_native
+    }
+
+    /// `kubectl wait` came with Kubernetes 1.11.
+    pub fn can_wait(&self) -> bool {
+        self.plan.cluster().attribute.kubernetes.line() >= (1, 11)
+    }
+
+    /// All that is applied, in order. Salt's and Ansible's program and a first boot both follow it.
+    pub fn steps(&self) -> Vec<ClusterStep<'a>> {
+        let (of_nodes, mut manifests): (Vec<_>, Vec<_>) = self.manifests().partition(|it| it.awaits_nodes());
+        // Labels and reflectors come before the pools, sessions and pods that select on them.
+        let selecting = manifests.iter().position(|manifest| manifest.may_select()).unwrap_or(manifests.len());
+        manifests.splice(selecting..selecting, of_nodes);
+        let secrets =
+            self.plan.secrets().iter().map(|it| (it.place_among(manifests.iter().copied()), ClusterStep::Secret(it)));
+        let mut placed: Vec<_> =
+            (0..).map(Some).zip(manifests.iter().copied().map(ClusterStep::Manifest)).chain(secrets).collect();
+        placed.sort_by_key(|(place, _)| *place);
+        self.plan.remotes().iter().map(ClusterStep::Definitions).chain(placed.into_iter().map(|(_, it)| it)).collect()
+    }
+
+    fn manifests(&self) -> impl Iterator<Item = &'a Manifest> + use<'a> {
+        let has_calicoctl = self.calicoctl.is_some();
+        self.plan.manifests().iter().filter(move |manifest| has_calicoctl || manifest.applier() == Applier::Kubectl)
+    }
+
+    pub fn download_definitions(&self, steps: &mut Steps) -> Result<(), Error> {
+        self.plan.remotes().iter().try_for_each(|remote| steps.download(&remote.url, &remote.checksum).map(drop))
+    }
+
+    /// The step that runs one stage of the program, such as `make`.
+    pub fn stage(&self, verb: &str) -> Result<Action, Error> {
+        program::cluster(verb, Upload::state("plan.json", Content::Fixed(self.told.clone()))?)
+    }
+}

@@ -1,0 +1,174 @@
+//! Roll-outs for Salt, Ansible, cloud-init and Ignition, and folders for Argo CD, Flux and Helm.
+//!
+//! [`Plan::export`] describes the steps once for each group of hosts that are alike, and lowers them to an [`Engine`].
+
+mod ansible;
+mod applying;
+mod credentials;
+mod first_addons;
+mod first_boot;
+mod fleet;
+mod host;
+mod look;
+mod program;
+mod rollout_plan;
+mod salt;
+mod services;
+mod stages;
+mod step;
+mod sync;
+
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+
+use crate::model::Plan;
+use crate::rule::{Diagnostic, Error};
+use crate::tree::{Tree, WriteReport};
+use crate::value::{Mode, ParseError};
+use fleet::Fleet;
+
+pub(crate) const RULES: &[&[&crate::rule::Rule]] =
+    &[applying::RULES, credentials::RULES, first_boot::RULES, fleet::RULES, sync::RULES, sync::unsynced::RULES];
+
+/// A file of an export: its path there, its text and its mode.
+type ExportFile = (String, String, Mode);
+
+/// What carries a plan to its hosts, or to its cluster alone. As text it is `salt`, `ansible`, `cloud-init`, `ignition`,
+/// `kustomize` or `helm`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Engine {
+    /// A state tree with its `top.sls`, and the orchestration `calico_dsl.rollout`.
+    Salt,
+    /// The playbook `site.yml`, with its tasks and files.
+    Ansible,
+    /// `<host>.yaml`, the user data for each host's first boot.
+    CloudInit,
+    /// `<host>.ign`, the config for each host's first boot.
+    Ignition,
+    /// `kustomization.yaml` with a folder for each wave, for Argo CD, Flux or `kubectl apply -k`. It reaches no host.
+    Kustomize,
+    /// `values.yaml` for upstream's chart `tigera-operator`, beside a kustomization of all other objects. It needs an
+    /// [`Operator`](crate::calico::Operator), and reaches no host.
+    Helm,
+}
+
+impl Engine {
+    /// Every engine.
+    pub const ALL: &[Self] = &[Self::Salt, Self::Ansible, Self::CloudInit, Self::Ignition, Self::Kustomize, Self::Helm];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Salt => "salt",
+            Self::Ansible => "ansible",
+            Self::CloudInit => "cloud-init",
+            Self::Ignition => "ignition",
+            Self::Kustomize => "kustomize",
+            Self::Helm => "helm",
+        }
+    }
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Engine {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let engine = Self::ALL.iter().copied().find(|engine| engine.name().eq_ignore_ascii_case(text));
+        engine
+            .ok_or(ParseError::new("the engine is `salt`, `ansible`, `cloud-init`, `ignition`, `kustomize` or `helm`"))
+    }
+}
+
+impl Tree {
+    /// Writes a roll-out for that engine into the folder, as [`Plan::export`] does, with the acknowledged migrations.
+    ///
+    /// ```no_run
+    /// use calico_dsl::output::{Tree, export::Engine};
+    ///
+    /// # fn export(plan: &calico_dsl::Plan) -> Result<(), calico_dsl::Error> {
+    /// Tree::new("out/ansible").acknowledging("migration-encapsulation").export(plan, Engine::Ansible)?;
+    /// # Ok(())
+    /// # }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Fails where [`write`](Self::write) does, and for a plan that the engine cannot carry out.
+    pub fn export(&self, plan: &Plan, engine: Engine) -> Result<WriteReport, Error> {
+        plan.export_to(self, engine)
+    }
+}
+
+impl Plan {
+    /// Writes a roll-out for that engine into `directory`.
+    ///
+    /// As with [`write`](Self::write), files of an earlier export that are no longer needed are removed, and no other
+    /// file is touched.
+    ///
+    /// # Errors
+    ///
+    /// Fails where [`write`](Self::write) does, and for a plan that the engine cannot carry out, such as one with a
+    /// host that Ansible cannot single out by name. A change that needs a migration is refused here; [`Tree::export`]
+    /// can acknowledge it.
+    pub fn export(&self, engine: Engine, directory: impl AsRef<Path>) -> Result<WriteReport, Error> {
+        Tree::new(directory).export(self, engine)
+    }
+
+    fn export_to(&self, tree: &Tree, engine: Engine) -> Result<WriteReport, Error> {
+        let mut findings = Vec::new();
+        match engine {
+            Engine::Salt | Engine::Ansible => {
+                let fleet = Fleet::new(self, engine, tree.acknowledged(), &mut findings)?;
+                fleet.check_inventory_names(&mut findings);
+                let (warnings, stages) = (self.unwaived(findings)?, stages::all(&fleet)?);
+                let (files, uploads) = match engine {
+                    Engine::Salt => (salt::files(&fleet, &stages)?, fleet.uploads(&stages, salt::SCRIPTS, salt::HOSTS)),
+                    _ => (ansible::files(&fleet, &stages)?, fleet.uploads(&stages, ansible::SCRIPTS, ansible::HOSTS)),
+                };
+                self.write_export(tree, engine, warnings, readable(files).chain(uploads))
+            }
+            Engine::CloudInit | Engine::Ignition => {
+                let fleet = Fleet::new(self, engine, tree.acknowledged(), &mut findings)?;
+                if engine == Engine::Ignition {
+                    first_boot::check_writable(&fleet, &mut findings);
+                }
+                let data = if engine == Engine::Ignition { first_boot::ignition } else { first_boot::cloud_init };
+                let files = (0..self.hosts().len()).map(|at| data(&fleet, at));
+                self.write_export(tree, engine, self.unwaived(findings)?, files)
+            }
+            Engine::Kustomize | Engine::Helm => {
+                let files = sync::files(self, engine, &mut findings)?;
+                self.write_export(tree, engine, self.unwaived(findings)?, readable(files))
+            }
+        }
+    }
+
+    /// The warnings that the cluster does not waive. It fails if any finding is an error.
+    fn unwaived(&self, mut findings: Vec<Diagnostic>) -> Result<Vec<Diagnostic>, Error> {
+        findings.retain(|finding| !self.cluster().waives(finding));
+        Error::check(findings)
+    }
+
+    fn write_export(
+        &self,
+        tree: &Tree,
+        engine: Engine,
+        warnings: Vec<Diagnostic>,
+        files: impl Iterator<Item = Result<ExportFile, Error>>,
+    ) -> Result<WriteReport, Error> {
+        let mut report = tree.write_export(self, engine.name(), files)?;
+        report.warnings.splice(..0, warnings);
+        Ok(report)
+    }
+}
+
+fn readable(files: Vec<(String, String)>) -> impl Iterator<Item = Result<ExportFile, Error>> {
+    files.into_iter().map(|(path, text)| Ok((path, text, Mode::READABLE)))
+}

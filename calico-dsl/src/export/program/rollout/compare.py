@@ -1,0 +1,51 @@
+"""Finds where the running cluster contradicts the plan, so that applying the plan would take the network down."""
+
+from typing import List, Optional
+
+from .fields import get, title
+from .guards import Migration, migrations
+from .observed import DAEMON_SET, UNITS, baselines
+from .plan import Plan
+from .process import Stop
+from .record import Record
+from .snapshot import Snapshot
+from .store import Store
+
+
+def needed(plan: Plan, snapshot: Optional[Snapshot], record: Record) -> List[Migration]:
+    """What the cluster shows and what its record remembers both count."""
+    pairs = [baselines(plan, snapshot, record.baseline)] if snapshot else []
+    pairs += [(record.baseline, plan.baseline)] if record.baseline else []
+    return migrations(plan.guards, pairs)
+
+
+def rival(plan: Plan, snapshot: Snapshot) -> Optional[str]:
+    """An object that shows that another installer runs calico-node, as the operator's or Canal's DaemonSet does."""
+    if plan.baseline["installer"] not in [UNITS, DAEMON_SET]:
+        return None
+    ours = snapshot.find(plan.landmarks.daemon_set, "calico-node", "kube-system")
+    for each in snapshot.of(plan.landmarks.daemon_set):
+        containers = get(each, ("spec", "template", "spec", "containers"))
+        if each is not ours and any(container["name"] == "calico-node" for container in containers):
+            return title(each)
+    return "Installation of the Tigera operator" if snapshot.of(plan.landmarks.installation) else None
+
+
+def compare(store: Store, record: Record, is_early: bool) -> None:
+    """Changes nothing, and stops the roll-out if the cluster contradicts the plan."""
+    plan = store.plan
+    snapshot = Snapshot(store, is_early) if plan.is_observable else None
+    found = [each for each in needed(plan, snapshot, record) if each.code not in plan.acknowledged]
+    sign = rival(plan, snapshot) if snapshot else None
+    if not found and not sign:
+        return
+    lines = ["The cluster contradicts the plan, so nothing in it is changed:"]
+    if sign:
+        lines.append(f"- the {sign} runs Calico, and the plan would start a second calico-node on each host")
+    lines += [f"- {each.detail()} [{each.code}]" for each in found]
+    lines.append("Make the plan describe the cluster; `import` writes such a program from a dump.")
+    if found and not sign:
+        codes = ",".join(sorted({each.code for each in found}))
+        advice = "If the change is meant, take the steps that `explain CODE` lists, and export with"
+        lines.append(f"{advice} `--acknowledge {codes}`.")
+    raise Stop("\n".join(lines))

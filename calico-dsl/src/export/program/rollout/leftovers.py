@@ -1,0 +1,49 @@
+"""Finds what earlier roll-outs applied and the plan no longer has."""
+
+import ipaddress
+import re
+from typing import List, Optional
+
+from .fields import STATED, Object, get
+from .kinds import ref
+from .process import Stop, run
+from .reconcile import Edit, Interim, removal
+from .record import Record
+from .store import Store
+
+
+def leftovers(store: Store, record: Record) -> List[Object]:
+    """The live objects that carry our stamp and are not planned, in the order in which they go.
+
+    What uses goes before what is used. Otherwise they go backwards, so the policies that hold the lifelines go last.
+    """
+    plan, identity = store.plan, store.plan.kinds.identity
+    planned = set(map(identity, plan.objects()))
+    readable = [item for item in record.objects() if plan.writes_calico() or not store.is_resource(ref(item))]
+    recorded = [item for item in readable if identity(item) not in planned]
+    places = {identity(item): place for place, item in enumerate(recorded, 1)}
+    found = [item for key, item in store.read(recorded).items() if key in places]
+
+    nodes = store.listed(plan.landmarks.node) if record.is_usable else []
+    nodes += store.listed(plan.landmarks.calico_node) if plan.calicoctl and not plan.is_on_kubernetes else []
+    # A host that has left the plan may still run, and needs its AS and its labels until it is retired.
+    found += [node for node in nodes if node["metadata"]["name"] in plan.hosts and identity(node) not in planned]
+    ours = [item for item in found if get(item, STATED)]
+    return sorted(ours, key=lambda item: (-plan.kinds.of(item).rank, -places.get(identity(item), 0), identity(item)))
+
+
+def removals(store: Store, record: Record, interim: Optional[Interim]) -> List[Edit]:
+    return list(filter(None, (removal(store.plan, live, interim) for live in leftovers(store, record))))
+
+
+def addresses_in(store: Store, record: Record, pool: Object) -> int:
+    """How many addresses of a pool are in use: those that Calico has handed out, else those that pods have."""
+    cidr = pool["spec"]["cidr"]
+    row = re.search(rf"IP Pool *\| *{re.escape(cidr)} *\|[^|]*\| *([\d.e+]+)", run(store.calicoctl("ipam", "show")))
+    if not row:
+        raise Stop(f"`calicoctl ipam show` does not list the pool {cidr}")
+    if float(row.group(1)) or not record.is_usable:
+        return int(float(row.group(1)))
+    template = '--output=jsonpath={.items[?(@.status.phase=="Running")].status.podIPs[*].ip}'
+    pods = run(store.kubectl("get", "pods", "--all-namespaces", template)).split()
+    return sum(ipaddress.ip_address(address) in ipaddress.ip_network(cidr) for address in pods)

@@ -1,0 +1,72 @@
+"""The ConfigMap in which roll-outs keep their record of a cluster. It is a stored format."""
+
+import itertools
+import json
+from typing import Any, Dict, List, Optional
+
+from .fields import STATED, Object, bare, get, header
+from .plan import Baseline
+from .process import IS_CHECK
+from .store import Store, Unavailable
+
+
+class Record:
+    """What roll-outs have applied and not yet taken away, the checksums of the definitions, and the last baseline."""
+
+    def __init__(self, store: Store, is_early: bool = False) -> None:
+        self.store, self.is_usable = store, True
+        self.live: Optional[Object] = None
+        try:
+            self.live = store.find(store.plan.record)
+        except Unavailable:
+            # Calico on etcd works without Kubernetes. Its own objects are then known by their stamp alone.
+            if store.plan.needs_kubernetes and not IS_CHECK and not is_early:
+                raise
+            self.is_usable = False
+        self.data = {key: json.loads(text) for key, text in (get(self.live, ("data",)) or {}).items()}
+        self.definitions: Dict[str, str] = self.data.get("definitions", {})
+        self.baseline: Optional[Baseline] = self.data.get("baseline") or self.upgraded_baseline()
+        self.listed: Optional[List[Object]] = None
+
+    def upgraded_baseline(self) -> Optional[Baseline]:
+        """Of a baseline, the list of release 1.1.0 tells only that the DaemonSet was ours."""
+        node = self.store.plan.landmarks.daemon_set.named("calico-node", "kube-system")
+        return {"installer": "a DaemonSet"} if node in self.data.get("objects", []) else None
+
+    def objects(self) -> List[Object]:
+        """The headers of what is applied, in order. The list may be changed in place."""
+        if self.listed is None:
+            self.listed = (
+                self.search()
+                if "applied" not in self.data
+                else [
+                    header(run["api_version"], run["kind"], name, run["namespace"])
+                    for run in self.data["applied"]
+                    for name in run["names"]
+                ]
+            )
+        return self.listed
+
+    def search(self) -> List[Object]:
+        """Without a whole list, as release 1.1.0 kept none, Calico's objects are found by their stamp."""
+        plan, known = self.store.plan, self.data.get("objects", [])
+        ids = set(map(plan.kinds.identity, known))
+        found = [item for kind in plan.searched if plan.writes_calico() for item in self.store.listed(kind)]
+        ours = [bare(item) for item in found if get(item, STATED) and plan.kinds.identity(item) not in ids]
+        return [*sorted(ours, key=plan.kinds.identity, reverse=True), *known]
+
+    def save(self) -> None:
+        def shared(item: Object) -> Object:
+            namespace = item["metadata"].get("namespace") or ""
+            return {"api_version": item["apiVersion"], "kind": item["kind"], "namespace": namespace}
+
+        if not self.is_usable:
+            return
+        runs = itertools.groupby(self.objects(), shared)
+        applied = [dict(common, names=[item["metadata"]["name"] for item in run]) for common, run in runs]
+        data: Dict[str, Any] = {"applied": applied, "definitions": self.definitions, "baseline": self.baseline}
+        if data != self.data:
+            texts = {key: json.dumps(value, sort_keys=True, separators=(",", ":")) for key, value in data.items()}
+            record = dict(self.store.plan.record, data=texts)
+            self.store.write("replace" if self.live else "create", [record])
+            self.live, self.data = record, {key: json.loads(text) for key, text in texts.items()}

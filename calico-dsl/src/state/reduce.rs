@@ -1,0 +1,108 @@
+//! Brings an object to the one form in which it is kept, without what no command reads.
+
+use serde_json::{Map, Value, json};
+
+use crate::calico::kinds::API_VERSION;
+use crate::format::kubernetes::{CALICO_STORAGE, ObjectId, group_of};
+use crate::format::{merge, without_unset};
+
+/// The annotation in which `kubectl apply` keeps what it was last given.
+pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// Secrets, and the kinds of which a cluster has many and which hold no setting.
+const DROPPED: &[&str] =
+    &["BlockAffinity", "ControllerRevision", "EndpointSlice", "Event", "IPAMBlock", "IPAMHandle", "Lease", "Secret"];
+
+/// The API version and the kind under which objects are kept: Calico's storage group counts as its API.
+fn canonical<'a>(api_version: &'a str, kind: &'a str) -> (&'a str, &'a str) {
+    match group_of(api_version) {
+        CALICO_STORAGE => (API_VERSION, ObjectId::new(CALICO_STORAGE, kind, "", "").kind),
+        _ => (api_version, kind),
+    }
+}
+
+pub(crate) fn is_dropped(kind: &str) -> bool {
+    DROPPED.iter().any(|dropped| dropped.eq_ignore_ascii_case(kind))
+}
+
+pub(crate) fn reduced(api_version: &str, kind: &str, mut object: Value) -> Value {
+    let mut metadata = pick(&mut object, "/metadata", &["name", "namespace", "labels", "annotations"]);
+    let (api_version, kind) = match canonical(api_version, kind) {
+        same if same.0 == api_version => same,
+        served => {
+            unpack(&mut metadata, kind, &object["spec"]);
+            served
+        }
+    };
+    // The API server drops a namespace that a manifest gives these.
+    if kind.starts_with("ClusterRole") {
+        metadata["namespace"] = Value::Null;
+    }
+    let mut kept = match (api_version, kind) {
+        ("v1", "Pod") => {
+            keep_annotations(&mut metadata, |key| key.starts_with("cni.projectcalico.org/"));
+            pod(object)
+        }
+        ("v1", "Node") => {
+            keep_annotations(&mut metadata, |key| key != LAST_APPLIED);
+            let info = pick(&mut object, "/status/nodeInfo", NODE_INFO);
+            let mut status = pick(&mut object, "/status", &["addresses"]);
+            status["nodeInfo"] = info;
+            json!({ "spec": object["spec"].take(), "status": without_unset(status) })
+        }
+        (_, "CustomResourceDefinition") => {
+            keep_annotations(&mut metadata, |key| key != LAST_APPLIED);
+            json!({})
+        }
+        // The operator reports there the settings that it has worked out.
+        ("operator.tigera.io/v1", _) => object,
+        _ => {
+            object.as_object_mut().and_then(|fields| fields.remove("status"));
+            object
+        }
+    };
+    if kept.get("spec").is_some_and(Value::is_null) {
+        kept.as_object_mut().and_then(|fields| fields.remove("spec"));
+    }
+    (kept["apiVersion"], kept["kind"], kept["metadata"]) = (api_version.into(), kind.into(), without_unset(metadata));
+    kept
+}
+
+const NODE_INFO: &[&str] = &["architecture", "containerRuntimeVersion", "kubeletVersion", "operatingSystem"];
+
+/// Takes those fields out of the map at that pointer.
+fn pick(value: &mut Value, pointer: &str, keys: &[&str]) -> Value {
+    let fields = value.pointer_mut(pointer).and_then(Value::as_object_mut);
+    fields.map_or_else(Map::new, |fields| keys.iter().filter_map(|key| fields.remove_entry(*key)).collect()).into()
+}
+
+fn keep_annotations(metadata: &mut Value, is_kept: impl Fn(&str) -> bool) {
+    if let Some(Value::Object(annotations)) = metadata.get_mut("annotations") {
+        annotations.retain(|key, _| is_kept(key));
+    }
+}
+
+/// What policy can select a pod by. Its variables and arguments may hold passwords, and go.
+fn pod(mut pod: Value) -> Value {
+    let mut spec =
+        pick(&mut pod, "/spec", &["containers", "hostNetwork", "initContainers", "nodeName", "serviceAccountName"]);
+    for list in ["containers", "initContainers"] {
+        let containers = spec[list].as_array_mut().into_iter().flatten();
+        spec[list] = containers.map(|it| pick(it, "", &["ports"])).filter(|it| it["ports"].is_array()).collect();
+    }
+    json!({ "spec": without_unset(spec), "status": pick(&mut pod, "/status", &["hostIP", "phase", "podIP", "podIPs"]) })
+}
+
+/// In its storage group Calico keeps an object's labels and annotations, and a policy's name, inside one annotation
+/// (`ConvertK8sResourceToCalicoResource` in `libcalico-go/lib/backend/k8s/resources/resources.go`).
+fn unpack(metadata: &mut Value, kind: &str, spec: &Value) {
+    let annotations = metadata.get_mut("annotations").and_then(Value::as_object_mut);
+    let packed = annotations.and_then(|all| all.remove("projectcalico.org/metadata"));
+    let Some(mut packed) = packed.and_then(|text| serde_json::from_str::<Value>(text.as_str()?).ok()) else { return };
+    let is_in_default_tier = spec["tier"].as_str().is_none_or(|tier| ["", "default"].contains(&tier));
+    let unprefixed = metadata["name"].as_str().and_then(|name| name.strip_prefix("default."));
+    if let Some(name) = unprefixed.filter(|_| kind.ends_with("NetworkPolicy") && is_in_default_tier) {
+        metadata["name"] = name.into();
+    }
+    merge(metadata, without_unset(pick(&mut packed, "", &["name", "labels", "annotations"])));
+}

@@ -1,0 +1,64 @@
+//! Compares a plan with an earlier tree, and with a dump if there is one.
+
+mod hosts;
+pub(super) mod left;
+mod likeness;
+mod manifests;
+mod policy;
+mod steps;
+
+use std::collections::HashSet;
+
+pub(super) use hosts::{Comparison, HostChanges};
+use steps::Steps;
+
+use super::earlier;
+use super::folder::Folder;
+use super::index::{Index, manifest_path};
+use crate::change::against_live::not_compared;
+use crate::change::baselines::Baselines;
+use crate::change::effects::Effects;
+use crate::change::outcome::outcomes;
+use crate::change::{Change, Diff};
+use crate::model::{Manifest, Plan};
+use crate::rule::Error;
+use crate::state::State;
+
+/// `new` is the index of `plan`, and `hosts` has the changes of the hosts in it.
+///
+/// Beside a dump, the earlier tree stands in for hosts' files, and for manifests that the dump tells nothing of.
+pub(super) fn of(
+    folder: &Folder<Index>,
+    plan: &Plan,
+    new: &Index,
+    mut hosts: HostChanges,
+    dump: Option<&State>,
+) -> Result<Diff, Error> {
+    let (steps, earlier) = (Steps::new(folder, plan, new)?, earlier::baseline(folder));
+    let mut applied = manifests::changes(folder, plan, &steps);
+    let (baselines, mut documents, warnings) = match dump {
+        None => (Baselines::new(plan, earlier, None), Vec::new(), left::warnings(folder, plan, new)?),
+        Some(live) => {
+            let planned = State::of_plan(plan);
+            let (outcomes, effects) = (outcomes(live, &planned), Effects::new(live, &planned));
+            let is_told = |it: &&Manifest| it.objects().iter().all(|it| live.mentions(it.id().group, it.id().kind));
+            let told: HashSet<_> = plan.manifests().iter().filter(is_told).map(manifest_path).collect();
+            applied.retain(|change| !told.contains(change.subject()));
+            let changes = outcomes.iter().filter(|it| it.is_known).filter_map(|it| Change::of_outcome(it, &effects));
+            let baselines = Baselines::new(plan, earlier, Some((live, &outcomes)));
+            (baselines, changes.collect(), Vec::from_iter(not_compared(&outcomes)))
+        }
+    };
+    if let Some((index, [old, planned])) = folder.record().zip(baselines.of_folder()) {
+        hosts.append(HostChanges::of_removed(&mut folder.cursor(), index, new, &old.departed(planned))?);
+    }
+    if folder.record().is_some() || dump.is_none() {
+        documents.extend(applied.into_iter().chain(hosts.into_changes()));
+    }
+    Ok(Diff::new(plan, &baselines, documents, warnings, policy::transition(folder, plan, &steps, dump)))
+}
+
+/// An entry of the index, as lines to compare.
+fn lines(entry: &impl serde::Serialize) -> String {
+    serde_json::to_string_pretty(entry).unwrap_or_else(|error| error.to_string()) + "\n"
+}
