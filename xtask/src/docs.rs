@@ -101,6 +101,9 @@ fn render(rules: &[&Rule], programs: &[Invalid]) -> Result<String> {
     for (title, severity) in
         [("Errors", Severity::Error), ("Refused by default", Severity::Refusal), ("Warnings", Severity::Warning)]
     {
+        if rules.iter().all(|rule| rule.severity() != severity) {
+            continue;
+        }
         // Only an error stops the compiler.
         let is_error = severity == Severity::Error;
         let (column, line) = if is_error { (" Compile error |", "---|") } else { ("", "") };

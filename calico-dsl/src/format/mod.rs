@@ -9,6 +9,7 @@ pub mod container;
 pub(crate) mod data;
 mod field_path;
 pub mod kubernetes;
+#[cfg(any(feature = "inventory", feature = "live"))]
 pub(crate) mod read;
 pub mod systemd;
 

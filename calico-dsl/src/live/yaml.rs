@@ -58,7 +58,7 @@ impl Composer for Reader<'_, '_> {
         match why {
             Malformed::TooDeep => problem::NESTING.passed(line),
             Malformed::StrayCharacter => Fault::new(&DAMAGED, line, "a character cannot stand here in YAML"),
-            Malformed::StrayColon(why) | Malformed::Other(why) => Fault::new(&DAMAGED, line, why),
+            Malformed::Other(why) => Fault::new(&DAMAGED, line, why),
         }
     }
 }

@@ -20,8 +20,6 @@ pub(crate) enum Malformed {
     TooDeep,
     /// The parser's own message would show the character, which may be the first of a password.
     StrayCharacter,
-    /// With the parser's message.
-    StrayColon(String),
     Other(String),
 }
 
@@ -96,7 +94,11 @@ fn why(error: &ErrorKind) -> Malformed {
     match error {
         ErrorKind::RecursionLimitExceeded => Malformed::TooDeep,
         ErrorKind::UnexpectedCharacter { .. } => Malformed::StrayCharacter,
-        ErrorKind::MappingValueNotAllowed => Malformed::StrayColon(error.to_string()),
+        ErrorKind::MappingValueNotAllowed => Malformed::Other(
+            "a `:` cannot stand here; on this line and the one above, check the indentation, that a plain space \
+             follows each key's `:`, that text with `: ` is quoted, and that comments start with `#`"
+                .to_owned(),
+        ),
         _ => Malformed::Other(error.to_string()),
     }
 }

@@ -89,11 +89,6 @@ impl Composer for Reader<'_> {
         match why {
             Malformed::TooDeep => limit::NESTING.passed(origin),
             Malformed::StrayCharacter => problem::at(origin, &SYNTAX, "a character needs quotes around it"),
-            Malformed::StrayColon(_) => {
-                let why = "a `:` cannot stand here; on this line and the one above, check the indentation, that a plain \
-                    space follows each key's `:`, that text with `: ` is quoted, and that comments start with `#`";
-                problem::at(origin, &SYNTAX, why)
-            }
             Malformed::Other(why) => problem::at(origin, &SYNTAX, why),
         }
     }

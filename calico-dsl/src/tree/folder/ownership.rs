@@ -6,8 +6,8 @@ use std::path::Path;
 
 use super::comparison::{Cursor, Difference, Found, Place};
 use super::{Digest, Record, failed};
-use crate::output::{Drift, DriftKind};
 use crate::rule::Error;
+use crate::tree::report::{Drift, DriftKind};
 
 /// The files that the record and the pending records name, by path.
 pub(super) struct Claims(Vec<Claim>);
