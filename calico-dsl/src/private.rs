@@ -68,7 +68,7 @@ pub const fn cluster_field(fields: &[Field], at: usize, attribute: &Option<Clust
 /// The edits and the migrations that a roll-out of the plan to that cluster comes to, for the test which holds the
 /// roll-out's own program to them.
 #[cfg(feature = "live")]
-pub fn foreseen(plan: &crate::Plan, live: &crate::live::Live) -> serde_json::Value {
+pub fn foreseen(plan: &crate::model::Plan, live: &crate::live::Live) -> serde_json::Value {
     use serde_json::{Value, json};
 
     use crate::change::{baselines::Baselines, effects::Effects, outcome::Sides, reconcile::reconcile};

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Value, json};
 
-use super::reconcile::{Edit, Verb, reconcile};
+use super::reconcile::{Edit, Verb, leftovers, reconcile};
 use crate::format::FieldPath;
 use crate::format::kubernetes::{CALICO, Object};
 use crate::state::defaults::without_defaults;
@@ -36,16 +36,15 @@ impl Outcome<'_> {
     }
 }
 
-/// Those of all planned objects, and of all that a roll-out takes away, by identity.
+/// Those of all planned objects, and of all that earlier roll-outs have left, by identity.
 pub(crate) fn outcomes<'a>(old: &'a State, new: &'a State) -> Vec<Outcome<'a>> {
     let sides = Sides::new(old, new);
     let mut edits: HashMap<_, _> = reconcile(old, new).into_iter().map(|edit| (edit.object.id(), edit)).collect();
-    let of_planned = |entry: &'a Entry| match edits.remove(&entry.id()) {
+    let outcome = |entry: &'a Entry| match edits.remove(&entry.id()) {
         Some(edit) => sides.of_edit(edit),
-        None => sides.unchanged(&entry.object, old.entry(entry.id()), Some(entry)),
+        None => sides.unchanged(&entry.object, old.entry(entry.id()), new.entry(entry.id())),
     };
-    let mut all: Vec<_> = new.entries().iter().map(of_planned).collect();
-    all.extend(edits.into_values().map(|edit| sides.of_edit(edit)));
+    let mut all: Vec<_> = new.entries().iter().chain(leftovers(old, new)).map(outcome).collect();
     all.sort_by_key(|outcome| outcome.object.id());
     all
 }

@@ -34,7 +34,8 @@ node_labels={"rack": "a"}
 "#;
     for text in [both.to_owned(), format!("{both}[etcd]\nall-in-one\n")] {
         let inventory = Inventory::from_text("hosts.ini", &text).unwrap();
-        for example in calico_dsl_examples::ALL {
+        // That one describes the racks of one site, which these hosts are not in.
+        for example in calico_dsl_examples::ALL.iter().filter(|example| example.name != "bare-metal") {
             assert_eq!((example.plan_for)(&inventory).unwrap().hosts().len(), 2, "{}", example.name);
         }
     }

@@ -142,18 +142,18 @@ fn on_etcd_ipam_is_configured_by_flags_before_any_pool() {
         steps[at]["ipam"]["arguments"],
         json!(["ipam", "configure", "--strictaffinity=true", "--max-blocks-per-host=4"])
     );
-    assert!(steps.iter().position(|step| step["objects"][0]["kind"] == "IPPool") > Some(at));
-    assert!(steps.iter().all(|step| step["objects"][0]["kind"] != "IPAMConfiguration"));
+    assert!(steps.iter().position(|step| step["manifest"]["objects"][0]["kind"] == "IPPool") > Some(at));
+    assert!(steps.iter().all(|step| step["manifest"]["objects"][0]["kind"] != "IPAMConfiguration"));
 }
 
 #[test]
 fn a_default_of_the_controller_is_only_initial_until_it_is_stated() {
     let initial = |manifests| {
         let steps = told(&Export::new(&Site { manifests, ..site() }, Engine::Ansible))["steps"].take();
-        let step =
-            steps.as_array().unwrap().iter().find(|it| it["objects"][0]["kind"] == "KubeControllersConfiguration");
+        let mut manifests = steps.as_array().unwrap().iter().map(|step| &step["manifest"]);
+        let manifest = manifests.find(|it| it["objects"][0]["kind"] == "KubeControllersConfiguration").unwrap();
         let has = |field| {
-            step.unwrap()["initial"].as_array().unwrap().contains(&json!(format!("/spec/controllers/node/{field}")))
+            manifest["initial"]["default"].as_array().unwrap().contains(&json!(["spec", "controllers", "node", field]))
         };
         ["leakGracePeriod", "syncLabels"].map(has)
     };

@@ -2,6 +2,7 @@
 
 mod addons;
 mod fleet;
+mod program;
 mod refusals;
 mod support;
 mod sync;

@@ -31,6 +31,7 @@ fn words(diff: &Diff) -> String {
             Effect::RestartsFelix => "felix".into(),
             Effect::ChangesSessions => "sessions".into(),
             Effect::ResetsSessions => "resets".into(),
+            Effect::ReloadsRoutes => "reloads".into(),
             Effect::Interrupts(_) => "interrupts".into(),
             Effect::Deletes(_) => "deletes".into(),
             Effect::DoesNotReach(_) => "does-not-reach".into(),
@@ -331,13 +332,13 @@ fn what_the_first_release_applied_stays_until_a_roll_out_has_recorded_it() {
     for (old, new, detail) in [
         (meshed().with(router(1, 65000)), meshed(), "BGPPeer router"),
         (locked, meshed(), "fields of BGPConfiguration default"),
-        (in_own_as, units(hosts(2)), "the AS of w2"),
+        (in_own_as, units(hosts(2)), "fields of Node w2"),
     ] {
         let (out, plan) = (of_first_release(&old.planned()), new.planned());
         let found = Tree::new(&out).diff(&plan).unwrap();
         assert!(words(&found).contains("does-not-reach") && !words(&found).contains("deletes"), "{found:#?}");
         assert_eq!(codes(found.warnings()), ["removal-unrecorded"]);
-        assert!(found.warnings()[0].detail().ends_with(detail), "{}", found.warnings()[0]);
+        assert!(found.warnings()[0].detail().contains(detail), "{}", found.warnings()[0]);
         assert_eq!(plan.write(&out).unwrap().warnings(), found.warnings());
         assert_eq!(diff(&old, &new).warnings(), []);
     }

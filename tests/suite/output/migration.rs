@@ -55,7 +55,7 @@ fn a_tunnel_only_between_subnets() {
 #[test]
 fn another_block_size_points_to_the_old_blocks_and_affinities() {
     let refusal = needs(&["migration-block-size"], |knobs| knobs.pools = vec![Pool::Ipip(pool().with_block_size(25))]);
-    assert!(refusal.contains("from /26 to /25") && refusal.contains("block affinities"), "{refusal}");
+    assert!(refusal.contains("from 26 to 25") && refusal.contains("block affinities"), "{refusal}");
 }
 
 #[test]

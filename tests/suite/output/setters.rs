@@ -86,7 +86,7 @@ fn of_bgp(rows: &mut Rows) {
         with_node_selector(selector!("all()")) => "resets sessions",
         with_password(name!("bgp"), "key") => "resets",
         with_port(1790) => "resets",
-        with_filter(filter()) => "at-once",
+        with_filter(filter()) => "reloads",
         with_gateway(ip!("10.0.1.254")) => "at-once",
         with_keepalive_time(Duration::from_secs(3)) => "resets",
         with_local_as_number(65010) => "resets",
@@ -98,32 +98,32 @@ fn of_bgp(rows: &mut Rows) {
         with_ttl_security(2) => "resets",
     }
     rows! { rows, BgpFilter = filter(), |filter| hosted(router().with_filter(filter));
-        with_export(FilterRule::reject()) => "at-once",
-        with_import(FilterRule::reject()) => "at-once",
+        with_export(FilterRule::reject()) => "reloads",
+        with_import(FilterRule::reject()) => "reloads",
     }
     let filtered = |rule| hosted(router().with_filter(filter().with_export(rule)));
     rows! { rows, FilterRule = FilterRule::accept(), filtered;
-        adding_community(community!("1:1")) => "at-once",
-        exactly(cidr!("10.0.0.0/8")) => "at-once",
-        other_than(cidr!("10.0.0.0/8")) => "at-once",
-        outside(cidr!("10.0.0.0/8")) => "at-once",
-        prepending_as_path([65001]) => "at-once",
-        setting_priority(512) => "at-once",
-        with_as_path_prefix([65001]) => "at-once",
-        with_community(community!("1:1")) => "at-once",
-        with_family(Family::V4) => "at-once",
-        with_interface(interface_pattern!("eth*")) => "at-once",
-        with_learned_only(true) => "at-once",
-        with_peer_type(PeerType::External) => "at-once",
-        with_priority(512) => "at-once",
-        within(cidr!("10.0.0.0/8")) => "at-once",
+        adding_community(community!("1:1")) => "reloads",
+        exactly(cidr!("10.0.0.0/8")) => "reloads",
+        other_than(cidr!("10.0.0.0/8")) => "reloads",
+        outside(cidr!("10.0.0.0/8")) => "reloads",
+        prepending_as_path([65001]) => "reloads",
+        setting_priority(512) => "reloads",
+        with_as_path_prefix([65001]) => "reloads",
+        with_community(community!("1:1")) => "reloads",
+        with_family(Family::V4) => "reloads",
+        with_interface(interface_pattern!("eth*")) => "reloads",
+        with_learned_only(true) => "reloads",
+        with_peer_type(PeerType::External) => "reloads",
+        with_priority(512) => "reloads",
+        within(cidr!("10.0.0.0/8")) => "reloads",
     }
     rows! { rows, FilterRule = FilterRule::accept().within(cidr!("10.0.0.0/8")), filtered;
-        with_prefix_lengths(8..=26) => "at-once",
+        with_prefix_lengths(8..=26) => "reloads",
     }
     let rack = || Rack::new(name!("a"), 65001).with_subnet(cidr!("10.0.1.0/30")).with_routers([ip!("10.0.0.1")], 65001);
     rows! { rows, Rack = rack(), hosted;
-        with_filter(filter()) => "at-once",
+        with_filter(filter()) => "reloads",
         with_label(label!("rack=other")) => "resets sessions",
         with_password(name!("bgp"), "key") => "resets",
         with_peer(BgpPeer::router(name!("spine"), ip!("10.9.0.1"), 65000)) => "sessions",
@@ -293,7 +293,7 @@ fn of_units(rows: &mut Rows) {
     rows! { rows, CalicoNode = CalicoNode::new(), units;
         outside_kubernetes() => "",
         unmanaged() => "",
-        with_api_access(true) => "at-once node",
+        with_api_access(true) => "node",
         with_birdcl(source()) => "",
     }
     rows! { rows, CalicoNode = CalicoNode::new(), |node| Sketch::bird("2.6").workers_with(node, hosts(3));

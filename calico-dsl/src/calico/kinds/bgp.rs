@@ -196,8 +196,8 @@ impl Kind for BgpPeerSpec {
             FieldInfo::new("/spec/password", "null", &[OfSession]),
             FieldInfo::new("/spec/peerIP", "null", &[OfSession]),
             FieldInfo::new("/spec/peerSelector", "null", &[PicksSessions]),
-            // The session's own packets take the route that this makes.
-            FieldInfo::new("/spec/reachableBy", "null", &[OfSession]),
+            // It only makes a static route in `bird_aggr.cfg.template`, and is no option of the session.
+            FieldInfo::new("/spec/reachableBy", "null", &[AtOnce]),
             FieldInfo::new("/spec/reversePeering", r#""Auto""#, &[PicksSessions]),
             FieldInfo::new("/spec/sourceAddress", r#""UseNodeIP""#, &[OfSession]),
             FieldInfo::new("/spec/ttlSecurity", "null", &[OfSession]),
