@@ -1,11 +1,11 @@
 //! Expands the trait impls, and the `const` items in which the compiler judges each field.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Literal, Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::{DeriveInput, Error, Generics, Path, parse_quote};
+use syn::{Data, DeriveInput, Error, Generics, Path, parse_quote};
 
 use crate::attribute::Options;
-use crate::builder;
+use crate::builder::{self, Omitted};
 use crate::input::{self, Member};
 
 pub fn node_role(input: &DeriveInput) -> TokenStream {
@@ -81,6 +81,9 @@ pub fn cluster(input: &DeriveInput) -> TokenStream {
 pub fn component(input: &DeriveInput) -> TokenStream {
     let mut errors = Vec::new();
     let library = Options::parse(&input.attrs, "component", &mut errors).library();
+    if matches!(input.data, Data::Struct(_)) {
+        return bundle(input, &library, errors);
+    }
     let members = input::variants(input, &mut errors);
     let ident = &input.ident;
     let generics = bounded(input, &members);
@@ -93,15 +96,33 @@ pub fn component(input: &DeriveInput) -> TokenStream {
         impl #impl_generics __dsl::Component for #ident #type_generics #where_clause {
             const FACTS: __dsl::Facts = __dsl::Facts::__one_of(&[#(&<#types as __dsl::Component>::FACTS),*]);
 
-            fn __collect<'__a>(&'__a self, name: &'static str, parts: &mut __dsl::Parts<'__a>) {
+            fn __collect<'__a>(&'__a self, site: __dsl::Site, parts: &mut __dsl::Parts<'__a>) {
                 match self {
-                    #(Self::#variants(inner) => <#types as __dsl::Component>::__collect(inner, name, parts),)*
+                    #(Self::#variants(inner) => <#types as __dsl::Component>::__collect(inner, site, parts),)*
                     #rest
                 }
             }
         }
     };
     scoped(&library, items, errors)
+}
+
+fn bundle(input: &DeriveInput, library: &Path, mut errors: Vec<Error>) -> TokenStream {
+    let Some(members) = input::fields(input, &mut errors) else { return report(errors) };
+    let (ident, fields, calls) = (&input.ident, fields(input, &members), collect_calls(input, &members));
+    let generics = bounded(input, &members);
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    let items = quote! {
+        #[automatically_derived]
+        impl #impl_generics __dsl::Component for #ident #type_generics #where_clause {
+            const FACTS: __dsl::Facts = __dsl::Facts::__bundle(#fields);
+
+            fn __collect<'__a>(&'__a self, site: __dsl::Site, parts: &mut __dsl::Parts<'__a>) {
+                parts.within(site, |_parts| { #calls });
+            }
+        }
+    };
+    with_builder(input, &members, library, items, errors)
 }
 
 fn with_builder(
@@ -111,12 +132,12 @@ fn with_builder(
     items: TokenStream,
     errors: Vec<Error>,
 ) -> TokenStream {
-    let (declaration, impls) = builder::expand(input, members, library);
+    let (declaration, impls) = builder::expand(input, members, &vec![Omitted::Component; members.len()], library);
     let scoped = scoped(library, quote!(#impls #items), errors);
     quote!(#declaration #scoped)
 }
 
-fn scoped(library: &Path, items: TokenStream, errors: Vec<Error>) -> TokenStream {
+pub fn scoped(library: &Path, items: TokenStream, errors: Vec<Error>) -> TokenStream {
     let errors = report(errors);
     quote! {
         #errors
@@ -129,7 +150,7 @@ fn scoped(library: &Path, items: TokenStream, errors: Vec<Error>) -> TokenStream
     }
 }
 
-fn report(errors: Vec<Error>) -> TokenStream {
+pub fn report(errors: Vec<Error>) -> TokenStream {
     errors.iter().map(Error::to_compile_error).collect()
 }
 
@@ -144,7 +165,7 @@ fn bounded(input: &DeriveInput, members: &[Member<'_>]) -> Generics {
     generics
 }
 
-fn qualified(input: &DeriveInput, member: &Member<'_>) -> String {
+pub fn qualified(input: &DeriveInput, member: &Member<'_>) -> String {
     format!("{}.{}", input.ident, member.name())
 }
 
@@ -157,19 +178,27 @@ fn fields(input: &DeriveInput, members: &[Member<'_>]) -> TokenStream {
 }
 
 fn collect(input: &DeriveInput, members: &[Member<'_>]) -> TokenStream {
-    let calls = members.iter().map(|member| {
-        let (name, ty, ident) = (qualified(input, member), member.ty, member.ident);
-        quote!(<#ty as __dsl::Component>::__collect(&self.#ident, #name, _parts);)
-    });
+    let calls = collect_calls(input, members);
     quote! {
         fn __collect<'__a>(&'__a self, _parts: &mut __dsl::Parts<'__a>) {
-            #(#calls)*
+            #calls
         }
     }
 }
 
+fn collect_calls(input: &DeriveInput, members: &[Member<'_>]) -> TokenStream {
+    let file = input.ident.span().unwrap().file();
+    let calls = members.iter().map(|member| {
+        let (name, ty, ident) = (qualified(input, member), member.ty, member.ident);
+        let line = Literal::usize_unsuffixed(ident.span().unwrap().line());
+        let site = quote!(__dsl::Site { name: #name, file: #file, line: #line });
+        quote!(<#ty as __dsl::Component>::__collect(&self.#ident, #site, _parts);)
+    });
+    calls.collect()
+}
+
 /// A `const` item that fails with the verdict's message, underlining from `start` to `end`.
-fn check(verdict: TokenStream, start: Span, end: Span) -> TokenStream {
+pub fn check(verdict: TokenStream, start: Span, end: Span) -> TokenStream {
     let message = quote!(__message);
     let panic = quote_spanned!(start=> ::core::panic!);
     let arguments = quote_spanned!(end=> ("{}", #message.as_str()));

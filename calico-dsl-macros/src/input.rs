@@ -9,7 +9,7 @@ use syn::{Attribute, Data, DeriveInput, Error, Fields, Ident, Type};
 pub struct Member<'a> {
     pub ident: &'a Ident,
     pub ty: &'a Type,
-    pub docs: Vec<&'a Attribute>,
+    pub attributes: &'a [Attribute],
 }
 
 impl Member<'_> {
@@ -33,8 +33,7 @@ pub fn fields<'a>(input: &'a DeriveInput, errors: &mut Vec<Error>) -> Option<Vec
     };
     let mut members = Vec::new();
     for field in fields {
-        let docs = field.attrs.iter().filter(|attribute| attribute.path().is_ident("doc")).collect();
-        let member = Member { ident: field.ident.as_ref()?, ty: &field.ty, docs };
+        let member = Member { ident: field.ident.as_ref()?, ty: &field.ty, attributes: &field.attrs };
         if member.name() == "build" {
             errors
                 .push(Error::new(member.ident.span(), "the builder has a method `build`; give the field another name"));
@@ -50,7 +49,7 @@ pub fn fields<'a>(input: &'a DeriveInput, errors: &mut Vec<Error>) -> Option<Vec
 
 pub fn variants<'a>(input: &'a DeriveInput, errors: &mut Vec<Error>) -> Vec<Member<'a>> {
     let Data::Enum(data) = &input.data else {
-        let message = "this derive is for an enum of components; for a struct, write `impl Component`";
+        let message = "this derive is for a struct or an enum of components";
         errors.push(Error::new(input.ident.span(), message));
         return Vec::new();
     };
@@ -61,7 +60,7 @@ pub fn variants<'a>(input: &'a DeriveInput, errors: &mut Vec<Error>) -> Vec<Memb
     for variant in &data.variants {
         match &variant.fields {
             Fields::Unnamed(fields) if fields.unnamed.len() == 1 => {
-                members.push(Member { ident: &variant.ident, ty: &fields.unnamed[0].ty, docs: Vec::new() });
+                members.push(Member { ident: &variant.ident, ty: &fields.unnamed[0].ty, attributes: &[] });
             }
             _ => errors.push(Error::new_spanned(variant, "each variant holds one component, as in `Docker(Docker)`")),
         }

@@ -4,6 +4,7 @@
 
 mod attribute;
 mod builder;
+mod daemon;
 mod expand;
 mod input;
 mod manual;
@@ -28,13 +29,21 @@ pub fn cluster(input: TokenStream) -> TokenStream {
     expand::cluster(&parse_macro_input!(input as DeriveInput)).into()
 }
 
-/// Makes an enum whose variants each hold one component a component itself.
+/// Makes a component of a struct of components, with a builder, or of an enum whose variants each hold one.
 ///
-/// The enum needs what any variant needs, and provides what every variant provides.
+/// The struct counts as its fields would in its place. The enum needs what any variant needs, and provides what every variant provides.
 /// `#[component(crate = "name")]` names the library if your manifest renames it.
 #[proc_macro_derive(Component, attributes(component))]
 pub fn component(input: TokenStream) -> TokenStream {
     expand::component(&parse_macro_input!(input as DeriveInput)).into()
+}
+
+/// Makes a struct a program that hosts run, with a builder.
+///
+/// `#[daemon(..)]` on the struct names the program, and on each field says how the program gets the field's value.
+#[proc_macro_derive(Daemon, attributes(daemon))]
+pub fn daemon(input: TokenStream) -> TokenStream {
+    daemon::daemon(&parse_macro_input!(input as DeriveInput)).into()
 }
 
 /// Expands to the pages of the library's manual. Only rustdoc runs it.

@@ -1,7 +1,7 @@
 #![doc = include_str!("doc/front.md")]
 //!
 //! Start with the [`prelude`]. Each module builds only on those before it: [`value`], [`rule`],
-//! [`format`](mod@format), [`model`], [`runtime`], [`calico`], [`kubelet`], [`live`], [`output`], [`catalogue`].
+//! [`format`](mod@format), [`model`], [`runtime`], [`calico`], [`kubelet`], [`daemon`], [`live`], [`output`], [`catalogue`].
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![warn(clippy::missing_errors_doc)]
@@ -11,6 +11,7 @@ pub mod catalogue;
 mod change;
 #[cfg(feature = "cli")]
 pub mod cli;
+pub mod daemon;
 mod export;
 pub mod format;
 #[cfg(feature = "import")]
@@ -45,7 +46,10 @@ pub mod __private;
 pub use calico_dsl_macros::Cluster;
 #[doc = include_str!("doc/component.md")]
 pub use calico_dsl_macros::Component;
+#[doc = include_str!("doc/daemon.md")]
+pub use calico_dsl_macros::Daemon;
 #[doc = include_str!("doc/node_role.md")]
 pub use calico_dsl_macros::NodeRole;
+pub use daemon::Daemon;
 pub use model::{Cluster, Component, Host, NodeRole, Nodes, Plan};
 pub use rule::Error;

@@ -8,8 +8,11 @@ pub use crate::calico::{
     LogLevel, MetricsServices, Nftables, NoDefaultPools, Operator, PolicyController, PolicyOnly, PoolUse, Rack,
     Registry, RouteReflector, SelfHosted, Typha, TyphaTls, Unencapsulated, Vxlan, VxlanBackend, WireGuard, felix,
 };
+pub use crate::daemon::{DaemonSet, HostAddress, HostName, HostSocket, StaticPod};
 pub use crate::format::container::Mount;
-pub use crate::format::kubernetes::{Affinity, Object, PodSettings, Resources, Spread, UpdateStrategy};
+pub use crate::format::kubernetes::{
+    Affinity, ConfigMap, Namespace, Object, PodSettings, Resources, Service, Spread, UpdateStrategy,
+};
 #[cfg(feature = "inventory")]
 pub use crate::inventory::{Group, Inventory};
 pub use crate::kubelet::{
@@ -17,9 +20,9 @@ pub use crate::kubelet::{
 };
 pub use crate::model::{Addons, BinarySource, HostPath, Manifest, Patch};
 pub use crate::runtime::{Containerd, CriO, Docker, Podman};
-pub use crate::value::{Architecture, Cidr, Family, Name, Selector};
-pub use crate::{Cluster, Component, Host, NodeRole, Nodes, Plan};
+pub use crate::value::{AbsolutePath, Architecture, Cidr, Family, Name, Selector};
+pub use crate::{Cluster, Component, Daemon, Host, NodeRole, Nodes, Plan};
 pub use crate::{
-    account, checksum, cidr, community, endpoint, image, interface_pattern, ip, label, label_key, name, path, quantity,
-    selector, taint, unit, url, var,
+    account, capability, checksum, cidr, community, endpoint, image, interface_pattern, ip, label, label_key, name,
+    path, quantity, selector, taint, unit, url, var,
 };

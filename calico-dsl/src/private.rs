@@ -2,15 +2,22 @@
 
 use crate::calico::PASSES;
 pub use crate::calico::schema;
-pub use crate::model::builder::{Resolve, Set, Unset};
-pub use crate::model::hidden::{ClusterAttribute, Parts};
-pub use crate::model::{Cluster, Component, NodeRole};
-pub use crate::rule::Facts;
+pub use crate::model::builder::{Blank, OrElse, Resolve, Set, Unset};
+pub use crate::model::hidden::{ClusterAttribute, Parts, Site};
+pub use crate::model::{Cluster, Component, HostContext, NodeRole, Publisher};
 use crate::rule::verdict;
 pub use crate::rule::verdict::{Field, Role, role_field};
+pub use crate::rule::{Clause, Facts};
 pub use crate::value::Product;
 use crate::value::Version;
 pub use crate::value::hidden::{Message, parse_ip};
+
+/// What the expansion of `#[derive(Daemon)]` refers to.
+pub mod daemon {
+    pub use crate::daemon::Daemon;
+    pub use crate::daemon::declaration::{Declaration, Delivery, Form, Kind, Slot, needs};
+    pub use crate::daemon::description::Description;
+}
 
 /// The error of a version in `#[cluster(..)]`.
 pub const fn version(product: Product, text: &str) -> Option<Message> {
@@ -20,7 +27,7 @@ pub const fn version(product: Product, text: &str) -> Option<Message> {
     };
     let Some(rule) = crate::calico::release::unsupported(product, version) else { return None };
     let mut message = Message::EMPTY;
-    verdict::describe(rule, &mut message);
+    verdict::describe(rule, "", &mut message);
     Some(message)
 }
 

@@ -5,6 +5,7 @@ pub mod bgp_racks;
 pub mod containerd;
 pub mod docker_etcd2;
 mod groups;
+pub mod load_balancer;
 pub mod operator;
 pub mod protected;
 pub mod rkt_kubelet;
@@ -54,4 +55,5 @@ pub const ALL: &[Example] = &[
     example!("bare-metal", bare_metal, "site.yaml"),
     example!("protected", protected, "hosts.ini"),
     example!("operator", operator, "racks.yaml"),
+    example!("load-balancer", load_balancer, "hosts.ini"),
 ];

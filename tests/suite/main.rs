@@ -2,6 +2,7 @@
 
 mod calico;
 mod cli;
+mod daemon;
 mod export;
 mod felix;
 mod formats;

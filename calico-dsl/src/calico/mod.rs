@@ -34,7 +34,6 @@ mod install;
 
 pub(crate) mod checks;
 
-#[cfg(feature = "cli")]
 pub(crate) mod ports;
 
 pub(crate) mod summary;
@@ -62,6 +61,7 @@ pub use pool::{
 pub(crate) use program::cni;
 #[cfg(feature = "import")]
 pub(crate) use program::node::is_modelled as is_modelled_variable;
+pub(crate) use program::pods::settings as pod_settings;
 pub use program::{
     Autodetection, CalicoNode, Calicoctl, Cni, CniLogFile, ControllerSettings, HostEndpointTemplate, PolicyController,
     Typha, TyphaTls,

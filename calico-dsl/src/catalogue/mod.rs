@@ -11,6 +11,7 @@ const ALL: &[&[&[&Rule]]] = &[
     crate::calico::felix::RULES,
     crate::calico::policy::RULES,
     crate::kubelet::RULES,
+    crate::daemon::RULES,
     crate::change::RULES,
     crate::tree::RULES,
     crate::export::RULES,

@@ -103,6 +103,15 @@ impl<'a> Applying<'a> {
         self.plan.cluster().attribute.kubernetes.line() >= (1, 11)
     }
 
+    /// The server has dry runs from Kubernetes 1.13. Before that, kubectl holds an object to the server's schema.
+    pub fn dry_run(&self) -> &'static str {
+        match self.plan.cluster().attribute.kubernetes.line() {
+            line if line >= (1, 18) => "--dry-run=server",
+            line if line >= (1, 13) => "--server-dry-run",
+            _ => "--dry-run",
+        }
+    }
+
     /// All that is applied, in order. Salt's and Ansible's program and a first boot both follow it.
     pub fn steps(&self) -> Vec<ClusterStep<'a>> {
         let (of_nodes, mut manifests): (Vec<_>, Vec<_>) = self.manifests().partition(|it| it.awaits_nodes());

@@ -12,7 +12,7 @@ use super::fleet::Fleet;
 use super::step::{Action, Content, HostStep, STATE, Steps, Upload, stamp_name};
 use super::{Engine, ExportFile, first_addons, stages};
 use crate::format::systemd::{Phase, Relation, Restart, Section, ServiceUnit};
-use crate::format::{Command, Data};
+use crate::format::{Command, Data, script};
 use crate::model::Owner;
 use crate::rule::{Diagnostic, Error, rules};
 use crate::value::{AbsolutePath, Algorithm, Checksum, Mode, UnitName, Url};
@@ -59,6 +59,12 @@ impl<'a> Boot<'a> {
         // Before version 244, systemd refuses `Restart=` with `Type=oneshot`, the one type with several start commands.
         let unit = boot.commands.drain(..).fold(unit, |unit, command| unit.with_command(Phase::StartPre, command));
         let unit = unit.with_command(Phase::Start, Command::new(path!("/bin/true")));
+        for script in unit.scripts() {
+            if boot.files.iter().all(|file| file.path != *script.path()) {
+                let (path, content) = (script.path().clone(), Content::Fixed(script.text().into()));
+                boot.files.push(Upload { path, mode: Mode::EXECUTABLE, owner: Owner::ROOT, content });
+            }
+        }
         let (path, content) =
             (path!("/etc/systemd/system").join(UNIT.as_str())?, Content::Fixed(unit.render()?.into()));
         boot.files.push(Upload { path, mode: Mode::READABLE, owner: Owner::ROOT, content });
@@ -162,8 +168,7 @@ fn from_path<'w>(words: impl IntoIterator<Item = &'w str>) -> Command {
 
 /// A command that a further try of the unit does not repeat. A unit has no condition on a single command.
 fn unless_exists<'w>(path: &AbsolutePath, words: impl IntoIterator<Item = &'w str>) -> Command {
-    let guard = ["-c", r#"test -e "$0" || exec "$@""#, path.as_str()];
-    Command::new(path!("/bin/sh")).with_arguments(guard).with_arguments(words)
+    script!("unless-exists.sh").command().with_argument(path.as_str()).with_arguments(words)
 }
 
 fn algorithm(checksum: &Checksum) -> &'static str {

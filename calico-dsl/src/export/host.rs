@@ -117,27 +117,36 @@ fn install(steps: &mut Steps, profile: &Profile, fetched: Vec<(&Binary, Absolute
             inputs.names.extend_from_slice(&names);
         }
     }
-    for (at, file) in profile.files.iter().enumerate() {
-        let step = write(steps, profile, at);
-        let is_calicos_network = file.path.components().next_back().is_some_and(|it| it.starts_with("10-calico.conf"));
-        if is_calicos_network || file.path.parent() == Some(path!("/etc/cni/net.d")) {
-            // Ansible moves a file in from another directory, which containerd 1.7 takes for no change.
-            let touch = Action::Run(words(["touch", "-m", "--", file.path.as_str()]).into());
-            steps.add_after(&[step], format!("Have the runtime read {}", file.path), touch);
-        }
-        for unit in &file.restarts {
-            let inputs = readers.entry(unit.clone()).or_default();
-            inputs.steps.push(step);
-            inputs.names.push(file.path.to_string());
-            inputs.files.push(at);
-        }
+    let (watched, others): (Vec<_>, Vec<_>) = (0..profile.files.len()).partition(|at| profile.files[*at].is_watched);
+    for at in others {
+        install_file(steps, profile, at, &mut readers);
     }
     for setup in &profile.setup_steps {
         let (command, creates) = (setup.command(), Some(setup.creates().clone()));
         let run = Run { argv: argv(command)?, creates, may_fail: command.ignores_failure() };
         steps.add(format!("Set up {}", setup.creates()), Action::Run(run));
     }
+    // A kubelet starts a static pod as soon as it sees its file, so the pod's own files and directories come first.
+    for at in watched {
+        install_file(steps, profile, at, &mut readers);
+    }
     Ok(readers)
+}
+
+fn install_file(steps: &mut Steps, profile: &Profile, at: usize, readers: &mut Readers) {
+    let (file, step) = (&profile.files[at], write(steps, profile, at));
+    let is_calicos_network = file.path.components().next_back().is_some_and(|it| it.starts_with("10-calico.conf"));
+    if is_calicos_network || file.path.parent() == Some(path!("/etc/cni/net.d")) {
+        // Ansible moves a file in from another directory, which containerd 1.7 takes for no change.
+        let touch = Action::Run(words(["touch", "-m", "--", file.path.as_str()]).into());
+        steps.add_after(&[step], format!("Have the runtime read {}", file.path), touch);
+    }
+    for unit in &file.restarts {
+        let inputs = readers.entry(unit.clone()).or_default();
+        inputs.steps.push(step);
+        inputs.names.push(file.path.to_string());
+        inputs.files.push(at);
+    }
 }
 
 fn install_binary(steps: &mut Steps, binary: &Binary, source: AbsolutePath) -> StepId {

@@ -46,6 +46,7 @@ pub(super) fn script(
     calls.add("addresses", addresses.iter().map(String::as_str));
     profile.prerequisites.iter().for_each(|unit| calls.add("service", [unit.as_str()]));
     programs(&mut calls, profile);
+    accounts(&mut calls, profile);
     requirements.private_registry.iter().for_each(|registry| logins(&mut calls, profile, registry));
     for need in &requirements.needs {
         match need {
@@ -86,6 +87,14 @@ fn programs(calls: &mut Calls, profile: &Profile) {
         let fix =
             "install it, name it with the component's `with_program`, or give it a `BinarySource` that fetches it";
         calls.add("program", [binary.path().as_str(), fix]);
+    }
+}
+
+fn accounts(calls: &mut Calls, profile: &Profile) {
+    // A setup step that names one may be what creates it.
+    let words = || profile.setup_steps.iter().flat_map(|step| step.command().arguments());
+    for (database, name) in profile.accounts.iter().filter(|(_, name)| words().all(|it| it.as_text() != Some(name))) {
+        calls.add("account", [database, name.as_str()]);
     }
 }
 

@@ -42,6 +42,8 @@ pub(super) struct RolloutPlan<'a> {
     calicoctl: Option<Vec<String>>,
     needs_kubernetes: bool,
     can_wait: bool,
+    /// The flag with which kubectl tries a write and stores nothing.
+    dry_run: &'static str,
     has_bird: bool,
     is_native: bool,
     is_on_kubernetes: bool,
@@ -147,6 +149,7 @@ impl<'a> RolloutPlan<'a> {
             calicoctl: calicoctl.map(|ctl| [&[ctl.program.to_string()], &ctl.flags[..]].concat()),
             needs_kubernetes: applying.needs_kubernetes(),
             can_wait: applying.can_wait(),
+            dry_run: applying.dry_run(),
             has_bird: cluster.has_bird && applying.writes_resources(),
             is_native: cluster.is_native,
             is_on_kubernetes: cluster.is_on_kubernetes,

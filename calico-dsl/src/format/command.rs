@@ -1,5 +1,6 @@
 //! A program and its arguments. No shell is involved, so text is always text.
 
+use super::Script;
 use crate::value::{AbsolutePath, Variable};
 
 /// A program to run.
@@ -8,12 +9,15 @@ pub struct Command {
     program: AbsolutePath,
     arguments: Vec<Argument>,
     may_fail: bool,
+    /// Whether a unit runs it as root, whatever the service's own user and limits.
+    pub(super) is_privileged: bool,
+    script: Option<Script>,
 }
 
 impl Command {
     /// The program, with no arguments yet.
     pub fn new(program: AbsolutePath) -> Self {
-        Self { program, arguments: Vec::new(), may_fail: false }
+        Self { program, arguments: Vec::new(), may_fail: false, is_privileged: false, script: None }
     }
 
     /// Adds an argument.
@@ -33,6 +37,19 @@ impl Command {
     #[must_use]
     pub fn ignoring_failure(self) -> Self {
         Self { may_fail: true, ..self }
+    }
+
+    pub(crate) fn privileged(self) -> Self {
+        Self { is_privileged: true, ..self }
+    }
+
+    /// Notes a script that the command runs, or names to its program.
+    pub(crate) fn needing(self, script: Script) -> Self {
+        Self { script: Some(script), ..self }
+    }
+
+    pub(crate) fn script(&self) -> Option<&Script> {
+        self.script.as_ref()
     }
 
     /// The program.

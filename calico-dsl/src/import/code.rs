@@ -222,6 +222,9 @@ impl Literal for EnvValue {
         let (variant, name, key) = match self {
             Self::Text(text) => return text.tokens(),
             Self::NodeName => return quote!(EnvValue::NodeName),
+            Self::NodeAddress => return quote!(EnvValue::NodeAddress),
+            // The import keeps a value with a `$` in it as a patch.
+            Self::Expanded(text) => return text.as_text().unwrap_or_default().to_owned().tokens(),
             Self::ConfigMap(name, key) => (quote!(ConfigMap), name.tokens(), key),
             Self::Secret(name, key) => (quote!(Secret), name.tokens(), key),
         };

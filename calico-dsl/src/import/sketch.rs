@@ -10,7 +10,7 @@ use super::code::Code;
 use super::found::Found;
 use super::problem::ASSUMED;
 use crate::calico::PASSES;
-use crate::model::hidden::{ClusterAttribute, Parts};
+use crate::model::hidden::{ClusterAttribute, Parts, Site};
 use crate::model::{Component, Host, NodeRole, Plan};
 use crate::rule::Diagnostic;
 use crate::rule::verdict::Role;
@@ -23,7 +23,7 @@ trait AnyPart: Send + Sync {
 
 impl<C: Component> AnyPart for C {
     fn collect<'a>(&'a self, name: &'static str, parts: &mut Parts<'a>) {
-        self.__collect(name, parts);
+        self.__collect(Site { name, file: "", line: 0 }, parts);
     }
 }
 

@@ -3,11 +3,11 @@
 use std::net::IpAddr;
 
 use crate::calico::ClusterNetwork;
-use crate::format::Command;
+use crate::format::{Command, script};
 use crate::model::{ClusterContext, Component, Publisher};
 use crate::rule::{Capability, Clause, Facts, rules};
 use crate::value::Name;
-use crate::{cidr, name, path};
+use crate::{cidr, name};
 
 rules! {
     TWICE = error(
@@ -33,13 +33,8 @@ rules! {
 /// A link to the file that names the host's real resolvers.
 pub(super) const RESOLVERS: &str = "/run/kubelet-resolv.conf";
 
-/// systemd-resolved puts a loopback address into `/etc/resolv.conf`. In a pod that is the pod itself, so CoreDNS would loop.
 pub(super) fn link_resolvers() -> Command {
-    let script = concat!(
-        "file=/etc/resolv.conf; if grep -qs '^nameserver *127.0.0.5[34]' $file; ",
-        r#"then file=/run/systemd/resolve/resolv.conf; fi; ln -sfn $file "$0""#,
-    );
-    Command::new(path!("/bin/sh")).with_arguments(["-c", script, RESOLVERS])
+    script!("link-resolvers.sh").command().with_argument(RESOLVERS)
 }
 
 pub(super) const CLUSTER_DNS: Capability = Capability::cluster("calico-dsl/cluster-dns");

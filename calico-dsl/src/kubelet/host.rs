@@ -140,6 +140,7 @@ impl Component for Kubelet {
     ]);
 
     fn publish(&self, publisher: &mut Publisher<'_>) {
+        service::publish(&self.settings, publisher);
         publisher.publish(crate::calico::RegistersLabels(self.settings.labels.clone()));
         publisher.publish(crate::calico::AdmitsPods(self.settings.max_pods));
         if super::invocation::is_current(publisher.kubernetes_version()) {

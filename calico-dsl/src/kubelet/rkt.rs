@@ -221,6 +221,7 @@ impl Component for RktKubelet {
     ]);
 
     fn publish(&self, publisher: &mut Publisher<'_>) {
+        service::publish(&self.settings, publisher);
         publisher.publish(crate::calico::RegistersLabels(self.settings.labels.clone()));
     }
 

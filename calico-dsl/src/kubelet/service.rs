@@ -5,7 +5,7 @@ use super::invocation::{Invocation, has_dockershim};
 use super::settings::KubeletSettings;
 use crate::format::Argument;
 use crate::format::systemd::{EnvironmentFile, Relation, ServiceUnit};
-use crate::model::{Document, File, HostContext};
+use crate::model::{Document, File, HostContext, KubeletPorts, Publisher, ReadsStaticPods};
 use crate::rule::{Capability, Clause, rules};
 use crate::runtime::{PODS, PodRuntime};
 use crate::value::{AbsolutePath, Image, UnitName, Variable};
@@ -46,6 +46,24 @@ const VARIABLES: [(Variable, &[&str]); 9] = [
     (var!("KUBELET_VOLUME_PLUGIN"), &["volume-plugin-dir"]),
     (var!("KUBELET_CLOUDPROVIDER"), &["cloud-provider", "cloud-config"]),
 ];
+
+/// Tells other components where the kubelet looks for static pods, and which ports it takes.
+pub(super) fn publish(settings: &KubeletSettings, publisher: &mut Publisher<'_>) {
+    let stated = |names: &[&str]| {
+        let (.., value) = settings.extras.iter().find(|(_, name, _)| names.contains(&name.as_str()))?;
+        let value = value.as_ref().ok()?;
+        value.get("").or_else(|| value.get::<String>("")?.parse().ok())
+    };
+    publisher.publish(KubeletPorts {
+        api: stated(&["port"]).unwrap_or(KubeletPorts::USUAL.api),
+        health: stated(&["healthzPort", "healthz-port"]).unwrap_or(KubeletPorts::USUAL.health),
+    });
+    settings
+        .directory
+        .join("manifests")
+        .into_iter()
+        .for_each(|directory| publisher.publish(ReadsStaticPods(directory)));
+}
 
 /// The release's image with all of Kubernetes in it, as there was up to 1.18.
 pub(super) fn hyperkube(context: &mut HostContext<'_>) -> Option<Image> {

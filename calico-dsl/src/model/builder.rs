@@ -27,3 +27,25 @@ impl<T: Omittable> Resolve<T> for Unset {
         T::default()
     }
 }
+
+/// A daemon's field that has no value yet.
+#[derive(Debug)]
+pub struct Blank;
+
+/// A state from which `build()` can take a `T`, given the field's own default.
+pub trait OrElse<T> {
+    /// The value that was set, or the default.
+    fn or_else(self, default: impl FnOnce() -> T) -> T;
+}
+
+impl<T> OrElse<T> for Set<T> {
+    fn or_else(self, _: impl FnOnce() -> T) -> T {
+        self.0
+    }
+}
+
+impl<T> OrElse<T> for Blank {
+    fn or_else(self, default: impl FnOnce() -> T) -> T {
+        default()
+    }
+}

@@ -1,6 +1,7 @@
 //! The traits behind the derives, and the one that every field's type implements.
 
 use super::nodes::Assignment;
+use super::site::{self, Site};
 use super::{ClusterContext, Host, HostContext, Nodes, Plan, Publisher};
 use crate::rule::verdict::Role;
 use crate::rule::{Error, Facts, Field};
@@ -34,7 +35,7 @@ use crate::rule::{Error, Facts, Field};
     message = "`{Self}` is not a component",
     label = "not a component",
     note = "a field is a component such as `CalicoNode`, an `Option` or `Vec` of one, or in a cluster `Nodes<Role>`",
-    note = "an enum of components needs `#[derive(Component)]`"
+    note = "a struct or an enum of components needs `#[derive(Component)]`, and a program of your own `#[derive(Daemon)]`"
 )]
 pub trait Component: Send + Sync + Sized + 'static {
     /// Where it may stand, and what it provides, needs and conflicts with.
@@ -53,8 +54,8 @@ pub trait Component: Send + Sync + Sized + 'static {
     fn amend_host(&self, _context: &mut HostContext<'_>) {}
 
     #[doc(hidden)]
-    fn __collect<'a>(&'a self, name: &'static str, parts: &mut Parts<'a>) {
-        parts.leaves.push(Leaf { field: Field { name, facts: const { &Self::FACTS } }, hooks: self });
+    fn __collect<'a>(&'a self, site: Site, parts: &mut Parts<'a>) {
+        parts.leaves.push(Leaf { field: Field { name: site.name, facts: const { &Self::FACTS } }, site, hooks: self });
     }
 }
 
@@ -140,11 +141,26 @@ pub trait Cluster: Sized {
 pub struct Parts<'a> {
     pub(super) leaves: Vec<Leaf<'a>>,
     pub(super) assignments: Vec<(&'static str, Assignment)>,
+    /// The names of the roles that are fields of this one.
+    pub(super) inner_roles: Vec<&'static str>,
+}
+
+impl Parts<'_> {
+    /// Collects the fields of a struct that stands at `outer`, under their whole paths.
+    pub fn within(&mut self, outer: Site, collect: impl FnOnce(&mut Self)) {
+        let (leaves, assignments) = (self.leaves.len(), self.assignments.len());
+        collect(self);
+        let of_leaves = self.leaves[leaves..].iter_mut().map(|leaf| &mut leaf.field.name);
+        for name in of_leaves.chain(self.assignments[assignments..].iter_mut().map(|(name, _)| name)) {
+            *name = site::nested(outer.name, name);
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Leaf<'a> {
     pub field: Field,
+    pub site: Site,
     pub hooks: &'a dyn Hooks,
 }
 
@@ -180,18 +196,29 @@ impl<C: Component> Hooks for C {
     }
 }
 
+/// A role can be a field of another, whose hosts then have both.
+#[diagnostic::do_not_recommend]
+impl<R: NodeRole> Component for R {
+    const FACTS: Facts = Facts::inner_role(&R::__ROLE);
+
+    fn __collect<'a>(&'a self, site: Site, parts: &mut Parts<'a>) {
+        parts.inner_roles.push(R::__ROLE.name);
+        parts.within(site, |parts| NodeRole::__collect(self, parts));
+    }
+}
+
 impl<C: Component> Component for Option<C> {
     const FACTS: Facts = Facts::maybe(&C::FACTS);
 
-    fn __collect<'a>(&'a self, name: &'static str, parts: &mut Parts<'a>) {
-        self.iter().for_each(|component| component.__collect(name, parts));
+    fn __collect<'a>(&'a self, site: Site, parts: &mut Parts<'a>) {
+        self.iter().for_each(|component| component.__collect(site, parts));
     }
 }
 
 impl<C: Component> Component for Vec<C> {
     const FACTS: Facts = Facts::maybe(&C::FACTS);
 
-    fn __collect<'a>(&'a self, name: &'static str, parts: &mut Parts<'a>) {
-        self.iter().for_each(|component| component.__collect(name, parts));
+    fn __collect<'a>(&'a self, site: Site, parts: &mut Parts<'a>) {
+        self.iter().for_each(|component| component.__collect(site, parts));
     }
 }

@@ -7,12 +7,16 @@ use std::fmt;
 use super::artifact::{Additions, FileSecret, Remote};
 use super::plan::{ClusterView, Reads};
 use super::printable::PrintableHost;
-use super::{AirGap, Binary, Directory, Document, File, Host, HostPath, HostPlan, Manifest, SetupStep, Supply};
-use crate::format::INEXPRESSIBLE;
-use crate::format::container::{Container, Launcher, Presence};
+use super::{
+    AirGap, Binary, Directory, Document, File, Host, HostPath, HostPlan, Manifest, ReadsStaticPods, SetupStep, Supply,
+};
+use crate::format::container::{Container, Launcher};
+use crate::format::kubernetes::{Object, Pod, check};
 use crate::format::systemd::{DropIn, Relation, ServiceUnit, UNIT_DIRECTORY};
+use crate::format::{INEXPRESSIBLE, Script};
+use crate::path;
 use crate::rule::{Diagnostic, Error, Rule};
-use crate::value::{AbsolutePath, Architecture, Label, UnitName, Version};
+use crate::value::{AbsolutePath, Architecture, Label, Mode, UnitName, Version};
 
 /// The methods that both contexts have.
 macro_rules! shared_methods {
@@ -171,6 +175,12 @@ impl<'a> HostContext<'a> {
         std::iter::once(own).chain(others).flat_map(|role| cluster.role_values(role)).chain(cluster.all())
     }
 
+    /// The values of that type that the host's roles published, in an order that all its components see alike.
+    pub(crate) fn in_order_of_roles<T: Any>(&self) -> impl Iterator<Item = &'a T> + use<'a, T> {
+        let cluster = self.cluster;
+        self.roles.iter().flat_map(|role| cluster.role_values(*role))
+    }
+
     fn note(&self, reads: Reads) {
         self.reads.set(self.reads.get().max(reads));
     }
@@ -212,9 +222,43 @@ impl<'a> HostContext<'a> {
     }
 
     /// Adds a file. Its directory is created.
-    pub fn add_file(&mut self, file: File) {
+    ///
+    /// A file that a service's start command names, or that its container mounts, restarts that service when it changes.
+    pub fn add_file(&mut self, mut file: File) {
+        if file.path().parent().is_some_and(|directory| directory == self.static_pod_directory()) {
+            file.document().objects().iter().for_each(|pod| self.note_static_pod(pod));
+            file = file.watched();
+        }
         let added = self.plan.add_file(file, self.field);
         self.accept(added);
+    }
+
+    /// Has the host's kubelet run the pod from a file, which is in `/etc/kubernetes/manifests` unless the planned
+    /// kubelet has another directory.
+    pub fn add_static_pod(&mut self, pod: &Pod) {
+        self.add_static_pod_in(&self.static_pod_directory(), pod);
+    }
+
+    pub(crate) fn add_static_pod_in(&mut self, directory: &AbsolutePath, pod: &Pod) {
+        let Some(object) = self.accept(pod.object(self.kubernetes_version())) else { return };
+        let Some(path) = self.accept(directory.join(&format!("{}.yaml", object.name()))) else { return };
+        self.note_static_pod(&object);
+        let added = self.plan.add_file(File::new(path, Document::Yaml(object.data().clone())).watched(), self.field);
+        self.accept(added);
+    }
+
+    pub(crate) fn static_pod_directory(&self) -> AbsolutePath {
+        self.get().map_or(path!("/etc/kubernetes/manifests"), |ReadsStaticPods(directory)| directory.clone())
+    }
+
+    fn note_static_pod(&mut self, pod: &Object) {
+        self.findings.extend(check::slips_of_static_pod(pod).into_iter().map(|slip| slip.in_field(self.field)));
+        pod.images().into_iter().for_each(|image| self.add_supply(Supply::Image(image)));
+    }
+
+    fn add_script(&mut self, script: &Script) {
+        let file = File::new(script.path().clone(), Document::Text(script.text().to_owned()));
+        self.add_file(file.with_mode(Mode::EXECUTABLE));
     }
 
     /// Adds a directory.
@@ -247,6 +291,7 @@ impl<'a> HostContext<'a> {
                 format_args!("the setup step for `{}` refers to a variable, and has no environment", step.creates()),
             );
         }
+        step.command().script().into_iter().for_each(|script| self.add_script(script));
         self.plan.add_setup_step(step);
     }
 
@@ -279,6 +324,7 @@ impl<'a> HostContext<'a> {
     }
 
     fn add_unit_file(&mut self, relative: &str, document: Document, unit: &UnitName) {
+        document.unit_settings().into_iter().flat_map(ServiceUnit::scripts).for_each(|script| self.add_script(script));
         if let Some(path) = self.accept(UNIT_DIRECTORY.join(relative)) {
             self.add_file(File::new(path, document).restarting(unit.clone()));
         }
@@ -300,6 +346,8 @@ impl<'a> HostContext<'a> {
         if let Some(unit) = self.accept(launcher.service(&container)) {
             let unit = amend(unit);
             self.plan.add_image(unit.name().clone(), launcher.clone(), container.image().clone());
+            // A roll-out pulls the image before it stops the service.
+            launcher.pull_if_missing(container.image()).script().into_iter().for_each(|script| self.add_script(script));
             self.add_service(unit);
             self.record_container(container);
         }
@@ -308,7 +356,7 @@ impl<'a> HostContext<'a> {
     /// Notes a container that a unit of the caller's making runs.
     pub(crate) fn record_container(&mut self, container: Container) {
         self.add_supply(Supply::Image(container.image().clone()));
-        let directories = container.host_paths(Presence::Directory).cloned().collect();
+        let (directories, _) = container.directories();
         self.plan.add_container(container, directories);
     }
 

@@ -5,6 +5,7 @@
 mod addons;
 mod artifact;
 pub(crate) mod builder;
+mod claims;
 mod component;
 mod context;
 mod host;
@@ -15,6 +16,7 @@ mod nodes;
 pub(crate) mod pass;
 pub(crate) mod plan;
 mod printable;
+mod site;
 mod supply;
 pub(crate) mod threads;
 mod values;
@@ -34,18 +36,22 @@ pub use plan::{Plan, RenderedHost};
 pub use values::Publisher;
 
 pub(crate) use artifact::{Fetch, FileEntry, FileSecret, Profile, Published, Remote, RemoteWorkload};
+pub(crate) use claims::{KubeletPorts, Listener, NetworkDirectory, ReadsStaticPods, RunsStaticPod};
 pub(crate) use component::omittable;
 pub(crate) use supply::{AirGap, Supply};
 
 pub(crate) mod hidden {
     pub use super::component::Parts;
+    pub use super::site::Site;
     pub use super::values::ClusterAttribute;
 }
 
 pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[
     artifact::binary::RULES,
     artifact::host_plan::RULES,
+    artifact::host_review::RULES,
     artifact::manifest::RULES,
+    artifact::object_review::RULES,
     artifact::patch::RULES,
     plan::roster::RULES,
     plan::waivers::RULES,

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::component::{Leaf, Parts};
+use super::site::Site;
 use super::{Component, Host, NodeRole};
 use crate::rule::Facts;
 
@@ -34,6 +35,8 @@ pub struct Nodes<R> {
 pub(super) struct Assignment {
     role: Arc<dyn AnyRole>,
     pub role_name: &'static str,
+    /// The names of the roles that are fields of it.
+    pub inner_roles: Vec<&'static str>,
     pub hosts: Arc<Vec<Host>>,
 }
 
@@ -43,7 +46,7 @@ trait AnyRole: Send + Sync {
 
 impl<R: NodeRole> AnyRole for R {
     fn collect<'a>(&'a self, parts: &mut Parts<'a>) {
-        self.__collect(parts);
+        NodeRole::__collect(self, parts);
     }
 }
 
@@ -57,7 +60,10 @@ impl Assignment {
 
 impl<R: NodeRole> Nodes<R> {
     pub(super) fn new(role: R, hosts: Vec<Host>) -> Self {
-        let assignment = Assignment { role: Arc::new(role), role_name: R::__ROLE.name, hosts: Arc::new(hosts) };
+        let mut parts = Parts::default();
+        role.collect(&mut parts);
+        let (role_name, inner_roles) = (R::__ROLE.name, parts.inner_roles);
+        let assignment = Assignment { role: Arc::new(role), role_name, inner_roles, hosts: Arc::new(hosts) };
         Self { assignments: vec![assignment], role: PhantomData }
     }
 }
@@ -96,7 +102,7 @@ impl<R> fmt::Debug for Nodes<R> {
 impl<R: NodeRole> Component for Nodes<R> {
     const FACTS: Facts = Facts::nodes(&R::__ROLE);
 
-    fn __collect<'a>(&'a self, name: &'static str, parts: &mut Parts<'a>) {
-        parts.assignments.extend(self.assignments.iter().map(|assignment| (name, assignment.clone())));
+    fn __collect<'a>(&'a self, site: Site, parts: &mut Parts<'a>) {
+        parts.assignments.extend(self.assignments.iter().map(|assignment| (site.name, assignment.clone())));
     }
 }

@@ -39,6 +39,11 @@ impl Capability {
         Self { name, id, scope }
     }
 
+    /// The capability of this name in the whole cluster. What provides this one on a host does not provide that one.
+    pub(crate) const fn across_cluster(self) -> Self {
+        Self { id: !self.id, scope: Scope::Cluster, ..self }
+    }
+
     /// Its bit in the summary by which the judge skips components that cannot provide it.
     pub(super) const fn bit(&self) -> u64 {
         1 << (self.id % 61)
@@ -90,6 +95,8 @@ pub struct Clause {
     /// One range for each product.
     pub(super) when: [Option<VersionRange>; 2],
     pub(super) unless: Option<Capability>,
+    /// What a message says after the rule's problem; may be empty.
+    pub(super) detail: &'static str,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -103,7 +110,7 @@ pub(super) enum Kind {
 
 impl Clause {
     const fn new(kind: Kind, rule: Option<&'static Rule>) -> Self {
-        Self { kind, rule, when: [None; 2], unless: None }
+        Self { kind, rule, when: [None; 2], unless: None, detail: "" }
     }
 
     /// The component provides the capability.
@@ -134,6 +141,16 @@ impl Clause {
     /// The component breaks `rule` on these versions.
     pub const fn refuses(versions: VersionRange, rule: &'static Rule) -> Self {
         Self::new(Kind::Refuses, Some(rule)).when(versions)
+    }
+
+    /// The component breaks `rule` wherever it stands.
+    pub(crate) const fn breaks(rule: &'static Rule) -> Self {
+        Self::new(Kind::Refuses, Some(rule))
+    }
+
+    /// Names the thing at fault, for a rule that serves many components.
+    pub(crate) const fn about(self, detail: &'static str) -> Self {
+        Self { detail, ..self }
     }
 
     /// Limits the clause to these versions. It can be limited once for each product.

@@ -29,7 +29,11 @@ impl Origin {
     #[track_caller]
     pub(crate) fn caller() -> Self {
         let caller = Location::caller();
-        Self { file: File::Source(caller.file()), line: caller.line() }
+        Self::in_source(caller.file(), caller.line())
+    }
+
+    pub(crate) fn in_source(file: &'static str, line: u32) -> Self {
+        Self { file: File::Source(file), line }
     }
 
     /// The file's path, as it was given.
@@ -61,6 +65,7 @@ struct Inner {
     rule: &'static Rule,
     detail: String,
     field: Option<&'static str>,
+    field_origin: Option<Origin>,
     host: Option<Name>,
     origin: Option<Origin>,
     other_hosts: usize,
@@ -86,6 +91,7 @@ impl Diagnostic {
             rule,
             detail: detail.to_string(),
             field: None,
+            field_origin: None,
             host: None,
             origin: None,
             other_hosts: 0,
@@ -96,6 +102,10 @@ impl Diagnostic {
     pub(crate) fn in_field(mut self, field: &'static str) -> Self {
         self.0.field = self.0.field.or(Some(field).filter(|field| !field.is_empty()));
         self
+    }
+
+    pub(crate) fn set_field_origin(&mut self, origin: Option<Origin>) {
+        self.0.field_origin = origin;
     }
 
     pub(crate) fn on_host(mut self, host: Name) -> Self {
@@ -143,9 +153,14 @@ impl Diagnostic {
         &self.0.detail
     }
 
-    /// The field that reported it, as `Worker.node`.
+    /// The field that reported it, as `Worker.node`, or as `Master.monitoring.exporter` inside a bundle.
     pub fn field(&self) -> Option<&'static str> {
         self.0.field
+    }
+
+    /// For an error, where its [`field`](Self::field) is declared.
+    pub fn field_origin(&self) -> Option<&Origin> {
+        self.0.field_origin.as_ref()
     }
 
     /// The host that the finding concerns, or the first of them.
@@ -177,6 +192,7 @@ impl Diagnostic {
 
     /// The lines below the message: where the rule is broken, if that is known, and the fix.
     pub(crate) fn notes(&self) -> String {
+        let field = self.0.field_origin.as_ref().map(|origin| format!("\n  --> {origin}")).unwrap_or_default();
         let place = match (&self.0.origin, &self.0.host) {
             (Some(origin), Some(host)) => format!("\n  --> {origin}, host {host}"),
             (Some(origin), None) => format!("\n  --> {origin}"),
@@ -191,7 +207,7 @@ impl Diagnostic {
             ),
             Severity::Warning | Severity::Error => String::new(),
         };
-        format!("{place}{more}\n  help: {}{waiver}", self.0.rule.fix())
+        format!("{field}{place}{more}\n  help: {}{waiver}", self.0.rule.fix())
     }
 }
 

@@ -27,6 +27,10 @@ pub(super) enum Shape {
     /// An enum: it needs what any variant needs, and provides what every variant provides.
     OneOf(&'static [&'static Facts]),
     Nodes(&'static Role),
+    /// A struct of components, which counts as its fields would in its place.
+    Bundle(&'static [Field]),
+    /// A role as a field of another. It is a bundle that has judged itself.
+    Role(&'static Role),
 }
 
 /// A field of a role or cluster struct.
@@ -81,12 +85,25 @@ impl Facts {
         Self { shape: Shape::OneOf(variants), provided }
     }
 
+    #[doc(hidden)]
+    pub const fn __bundle(fields: &'static [Field]) -> Self {
+        Self::of_fields(Shape::Bundle(fields), fields)
+    }
+
     pub(crate) const fn nodes(role: &'static Role) -> Self {
-        let (mut provided, mut rest) = (0, role.fields);
-        while let [field, tail @ ..] = rest {
+        Self::of_fields(Shape::Nodes(role), role.fields)
+    }
+
+    pub(crate) const fn inner_role(role: &'static Role) -> Self {
+        Self::of_fields(Shape::Role(role), role.fields)
+    }
+
+    const fn of_fields(shape: Shape, mut fields: &[Field]) -> Self {
+        let mut provided = 0;
+        while let [field, rest @ ..] = fields {
             provided |= field.facts.provided;
-            rest = tail;
+            fields = rest;
         }
-        Self { shape: Shape::Nodes(role), provided }
+        Self { shape, provided }
     }
 }

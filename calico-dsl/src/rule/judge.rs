@@ -18,28 +18,46 @@ rules! {
         "move the field to a `#[derive(NodeRole)]` struct",
         "Each value is declared once, in the scope that it holds for",
     );
+    ROLE_WITHOUT_HOSTS = error(
+        "role-without-hosts",
+        "a role in a cluster needs hosts",
+        "give the field the type `Nodes<Role>`, and the role its hosts with `on`",
+        "Each value is declared once, in the scope that it holds for",
+    );
 }
 
 /// The stated version of each [`Product`](crate::value::Product).
 pub(crate) type Versions = [Option<Version>; 2];
 
+/// A field among those of its struct.
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'a> {
+    pub(super) fields: &'a [Field],
+    pub(super) at: usize,
+    /// Where the struct itself stands, if it is a field of another.
+    pub(super) outer: Option<&'a Place<'a>>,
+}
+
+impl<'a> Place<'a> {
+    pub(crate) const fn new(fields: &'a [Field], at: usize) -> Self {
+        Self { fields, at, outer: None }
+    }
+}
+
 /// A field, and what it can see from where it stands.
 #[derive(Clone, Copy)]
 pub(crate) struct Evaluator<'a> {
-    /// The fields of its own role, and its place among them.
-    pub role: Option<(&'a [Field], usize)>,
-    /// The cluster's fields, its place (or its role's) among them, and the versions.
-    /// A role that judges itself has none.
-    pub cluster: Option<(&'a [Field], usize, &'a Versions)>,
+    /// Its place in its own role.
+    pub role: Option<Place<'a>>,
+    /// Its place (or its role's) in the cluster, and the versions. A role that judges itself has none.
+    pub cluster: Option<(Place<'a>, &'a Versions)>,
 }
 
 impl Field {
     /// Whether its component provides the capability on these versions.
     pub(crate) const fn provides(&self, capability: &Capability, versions: &Versions) -> bool {
-        matches!(
-            Evaluator { role: None, cluster: Some((&[], 0, versions)) }.provides(self.facts, capability),
-            Some(true)
-        )
+        let evaluator = Evaluator { role: None, cluster: Some((Place::new(&[], 0), versions)) };
+        matches!(evaluator.provides(self.facts, capability), Some(true))
     }
 }
 
@@ -74,12 +92,12 @@ impl Evaluator<'_> {
         }
     }
 
-    /// All the rules that a single component breaks here.
-    pub(crate) fn all_broken(&self, facts: &Facts) -> Vec<&'static Rule> {
+    /// All the rules that a single component breaks here, each with its detail.
+    pub(crate) fn all_broken(&self, facts: &Facts) -> Vec<(&'static Rule, &'static str)> {
         let Shape::Leaf(scope, clauses) = facts.shape else { return Vec::new() };
         match self.misplaced(scope) {
-            Some(rule) => vec![rule],
-            None => clauses.iter().filter_map(|clause| self.broken(clause)).collect(),
+            Some(rule) => vec![(rule, "")],
+            None => clauses.iter().filter_map(|clause| Some((self.broken(clause)?, clause.detail))).collect(),
         }
     }
 
@@ -103,11 +121,21 @@ impl Evaluator<'_> {
 
     /// Whether a field in the capability's scope provides it; `None` where only the cluster can tell.
     const fn offered(&self, capability: &Capability, among: Among) -> Option<bool> {
-        match (capability.scope, self.role, self.cluster) {
-            (Scope::Role, Some((fields, own)), _) | (_, _, Some((fields, own, _))) => {
-                self.any_provides(fields, own, among, capability)
+        let mut place = match (capability.scope, &self.role, &self.cluster) {
+            (Scope::Role, Some(place), _) | (_, _, Some((place, _))) => place,
+            _ => return None,
+        };
+        let mut answer = Some(false);
+        loop {
+            match self.any_provides(place.fields, place.at, among, capability) {
+                Some(true) => return Some(true),
+                Some(false) => {}
+                None => answer = None,
             }
-            _ => None,
+            match place.outer {
+                Some(outer) => place = outer,
+                None => return answer,
+            }
         }
     }
 
@@ -150,7 +178,8 @@ impl Evaluator<'_> {
                 }
                 Some(true)
             }
-            Shape::Nodes(role) => self.any_provides(role.fields, 0, Among::All, capability),
+            Shape::Nodes(role) | Shape::Role(role) => self.any_provides(role.fields, 0, Among::All, capability),
+            Shape::Bundle(fields) => self.any_provides(fields, 0, Among::All, capability),
         }
     }
 }

@@ -20,9 +20,9 @@ pub use facts::Facts;
 
 pub(crate) use definition::rules;
 pub(crate) use facts::{Field, Scope};
-pub(crate) use suggestion::nearest;
 #[cfg(feature = "inventory")]
 pub(crate) use suggestion::remoteness;
+pub(crate) use suggestion::{nearest, slip_of};
 
 /// The rules of the engine itself.
 pub(crate) const RULES: &[&[&Rule]] = &[judge::RULES, error::RULES];

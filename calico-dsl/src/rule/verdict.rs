@@ -2,13 +2,13 @@
 
 use super::facts::Shape;
 pub use super::facts::{Field, Role};
-use super::judge::{Evaluator, Versions};
+use super::judge::{CLUSTER_PART_IN_ROLE, Evaluator, Place, ROLE_WITHOUT_HOSTS, Versions};
 use super::{Facts, Rule, Severity};
 use crate::value::hidden::Message;
 use crate::value::scan;
 
-/// A broken rule, and the field of a role that breaks it if the cluster found it there.
-type Finding = (&'static Rule, Option<&'static str>);
+/// A broken rule, and the whole text of its error.
+type Finding = (&'static Rule, Message);
 
 /// The error of a role's field, as far as the role alone can tell.
 pub const fn role_field(role: &Role, at: usize) -> Option<Message> {
@@ -21,7 +21,7 @@ pub(crate) const fn cluster_field(fields: &[Field], at: usize, versions: &Versio
 }
 
 const fn verdict(fields: &[Field], at: usize, versions: Option<&Versions>) -> Option<Message> {
-    let Some((rule, inner)) = finding(fields, at, versions) else { return None };
+    let Some((rule, message)) = finding(fields, at, versions) else { return None };
     // Five fields that miss one datastore are one mistake.
     let mut earlier = 0;
     while earlier < at {
@@ -30,30 +30,49 @@ const fn verdict(fields: &[Field], at: usize, versions: Option<&Versions>) -> Op
         }
         earlier += 1;
     }
-    let mut message = Message::EMPTY;
-    message.push("`");
-    message.push(fields[at].name);
-    if let Some(inner) = inner {
-        message.push("`, in `");
-        message.push(inner);
-    }
-    message.push("`: ");
-    describe(rule, &mut message);
     Some(message)
 }
 
-pub(crate) const fn describe(rule: &Rule, message: &mut Message) {
-    let mut pieces: &[&str] = &[rule.problem(), "; ", rule.fix(), " [", rule.code(), "]"];
+/// Adds the problem, the detail if there is one, the fix and the code.
+pub(crate) const fn describe(rule: &Rule, detail: &str, message: &mut Message) {
+    let (open, close) = if detail.is_empty() { ("", "") } else { (": `", "`") };
+    let mut pieces: &[&str] = &[rule.problem(), open, detail, close, "; ", rule.fix(), " [", rule.code(), "]"];
     while let [piece, rest @ ..] = pieces {
         message.push(piece);
         pieces = rest;
     }
 }
 
+/// Adds the path to the field, as `Master.monitoring.exporter`.
+const fn name(place: &Place<'_>, message: &mut Message) {
+    let own = place.fields[place.at].name;
+    if let (Some(outer), (_, Some(field))) = (place.outer, scan::split(own, b'.')) {
+        name(outer, message);
+        message.push(".");
+        message.push(field);
+    } else {
+        message.push(own);
+    }
+}
+
+const fn found(rule: &'static Rule, detail: &str, evaluator: &Evaluator<'_>) -> Option<Finding> {
+    let mut message = Message::EMPTY.and("`");
+    if let Some((place, _)) = &evaluator.cluster {
+        name(place, &mut message);
+        message.push(if evaluator.role.is_some() { "`, in `" } else { "" });
+    }
+    if let Some(place) = &evaluator.role {
+        name(place, &mut message);
+    }
+    message.push("`: ");
+    describe(rule, detail, &mut message);
+    Some((rule, message))
+}
+
 const fn finding(fields: &[Field], at: usize, versions: Option<&Versions>) -> Option<Finding> {
     let evaluator = match versions {
-        Some(versions) => Evaluator { role: None, cluster: Some((fields, at, versions)) },
-        None => Evaluator { role: Some((fields, at)), cluster: None },
+        Some(versions) => Evaluator { role: None, cluster: Some((Place::new(fields, at), versions)) },
+        None => Evaluator { role: Some(Place::new(fields, at)), cluster: None },
     };
     first_error(fields[at].facts, &evaluator)
 }
@@ -62,13 +81,13 @@ const fn first_error(facts: &Facts, evaluator: &Evaluator<'_>) -> Option<Finding
     match facts.shape {
         Shape::Leaf(scope, mut clauses) => {
             if let Some(rule) = evaluator.misplaced(scope) {
-                return Some((rule, None));
+                return found(rule, "", evaluator);
             }
             while let [clause, rest @ ..] = clauses {
                 if let Some(rule) = evaluator.broken(clause)
                     && matches!(rule.severity(), Severity::Error)
                 {
-                    return Some((rule, None));
+                    return found(rule, clause.detail, evaluator);
                 }
                 clauses = rest;
             }
@@ -84,20 +103,30 @@ const fn first_error(facts: &Facts, evaluator: &Evaluator<'_>) -> Option<Finding
             }
             None
         }
-        Shape::Nodes(_) if evaluator.role.is_some() => Some((&super::judge::CLUSTER_PART_IN_ROLE, None)),
-        Shape::Nodes(role) => {
-            let mut at = 0;
-            while at < role.fields.len() {
-                let inside = Evaluator { role: Some((role.fields, at)), cluster: evaluator.cluster };
-                // What the role has reported on its own field is not reported again.
-                if let Some((rule, _)) = first_error(role.fields[at].facts, &inside)
-                    && (role.is_generic || finding(role.fields, at, None).is_none())
-                {
-                    return Some((rule, Some(role.fields[at].name)));
-                }
-                at += 1;
-            }
-            None
-        }
+        Shape::Nodes(_) if evaluator.role.is_some() => found(&CLUSTER_PART_IN_ROLE, "", evaluator),
+        Shape::Role(_) if evaluator.role.is_none() => found(&ROLE_WITHOUT_HOSTS, "", evaluator),
+        Shape::Nodes(role) | Shape::Role(role) => first_in_struct(role.fields, Some(role), evaluator),
+        Shape::Bundle(fields) => first_in_struct(fields, None, evaluator),
     }
+}
+
+/// The first error of a struct's fields. `role` is the struct, if it is a role and not a bundle.
+const fn first_in_struct(fields: &[Field], role: Option<&Role>, outer: &Evaluator<'_>) -> Option<Finding> {
+    let mut at = 0;
+    while at < fields.len() {
+        let inside = match (&outer.role, &outer.cluster) {
+            (None, Some((place, versions))) if role.is_none() => {
+                Evaluator { role: None, cluster: Some((Place { fields, at, outer: Some(place) }, versions)) }
+            }
+            (place, _) => Evaluator { role: Some(Place { fields, at, outer: place.as_ref() }), cluster: outer.cluster },
+        };
+        // What a role has reported on its own field is not reported again.
+        if let found @ Some(_) = first_error(fields[at].facts, &inside)
+            && !matches!(role, Some(role) if !role.is_generic && finding(fields, at, None).is_some())
+        {
+            return found;
+        }
+        at += 1;
+    }
+    None
 }

@@ -18,6 +18,9 @@ pub const PODS: Capability = Capability::role("calico-dsl/pods");
 /// The role's runtime is Docker, for a component that needs that very one.
 pub const DOCKER: Capability = Capability::role("calico-dsl/docker");
 
+/// The role's services run through ctr.
+pub(crate) const CTR: Capability = Capability::role("calico-dsl/ctr");
+
 rules! {
     TWO_FOR_SERVICES = error(
         "two-service-runtimes",
@@ -87,7 +90,7 @@ impl Containerd {
 omittable!(Containerd);
 
 impl Component for Containerd {
-    const FACTS: Facts = Facts::role(&[RUNS_SERVICES, RUNS_PODS]);
+    const FACTS: Facts = Facts::role(&[RUNS_SERVICES, RUNS_PODS, Clause::provides(CTR)]);
 
     fn publish(&self, publisher: &mut Publisher<'_>) {
         publisher.publish(self.launcher.clone());

@@ -235,3 +235,15 @@ macro_rules! account {
         $crate::__literal!(Account, $text)
     };
 }
+
+/// A [`LinuxCapability`](crate::value::LinuxCapability), checked by the compiler.
+///
+/// ```
+/// let value = calico_dsl::capability!("NET_ADMIN");
+/// ```
+#[macro_export]
+macro_rules! capability {
+    ($text:expr) => {
+        $crate::__literal!(LinuxCapability, $text)
+    };
+}

@@ -4,6 +4,7 @@
 //! `FromStr` and serde run it on text that arrives later.
 
 mod address;
+mod capability;
 mod checksum;
 mod cidr;
 mod community;
@@ -23,6 +24,7 @@ pub(crate) mod text;
 mod version;
 
 pub use address::Family;
+pub use capability::LinuxCapability;
 pub use checksum::{Algorithm, Checksum};
 pub use cidr::Cidr;
 pub use community::Community;

@@ -56,6 +56,11 @@ impl Name {
         Self(format!("{self}.{domain}").into())
     }
 
+    /// The name with one of this crate's own endings, such as `-metrics`.
+    pub(crate) fn with_suffix(&self, suffix: &'static str) -> Self {
+        Self(format!("{self}{suffix}").into())
+    }
+
     /// Whether this is one DNS label, as the name of a namespace or of a pod's container must be.
     pub(crate) fn is_label(&self) -> bool {
         self.0.len() <= 63 && !self.0.contains('.')

@@ -7,6 +7,14 @@ use super::scan::{self, ensure};
 use super::text::text_value;
 
 /// An absolute path with one spelling: no `.`, `..` or `//`. A closing `/` is dropped.
+///
+/// ```
+/// use calico_dsl::prelude::*;
+///
+/// let logs: AbsolutePath = path!("/var/log/");
+/// assert_eq!(logs.join("calico")?, path!("/var/log/calico"));
+/// # Ok::<(), calico_dsl::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AbsolutePath(Cow<'static, str>);
 
@@ -27,6 +35,11 @@ impl AbsolutePath {
         let (directory, name) = self.0.rsplit_once('/')?;
         let directory = if directory.is_empty() { "/" } else { directory };
         (!name.is_empty()).then(|| Self(directory.to_owned().into()))
+    }
+
+    /// The last name in the path; empty for `/`.
+    pub(crate) fn file_name(&self) -> &str {
+        self.components().next_back().unwrap_or_default()
     }
 
     /// Whether this is `outer` or lies below it, by whole components: `/mnt/disks2` is not in `/mnt/disks`.

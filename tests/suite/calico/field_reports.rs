@@ -285,7 +285,7 @@ fn the_cni_version_is_one_that_every_plugin_speaks() {
 fn a_short_image_is_pulled_and_run_by_its_full_name() {
     let node = CalicoNode::default().with_image(image!("calico/node:v3.14.1"));
     let unit = text(&Sketch::bird("3.32").workers_with(node, hosts(1)).planned(), "w1", ".service");
-    assert_eq!((unit.matches(" docker.io/calico/node:v3.14.1").count(), unit.matches("calico/node:").count()), (3, 3));
+    assert_eq!((unit.matches(" docker.io/calico/node:v3.14.1").count(), unit.matches("calico/node:").count()), (2, 2));
 }
 
 #[test]

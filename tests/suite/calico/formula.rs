@@ -127,7 +127,7 @@ impl Run {
             self.env.entry(key.to_owned()).or_insert(value.to_owned());
         }
         if self.flags.contains("--net-host") {
-            self.flags.insert("--runc-binary=/var/lib/calico-dsl/runc".to_owned());
+            self.flags.insert("--runc-binary=/etc/calico-dsl/runc.sh".to_owned());
         }
         assert!(self.mounts.remove("/lib/modules:/lib/modules:rw"));
         let plugins = if self.env["CALICO_LIBNETWORK_ENABLED"] == "true" { "/run/docker/plugins" } else { "" };
@@ -183,8 +183,8 @@ fn ctr_plain() {
         "-/bin/touch /run/xtables.lock",
     ];
     let before = commands(&plan, Phase::StartPre);
-    assert!(before[1..3] == clean_up && before[4..] == rest, "{before:?}");
-    assert!(before[3].ends_with(" images pull --hosts-dir=/etc/containerd/certs.d docker.io/calico/node:v3.1.3"));
+    assert!(before[..2] == clean_up && before[3..] == rest, "{before:?}");
+    assert!(before[2].ends_with(" images pull --hosts-dir=/etc/containerd/certs.d docker.io/calico/node:v3.1.3"));
     assert_eq!(commands(&plan, Phase::StopPost), clean_up);
     assert!(commands(&plan, Phase::Stop).is_empty());
 }

@@ -14,7 +14,7 @@ fn gen_writes_what_changed_and_removes_only_its_own() {
 
     desk.write("out/hosts/w2/notes.txt", "mine");
     desk.write("hosts.ini", &HOSTS.replace("w2 ip=10.0.1.2\n", ""));
-    assert_has(&desk.run("gen", 0).stdout, &["out: 4 hosts; 0 written, 3 removed"]);
+    assert_has(&desk.run("gen", 0).stdout, &["out: 4 hosts; 0 written, 6 removed"]);
     assert!(!desk.path("out/hosts/w2/etc").exists());
     assert_eq!(desk.read("out/hosts/w2/notes.txt"), "mine");
 }
@@ -137,6 +137,15 @@ fn ports_follow_the_cluster() {
     assert_eq!(ports(), ["ip/4", "tcp/179", "tcp/2379", "tcp/6443"]);
     desk.choose("vxlan: true, on_kubernetes: true");
     assert_eq!(ports(), ["tcp/6443", "udp/4789"]);
+}
+
+#[test]
+fn ports_and_images_list_a_daemon_in_each_form() {
+    let desk = Desk::new();
+    desk.choose("daemons: true");
+    let ports = desk.run("ports", 0).stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_has(&ports, &["tcp 6379 clients Worker cache", "udp 53 clients Worker dns", "tcp 80 clients nodes web"]);
+    assert_has(&desk.run("images", 0).stdout, &["redis:8", "coredns/coredns:1.12.1", "nginx:1.29"]);
 }
 
 #[test]

@@ -87,13 +87,8 @@ fn a_request_above_its_limit_is_refused() {
     assert_eq!(pod(container(), with(quantity!("1Gi"))).unwrap_err().diagnostics()[0].code(), "bad-object");
 }
 
-/// The commands of a phase, with `SCRIPT` in place of a shell's script.
 fn commands(unit: &ServiceUnit, phase: Phase) -> Vec<String> {
-    let words = |command: &Command| {
-        let argv = command.argv().unwrap();
-        argv.iter().map(|word| if word.contains(';') { "SCRIPT" } else { word }).collect::<Vec<_>>().join(" ")
-    };
-    unit.commands(phase).map(words).collect()
+    unit.commands(phase).map(|command| command.argv().unwrap().join(" ")).collect()
 }
 
 fn with_hooks() -> Container {
@@ -120,16 +115,14 @@ fn only_a_shared_mount_makes_the_root_shared_under_ctr() {
 fn ctr_pulls_with_containerd_s_registry_settings_and_lifts_the_limit_on_open_files() {
     let unit = Launcher::ctr().service(&container()).unwrap();
     let before = commands(&unit, Phase::StartPre);
-    // Clearing away a leftover container already calls what stands in for runc.
-    assert_eq!(before[0], "/bin/sh -c SCRIPT /var/lib/calico-dsl/runc SCRIPT");
     assert_eq!(
-        before[3],
-        "/bin/sh -c SCRIPT /usr/bin/ctr docker.io/example/app:1 \
+        before[2],
+        "/bin/sh /etc/calico-dsl/pull-image.sh ctr /usr/bin/ctr \
          --timeout=15m images pull --hosts-dir=/etc/containerd/certs.d docker.io/example/app:1"
     );
     assert_eq!(
         commands(&unit, Phase::Start),
-        ["/usr/bin/ctr run --runc-binary=/var/lib/calico-dsl/runc docker.io/example/app:1 app"]
+        ["/usr/bin/ctr run --runc-binary=/etc/calico-dsl/runc.sh docker.io/example/app:1 app"]
     );
 }
 
@@ -143,7 +136,11 @@ fn a_unit_waits_for_readiness_and_runs_the_pre_stop_command_first() {
         let unit = launcher.service(&with_hooks()).unwrap();
         assert_eq!(
             commands(&unit, Phase::StartPost),
-            [format!("/bin/sh -c SCRIPT {} app /ready $(A)", launcher.program())]
+            [format!(
+                "/bin/sh /etc/calico-dsl/await-ready.sh {} {} app /ready $(A)",
+                launcher.kind().as_str(),
+                launcher.program()
+            )]
         );
         let pre_stop = format!("/usr/bin/timeout --kill-after=2 10 {exec} app /leave $(A)");
         assert_eq!(commands(&unit, Phase::Stop), [pre_stop.as_str()].into_iter().chain(stop).collect::<Vec<_>>());

@@ -54,15 +54,22 @@ fn what_systemd_cannot_read_is_refused() {
         running("a").with_description("two\nlines"),
         running("a").with_description("joins\\"),
         running("a").with_environment_file(path!("/etc/*.env")),
-        running("a").with_command(Phase::Start, start()),
         running("a").with_command(Phase::Stop, Command::new(path!("/bin/it's"))),
-        running("a").with_type(ServiceType::Oneshot).with_restart(Restart::Always, Duration::ZERO),
         running("a").with_setting(Section::Service, "User=x\nNice", "1"),
-        ServiceUnit::new(unit!("a.service")),
-        ServiceUnit::new(unit!("a.target")).with_command(Phase::Start, start()),
     ];
     for unit in units {
         assert_eq!(code(unit.render()), "inexpressible-value");
+    }
+    for (unit, expected) in [
+        (ServiceUnit::new(unit!("a.service")), "unit-without-start"),
+        (running("a").with_command(Phase::Start, start()), "unit-with-several-starts"),
+        (
+            running("a").with_type(ServiceType::Oneshot).with_restart(Restart::Always, Duration::ZERO),
+            "unit-oneshot-restarts",
+        ),
+        (ServiceUnit::new(unit!("a.target")).with_command(Phase::Start, start()), "unit-not-a-service"),
+    ] {
+        assert_eq!(code(unit.render()), expected);
     }
     assert_eq!(code(running("a").with_setting(Section::Service, "Restart", "10").render()), "setting-clash");
     assert_eq!(

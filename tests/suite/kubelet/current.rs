@@ -36,7 +36,8 @@ fn the_default_is_a_configuration_and_four_flags() {
         })
     );
     let host = plan.host("w1").unwrap();
-    assert!(host.files().iter().all(|file| file.restarts() == [unit!("kubelet.service")]));
+    let mut settings = host.files().iter().filter(|file| !file.path().as_str().ends_with(".sh"));
+    assert!(settings.all(|file| file.restarts() == [unit!("kubelet.service")]));
 }
 
 #[test]

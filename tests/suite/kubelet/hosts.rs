@@ -23,7 +23,7 @@ fn kubeadms_drop_in_is_hidden_by_one_that_sets_nothing() {
 fn a_resolver_file_of_the_users_own_is_not_linked() {
     let usual = with(Kubelet::default()).planned();
     assert!(text(&usual, "w1", "kubelet-config").contains("resolvConf: /run/kubelet-resolv.conf"));
-    assert!(unit(&usual).contains("/run/systemd/resolve/resolv.conf"));
+    assert!(unit(&usual).contains("/etc/calico-dsl/link-resolvers.sh /run/kubelet-resolv.conf"));
     for kubelet in [
         Kubelet::default().with_config("resolvConf", "/etc/own"),
         Kubelet::default().with_flag("resolv-conf", "/etc/own"),

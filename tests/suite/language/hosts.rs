@@ -28,7 +28,8 @@ fn one_name_with_two_addresses_is_two_hosts() {
 fn equal_documents_of_two_roles_merge() {
     let master = parts![Containerd::default(), CalicoNode::default(), Calicoctl::default()];
     let plan = Sketch::bird("3.32").role(master, [host(1)]).workers(hosts(2)).planned();
-    assert_eq!(plan.host("w1").unwrap().files().len(), 3);
+    // The unit, its three scripts, the CNI file and `calicoctl.cfg`.
+    assert_eq!(plan.host("w1").unwrap().files().len(), 6);
     assert_eq!(plan.hosts().len(), 2);
 }
 

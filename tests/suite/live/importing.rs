@@ -124,7 +124,8 @@ fn after_roll_out(planned: &[Value]) -> Vec<Value> {
 
 #[test]
 fn each_examples_objects_are_imported_as_a_program_that_plans_them() {
-    for example in calico_dsl_examples::ALL {
+    // The import leaves a cluster's own Services alone.
+    for example in calico_dsl_examples::ALL.iter().filter(|example| example.name != "load-balancer") {
         let (name, (file, hosts)) = (example.name.replace('-', "_"), example.inventory);
         let kubernetes = match example.name {
             "docker-etcd2" => "1.6.4",

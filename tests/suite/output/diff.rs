@@ -47,7 +47,10 @@ fn the_same_plan_changes_nothing() {
 #[test]
 fn hosts_that_are_added_or_removed_are_shown_once() {
     let (few, more) = (site(|_| {}), site(|knobs| knobs.hosts.extend([host(2), host(21)])));
-    let expected = |effect| [CALICOCTL, CNI, UNIT, "host"].map(|subject| format!("{subject} [n2 n21] {effect}"));
+    let [ready, pull, runc] = ["await-ready", "pull-image", "runc"].map(|name| format!("/etc/calico-dsl/{name}.sh"));
+    let expected = |effect| {
+        [&ready, &pull, &runc, CALICOCTL, CNI, UNIT, "host"].map(|subject| format!("{subject} [n2 n21] {effect}"))
+    };
     let (added, removed) = (diff(&few, &more), diff(&more, &few));
     assert_eq!(outline(&added), expected("harmless"));
     assert_eq!(outline(&removed), expected("needs the host retired"));

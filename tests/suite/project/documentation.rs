@@ -64,6 +64,21 @@ fn each_key_of_each_derive_has_an_example() {
 }
 
 #[test]
+fn each_key_of_a_daemon_is_in_the_manual_and_has_an_example() {
+    let tables = include_str!("../../../calico-dsl-macros/src/daemon/attribute.rs");
+    let rows = tables.lines().filter_map(|line| line.strip_prefix("    (\"")?.split_once('"'));
+    let keys: Vec<_> = rows.map(|(key, _)| key).collect();
+    assert!(keys.len() > 30, "{keys:?}");
+    let examples = include_str!("../../../calico-dsl/src/doc/daemon.md");
+    let uses = examples.lines().filter_map(|line| line.trim().strip_prefix("#[daemon("));
+    let used: Vec<_> = uses.flat_map(|line| line.split([' ', ',', ')'])).collect();
+    for key in keys {
+        assert!(used.contains(&key), "no example of `{key}`");
+        assert!(key == "crate" || include_str!("../../../docs/daemons.md").contains(&format!("`{key}")), "{key}");
+    }
+}
+
+#[test]
 fn the_front_page_has_the_readmes_program_a_real_error_and_every_feature() {
     let program = |page| blocks(page).find(|block| block.starts_with("rust,no_run\n")).unwrap();
     assert_eq!(program(FRONT), program(include_str!("../../../README.md")));

@@ -84,7 +84,7 @@ fn imports<'a>(text: &'a str, own: &[&'a str]) -> Vec<Vec<&'a str>> {
 fn imports_go_one_way() {
     assert_layers(
         "",
-        "value rule format model runtime calico kubelet state change tree live export output inventory import catalogue cli bin private",
+        "value rule format model runtime calico kubelet daemon state change tree live export output inventory import catalogue cli bin private",
     );
 }
 

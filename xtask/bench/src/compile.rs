@@ -12,7 +12,7 @@ use crate::measure::{compare, cost, medians, state};
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 /// Release 1.0.0.
 const FIRST_RELEASE: &str = "7863d33";
-const ROLES: usize = 50;
+const STRUCTS: usize = 50;
 const FIELDS: &str = "node: CalicoNode, cni: Cni, ctl: Calicoctl, kubelet: Kubelet, addons: Addons";
 
 /// A package outside the workspace that uses a checkout's default features, at the versions in its lock file.
@@ -36,34 +36,59 @@ fn cargo(directory: &Path, arguments: &[&str]) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
-/// Each edit renames one field of the first role.
-fn roles(derive: &str, edit: usize) -> String {
-    let role = |number| {
-        let edit = if number == 0 { edit } else { 0 };
-        format!("#[derive({derive})]\npub struct Role{number} {{ runtime{edit:02}: Containerd, {FIELDS} }}\n")
-    };
-    "#![allow(dead_code)]\nuse calico_dsl::prelude::*;\n".to_owned() + &(0..ROLES).map(role).collect::<String>()
+/// Each edit renames one field of the first struct.
+fn program(edit: usize, declare: impl Fn(usize, &str) -> String) -> String {
+    let declare = |number| declare(number, &format!("first{:02}", if number == 0 { edit } else { 0 }));
+    let structs: String = (0..STRUCTS).map(declare).collect();
+    format!("#![allow(dead_code)]\nuse calico_dsl::prelude::*;\n{structs}fn main() {{}}\n")
+}
+
+fn role(is_ours: bool, number: usize, first: &str) -> String {
+    let derive = if is_ours { "NodeRole" } else { "bon::Builder" };
+    format!("#[derive({derive})]\npub struct Role{number} {{ {first}: Containerd, {FIELDS} }}\n")
+}
+
+fn daemon(is_ours: bool, number: usize, first: &str) -> String {
+    let fields = [
+        (r#"flag = "--listen", tcp"#, first, "std::net::SocketAddr"),
+        (r#"flag = "--verbose""#, "verbose", "bool"),
+        (r#"flag = "--peer""#, "peers", "Vec<String>"),
+        (r#"env = "THREADS""#, "threads", "Option<u8>"),
+        (r#"mount = "/host", read_only, flag = "--root""#, "root", "AbsolutePath"),
+        (r#"text = "/etc/daemon.conf", flag = "--config""#, "config", "String"),
+    ];
+    let attribute = |keys: &str| if is_ours { format!("#[daemon({keys})]") } else { String::new() };
+    let fields = fields.map(|(keys, name, r#type)| format!("{} {name}: {type},", attribute(keys))).concat();
+    let own = attribute(&format!(r#"name = "daemon{number}", image = "daemon:1", program = "/daemon", host_network"#));
+    let derive = if is_ours { "Daemon" } else { "bon::Builder" };
+    format!("#[derive({derive})] {own}\npub struct Daemon{number} {{ {fields} }}\n")
 }
 
 pub fn check() -> Result<()> {
     // Kept between runs, since building bon takes longer than the measure.
     let directory = PathBuf::from(ROOT).join("target/bench-check");
-    let derives = [("ours", "NodeRole"), ("bon", "bon::Builder")];
     package(&directory, Path::new(ROOT), "bon = \"3\"\n")?;
     fs::create_dir_all(directory.join("examples"))?;
+    check_structs(&directory, "roles", role)?;
+    check_structs(&directory, "daemons", daemon)
+}
+
+fn check_structs(directory: &Path, kind: &str, declare: fn(bool, usize, &str) -> String) -> Result<()> {
     let mut edit = 0;
     let mut round = || {
         edit += 1;
-        let [ours, bon] = derives.map(|(name, derive)| {
-            fs::write(directory.join(format!("examples/{name}.rs")), roles(derive, edit) + "fn main() {}\n")?;
-            cost(|| cargo(&directory, &["check", "--example", name]).map(drop))
+        let [ours, bon] = ["ours", "bon"].map(|side| {
+            let name = format!("{kind}_{side}");
+            let program = program(edit, |number, first| declare(side == "ours", number, first));
+            fs::write(directory.join(format!("examples/{name}.rs")), program)?;
+            cost(|| cargo(directory, &["check", "--example", &name]).map(drop))
         });
         Ok([ours?, bon?])
     };
     round()?;
     let [ours, bon] = medians(7, round)?;
-    let measure = "`cargo check` after an edit, 50 roles of 6 fields, CPU";
-    compare(measure, ours.cpu, "bon's builder alone", bon.cpu, Some(1.5));
+    let measure = format!("`cargo check` after an edit, {STRUCTS} {kind} of 6 fields, CPU");
+    compare(&measure, ours.cpu, "bon's builder alone", bon.cpu, Some(1.0));
     Ok(())
 }
 

@@ -136,8 +136,10 @@ fn both_kinds_of_template_give_our_bytes() -> Result<()> {
         let plan = workload::plan(&machines, nameplate)?;
         for is_whole in [true, false] {
             let templates = Templates::cut(&plan, &machines, is_whole)?;
-            assert_eq!(templates.files.len(), files);
-            assert_eq!(templates.files.iter().all(|file| matches!(file, Source::Template(_))), is_whole);
+            // The unit's three scripts hold no value of the cluster.
+            assert_eq!(templates.files.len(), files + 3);
+            let cut = templates.files.iter().filter(|file| matches!(file, Source::Template(_)));
+            assert_eq!(cut.count() == files, is_whole);
             templates.verify(&plan)?;
         }
     }

@@ -1,9 +1,7 @@
 //! The order in which Calico's manifests are applied.
 
-use serde_json::json;
-
 use super::claims::UsesOperator;
-use crate::format::kubernetes::Object;
+use crate::format::kubernetes::{Namespace, Object};
 use crate::model::Manifest;
 use crate::model::plan::ClusterView;
 use crate::name;
@@ -23,8 +21,8 @@ pub(crate) fn node_namespace(cluster: &ClusterView) -> Name {
 
 /// A namespace whose pods may use the host, with the labels that the operator gives its own.
 pub(crate) fn privileged_namespace(name: &Name) -> Object {
-    let labels = json!({ "name": name, "pod-security.kubernetes.io/enforce": "privileged" });
-    Object::build("v1", "Namespace", name.as_str(), None, json!({ "metadata": { "labels": labels } }))
+    let namespace = Namespace::new(name.clone()).labelled("name", name.as_str());
+    namespace.labelled("pod-security.kubernetes.io/enforce", "privileged").unchecked()
 }
 
 /// The place of one of our manifests in the order. Rights come first, and pools before the

@@ -119,7 +119,6 @@ impl Felix {
     }
 
     /// The value of a parameter that is a port, if it has been set.
-    #[cfg(feature = "cli")]
     pub(crate) fn port(&self, parameter: Parameter) -> Option<u16> {
         self.get(parameter)?.port
     }

@@ -1,8 +1,5 @@
 //! calico-node as a DaemonSet, which also installs the CNI plugin.
 
-use serde_json::json;
-use sha2::{Digest, Sha256};
-
 use crate::calico::common::LogLevel;
 use crate::calico::common::capability::{
     CNI_PLUGIN, HAS_BACKEND, HAS_DATASTORE, HAS_VERSION, ON_KUBERNETES_1_21, SELF_HOSTED, TWICE, needs,
@@ -19,7 +16,8 @@ use crate::calico::program::node::{self, Autodetection, Identity, NodeSettings};
 use crate::calico::program::{Typha, pods};
 use crate::calico::release::{CalicoImage, Feature, Release};
 use crate::format::container::{Container, EnvValue, Mount};
-use crate::format::kubernetes::{Object, PodContainer, PodSettings, Probe, Resources, Workload};
+use crate::format::kubernetes::{ConfigMap, Object, PodContainer, PodSettings, Probe, Resources, Workload, api};
+use crate::format::{Command, digest};
 use crate::model::plan::ClusterView;
 use crate::model::{ClusterContext, Component, Host, Publisher, omittable};
 use crate::rule::{Clause, Error, Facts};
@@ -160,12 +158,11 @@ impl SelfHosted {
         let probe =
             |(program, arguments): NodeCommand| Probe::exec(&program, &arguments).with_period(10).with_timeout(10);
         let (backend, (program, arguments)) = (cluster.get().copied(), command::shutdown(release));
-        let shutdown = [&[program.as_str()], arguments.as_slice()].concat();
+        let container = container.with_pre_stop(Command::new(program).with_arguments(arguments));
         Ok(pods::api_client(cluster, self.node.extend(container))
             .with_resources(Resources::new().with_cpu_request(quantity!("250m")))
             .with_liveness(probe(command::liveness(release, backend)).with_initial_delay(10).with_failure_threshold(6))
-            .with_readiness(probe(command::readiness(release, backend)))
-            .with(json!({ "lifecycle": { "preStop": { "exec": { "command": shutdown } } } })))
+            .with_readiness(probe(command::readiness(release, backend))))
     }
 
     fn init_containers(
@@ -235,8 +232,8 @@ impl SelfHosted {
         let installers =
             [upgrade.map(client), stage.map(PodContainer::from), Some(client(install))].into_iter().flatten();
         // These images' own user can write nothing on the host.
-        let user = if is_one_program { json!({ "securityContext": { "runAsUser": 0 } }) } else { json!({}) };
-        Ok(installers.map(|container| container.with(user.clone())).chain([bootstrap.into()]).collect())
+        let user = api::Security { run_as_user: is_one_program.then_some(0), ..Default::default() };
+        Ok(installers.map(|container| container.with_security(user.clone())).chain([bootstrap.into()]).collect())
     }
 
     fn objects(
@@ -252,24 +249,17 @@ impl SelfHosted {
         let installed = datastore.installed_access(&self.cni.config_directory().join("calico-tls")?);
         let config = self.cni.config(cluster, release, addressing, node, &installed, kubeconfig)?.render()?;
         // Pods read a ConfigMap only when they start, so its hash in the template is what rolls a change out.
-        let hash: String = Sha256::digest(&config).iter().map(|byte| format!("{byte:02x}")).collect();
-        let spec = json!({
-            "updateStrategy": { "type": "RollingUpdate", "rollingUpdate": { "maxUnavailable": 1 } },
-            "template": { "metadata": { "annotations": { "checksum/cni-config": hash } } },
-        });
+        let mut spec = api::WorkloadSpec::default();
+        spec.template.metadata.annotations = api::map([("checksum/cni-config", digest(&config))]);
+        spec.template.spec = pods::before_the_network(release, name!("system-node-critical"), Some(0));
+        spec.update_strategy = api::Strategy::rolling(api::NumberOrText::Number(1), None);
         let init_containers = self.init_containers(cluster, release, &access)?;
         let daemon_set = Workload::daemon_set(NAMESPACE, self.main_container(cluster, release, addressing, access)?)
             .with_service_account(name!("calico-node"))
-            .with(spec, pods::before_the_network(release, "system-node-critical", Some(0)))
+            .with_base(spec)
             .with_pod(pods::settings(cluster, &self.pod));
         let daemon_set = init_containers.into_iter().fold(daemon_set, Workload::with_init_container);
-        let config_map = Object::build(
-            "v1",
-            "ConfigMap",
-            CONFIG_MAP.as_str(),
-            Some(&NAMESPACE),
-            json!({ "data": { CONFIG_KEY: config } }),
-        );
+        let config_map = ConfigMap::new(NAMESPACE, CONFIG_MAP).with_entry(CONFIG_KEY, config).unchecked();
         Ok([config_map, daemon_set.object(cluster.attribute.kubernetes)?])
     }
 }

@@ -1,7 +1,5 @@
 //! Services through which Prometheus finds the metrics of Calico's pods.
 
-use serde_json::json;
-
 use crate::calico::common::capability::{HAS_DATASTORE, HAS_VERSION, needs, only};
 use crate::calico::common::claims::{RunsController, UsesOperator};
 use crate::calico::common::order::{NAMESPACE, OPERATED_NAMESPACE, Slot, privileged_namespace};
@@ -9,9 +7,11 @@ use crate::calico::felix::Parameter;
 use crate::calico::install::daemon_set::SelfHosted;
 use crate::calico::program::Typha;
 use crate::calico::release::Feature;
-use crate::format::kubernetes::Object;
+use crate::format::container::Port;
+use crate::format::kubernetes::{Object, Service, api};
 use crate::model::pass::Claim;
 use crate::model::{ClusterContext, Component, Manifest, Publisher, omittable};
+use crate::name;
 use crate::rule::{Facts, rules};
 use crate::value::Name;
 
@@ -64,16 +64,16 @@ pub(crate) fn add(context: &mut ClusterContext<'_>) {
     let node = cluster.get::<SelfHosted>().and_then(|it| it.node.metrics_port.or(Parameter::metrics_port(cluster)));
     if cluster.get::<UsesOperator>().is_some() {
         // The operator makes Typha's and the controller's Services itself.
-        let service = node.map(|port| service("calico-node", &OPERATED_NAMESPACE, port));
+        let service = node.map(|port| service(name!("calico-node"), &OPERATED_NAMESPACE, port));
         context.add_manifest(Slot::Namespace.manifest(node.map(|_| privileged_namespace(&OPERATED_NAMESPACE))));
         return context.add_manifest(Slot::Metrics.manifest(service));
     }
     let typha = cluster.get::<Typha>().and_then(|typha| typha.metrics_port);
     let controller = cluster.get().zip(controller_port(context.manifests()));
     let services = [
-        node.map(|port| service("calico-node", &NAMESPACE, port)),
-        typha.map(|port| service("calico-typha", &NAMESPACE, port)),
-        controller.map(|(RunsController(namespace), port)| service("calico-kube-controllers", namespace, port)),
+        node.map(|port| service(name!("calico-node"), &NAMESPACE, port)),
+        typha.map(|port| service(name!("calico-typha"), &NAMESPACE, port)),
+        controller.map(|(RunsController(namespace), port)| service(name!("calico-kube-controllers"), namespace, port)),
     ];
     if services.iter().all(Option::is_none) {
         context.in_field(claim.field, |context| context.report(&NOTHING, ""));
@@ -89,9 +89,8 @@ fn controller_port(manifests: &[Manifest]) -> Option<u16> {
     Some(stated.unwrap_or(9094)).filter(|port| *port != 0)
 }
 
-fn service(workload: &str, namespace: &Name, port: u16) -> Object {
-    let labels = json!({ "k8s-app": workload });
-    let ports = json!([{ "name": "metrics", "port": port, "protocol": "TCP", "targetPort": port }]);
-    let body = json!({ "metadata": { "labels": labels }, "spec": { "clusterIP": "None", "selector": labels, "ports": ports } });
-    Object::build("v1", "Service", &format!("{workload}-metrics"), Some(namespace), body)
+fn service(workload: Name, namespace: &Name, port: u16) -> Object {
+    let name = workload.with_suffix("-metrics");
+    let service = Service::selecting(namespace.clone(), name, api::map([("k8s-app", workload)]));
+    service.headless().with_port_to(Port::tcp(port).with_name(name!("metrics")), port).unchecked()
 }

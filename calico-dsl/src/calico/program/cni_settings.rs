@@ -185,6 +185,7 @@ impl CniSettings {
 
     pub(crate) fn publish(&self, publisher: &mut Publisher<'_>) {
         ReplacesImage::claim(publisher, CalicoImage::Cni, self.image.as_ref());
+        publisher.publish(crate::model::NetworkDirectory(self.config_directory()));
         publisher.publish(PluginChoices {
             states_bandwidth: self.has_bandwidth.is_some(),
             states_version: self.version.is_some(),

@@ -1,7 +1,5 @@
 //! The policy controller: `kube-policy-controller` before Calico 2.6, `kube-controllers` from then on.
 
-use serde_json::{Value, json};
-
 use super::pods;
 use crate::calico::common::capability::{CNI_PLUGIN, CONTROLLER, HAS_DATASTORE, HAS_VERSION, only};
 use crate::calico::common::claims::{CopiesFromKubernetes, PlacesPods, ReplacesImage, RunsController, UsesOperator};
@@ -10,11 +8,10 @@ use crate::calico::dataplane::ApiServer;
 use crate::calico::datastore::Datastore;
 use crate::calico::release::{CalicoImage, Feature, KUBERNETES, Release, grants};
 use crate::format::container::Container;
-use crate::format::kubernetes::{Object, PodContainer, PodSettings, Probe, Resources, Workload, rbac};
-use crate::format::without_unset;
+use crate::format::kubernetes::{Namespace, PodContainer, PodSettings, Probe, Resources, Workload, api, rbac};
 use crate::model::{ClusterContext, Component, Publisher, omittable};
 use crate::rule::{Clause, Facts, rules};
-use crate::value::{Image, Name, Version};
+use crate::value::{Image, Name, TaintEffect, Version};
 use crate::{label, name, path, quantity, var};
 
 rules! {
@@ -141,35 +138,43 @@ impl PolicyController {
             container = container.with_readiness(ready.with_period(10));
         }
         let minor = context.kubernetes_version().line().1;
-        let mut pod = json!({ "nodeSelector": { if minor >= 14 { "kubernetes.io/os" } else { "beta.kubernetes.io/os" }: "linux" } });
+        // Two at once would fight, and there is no leader election.
+        let mut spec = api::WorkloadSpec { strategy: api::Strategy::of_type("Recreate"), ..Default::default() };
+        let pod = &mut spec.template.spec;
+        pod.node_selector =
+            api::map([(if minor >= 14 { "kubernetes.io/os" } else { "beta.kubernetes.io/os" }, "linux")]);
         if release.has(Feature::CONTROLLER_LIVENESS) {
             container = container
                 .with_liveness(live.with_period(10).with_initial_delay(10).with_timeout(10).with_failure_threshold(6));
-            pod["priorityClassName"] = json!((minor >= 17).then_some("system-cluster-critical"));
+            pod.priority_class_name = (minor >= 17).then_some(name!("system-cluster-critical"));
         }
-        let is_restricted = release.has(Feature::RESTRICTED_PODS);
-        if is_restricted {
-            container = container.with(json!({ "securityContext": { "runAsNonRoot": true } }));
+        if release.has(Feature::RESTRICTED_PODS) {
+            container = container.with_security(api::Security { run_as_non_root: true, ..Default::default() });
+            if minor >= 19 {
+                pod.security_context.seccomp_profile = api::SeccompProfile::RUNTIME_DEFAULT;
+            }
         }
-        pod["securityContext"] = without_unset(json!({
-            "seccompProfile": (is_restricted && minor >= 19).then(|| json!({ "type": "RuntimeDefault" })),
-            "fsGroup": (has_secret && release.has(Feature::UNPRIVILEGED_CONTROLLER)).then_some(group),
-        }));
-        // Two at once would fight, and there is no leader election.
-        Workload::deployment(self.namespace.clone(), container, 1)
-            .with(json!({ "strategy": { "type": "Recreate" } }), pod)
+        pod.security_context.fs_group = (has_secret && release.has(Feature::UNPRIVILEGED_CONTROLLER)).then_some(group);
+        Workload::deployment(self.namespace.clone(), container, 1).with_base(spec)
     }
 }
 
 /// A pod has the field from Kubernetes 1.6.
-pub(crate) fn tolerations(release: &Release, kubernetes: Version) -> Value {
-    let control_plane = |role| json!({ "key": format!("node-role.kubernetes.io/{role}"), "effect": "NoSchedule" });
-    let mut all = vec![json!({ "key": "CriticalAddonsOnly", "operator": "Exists" }), control_plane("master")];
+pub(crate) fn tolerations(release: &Release, kubernetes: Version) -> Vec<api::Toleration> {
+    if kubernetes.line() < (1, 6) {
+        return Vec::new();
+    }
+    let control_plane = |role| api::Toleration {
+        key: format!("node-role.kubernetes.io/{role}"),
+        effect: Some(TaintEffect::NoSchedule),
+        ..Default::default()
+    };
+    let mut all = vec![api::Toleration::of_any_value("CriticalAddonsOnly", None), control_plane("master")];
     all.extend(
         (release.has(Feature::CONTROL_PLANE_TOLERATION) || kubernetes.line() >= (1, 20))
             .then(|| control_plane("control-plane")),
     );
-    json!({ "tolerations": (kubernetes.line() >= (1, 6)).then_some(all) })
+    all
 }
 
 omittable!(PolicyController);
@@ -205,19 +210,13 @@ impl Component for PolicyController {
         let workload =
             if is_go { self.deployment(context, release, datastore, container) } else { self.replica_set(container) };
         let workload = workload
-            .with(json!({}), tolerations(release, kubernetes))
+            .with_tolerations(tolerations(release, kubernetes))
             .with_service_account(name.clone())
             .with_pod(pods::settings(context.cluster(), &self.pod));
         let Some(object) = context.accept(workload.object(kubernetes)) else { return };
 
         if !["kube-system", "default"].contains(&self.namespace.as_str()) {
-            context.add_manifest(Slot::Namespace.manifest([Object::build(
-                "v1",
-                "Namespace",
-                self.namespace.as_str(),
-                None,
-                json!({}),
-            )]));
+            context.add_manifest(Slot::Namespace.manifest([Namespace::new(self.namespace.clone()).unchecked()]));
         }
         let mut grants = grants::controller(release, datastore.is_kubernetes());
         if !datastore.is_kubernetes() && release.has(Feature::NATIVE_V3_CRDS) {

@@ -1,17 +1,16 @@
 //! What Calico's pods have in common.
 
-use serde_json::{Value, json};
-
 use crate::calico::common::Registry;
 use crate::calico::dataplane::{ApiServer, Ebpf};
 use crate::calico::members::Members;
 use crate::calico::release::{Feature, Release};
 use crate::format::container::Container;
-use crate::format::kubernetes::{PodContainer, PodSettings, UpdateStrategy};
+use crate::format::kubernetes::{PodContainer, PodSettings, UpdateStrategy, api};
 use crate::model::ClusterContext;
 use crate::model::plan::ClusterView;
 use crate::rule::rules;
-use crate::var;
+use crate::value::{Name, TaintEffect};
+use crate::{name, var};
 
 rules! {
     ALL_AT_ONCE = warning(
@@ -77,22 +76,25 @@ pub(crate) fn with_api_server(cluster: &ClusterView, container: Container) -> Co
 
 /// As [`with_api_server`], and reads the ConfigMap in which Calico's manual has operators state the same.
 pub(crate) fn api_client(cluster: &ClusterView, container: Container) -> PodContainer {
-    let optional =
-        json!({ "envFrom": [{ "configMapRef": { "name": "kubernetes-services-endpoint", "optional": true } }] });
-    PodContainer::from(with_api_server(cluster, container)).with(optional)
+    PodContainer::from(with_api_server(cluster, container))
+        .with_optional_variables(&name!("kubernetes-services-endpoint"))
 }
 
 /// The pod fields of a program that nodes wait for, and that must therefore run on nodes that are not ready.
-pub(crate) fn before_the_network(release: &Release, priority: &str, grace_seconds: Option<u16>) -> Value {
-    json!({
-        "nodeSelector": { "kubernetes.io/os": "linux" },
-        "tolerations": [
-            { "key": "CriticalAddonsOnly", "operator": "Exists" },
-            { "effect": "NoSchedule", "operator": "Exists" },
-            { "effect": "NoExecute", "operator": "Exists" },
+pub(crate) fn before_the_network(release: &Release, priority: Name, grace_seconds: Option<u16>) -> api::PodSpec {
+    let mut pod = api::PodSpec {
+        node_selector: api::map([("kubernetes.io/os", "linux")]),
+        tolerations: vec![
+            api::Toleration::of_any_value("CriticalAddonsOnly", None),
+            api::Toleration::of_any_value("", Some(TaintEffect::NoSchedule)),
+            api::Toleration::of_any_value("", Some(TaintEffect::NoExecute)),
         ],
-        "priorityClassName": priority,
-        "terminationGracePeriodSeconds": grace_seconds,
-        "securityContext": release.has(Feature::RESTRICTED_PODS).then(|| json!({ "seccompProfile": { "type": "RuntimeDefault" } })),
-    })
+        priority_class_name: Some(priority),
+        termination_grace_period_seconds: grace_seconds,
+        ..Default::default()
+    };
+    if release.has(Feature::RESTRICTED_PODS) {
+        pod.security_context.seccomp_profile = api::SeccompProfile::RUNTIME_DEFAULT;
+    }
+    pod
 }

@@ -1,7 +1,5 @@
 //! Typha, which watches the datastore once for many Felixes.
 
-use serde_json::json;
-
 use super::pods;
 use crate::calico::common::capability::{ETCD, HAS_DATASTORE, HAS_VERSION, ON_KUBERNETES_1_21, needs, only};
 use crate::calico::common::claims::{PlacesPods, Port, ReplacesImage, RunsTypha, UsesOperator};
@@ -11,9 +9,9 @@ use crate::calico::felix::{Parameter, Setting};
 use crate::calico::members::{Labels, Members, Runner};
 use crate::calico::pool::HostLocalIpam;
 use crate::calico::release::{CalicoImage, Feature, Release};
-use crate::format::container::{Container, Mount};
-use crate::format::kubernetes::{Object, PodSettings, Probe, Workload};
-use crate::format::merge;
+use crate::format::container::{self, Container, Mount};
+use crate::format::kubernetes::api::{self, NumberOrText};
+use crate::format::kubernetes::{PodSettings, Probe, Workload};
 use crate::model::{ClusterContext, Component, Publisher, omittable};
 use crate::rule::{Clause, Facts, rules};
 use crate::value::{AbsolutePath, Image, Name};
@@ -48,7 +46,6 @@ rules! {
 
 const NAME: Name = name!("calico-typha");
 const PORT: u16 = 5473;
-const HEALTH_PORT: u16 = 9098;
 const METRICS: &str = "Typha metrics";
 /// The seconds in which a Typha that is stopping sheds its clients.
 const DRAINING: u16 = 300;
@@ -118,6 +115,8 @@ pub struct Typha {
 }
 
 impl Typha {
+    pub(crate) const HEALTH_PORT: u16 = 9098;
+
     /// Typha's image, in place of the release's.
     #[must_use]
     pub fn with_image(self, image: Image) -> Self {
@@ -203,7 +202,7 @@ impl Typha {
             cluster.all::<Port>().chain(cluster.in_roles()).filter(|it| it.protocol == "tcp" && it.to == Port::NODES);
         let others = claimed.filter(|it| it.purpose != METRICS).map(|it| (it.number, it.purpose));
         let of_felix = Parameter::metrics_port(cluster).map(|port| (port, "Felix metrics"));
-        let fixed = [(0, "a random port"), (HEALTH_PORT, "Typha's health"), (9099, "Felix's health")];
+        let fixed = [(0, "a random port"), (Self::HEALTH_PORT, "Typha's health"), (9099, "Felix's health")];
         if let Some((_, purpose)) = others.chain(of_felix).chain(fixed).find(|(taken, _)| *taken == port) {
             context.report(&PORT_TAKEN, format_args!("{port} is for {purpose}"));
         }
@@ -218,6 +217,7 @@ impl Typha {
         let container = Container::new(NAME, image)
             .with_arguments(arguments.iter().copied())
             .on_host_network()
+            .with_port(container::Port::tcp(PORT).with_name(NAME))
             .with_envs([
                 (var!("TYPHA_LOGSEVERITYSCREEN"), "info"),
                 (var!("TYPHA_LOGFILEPATH"), "none"),
@@ -283,35 +283,34 @@ impl Component for Typha {
             return;
         }
         let Some(container) = self.container(context, release) else { return };
-        let health =
-            |path| Probe::http(&path, HEALTH_PORT).with(json!({ "httpGet": { "host": "localhost" } })).with_timeout(10);
+        let health = |path| Probe::http(&path, Self::HEALTH_PORT).at_localhost().with_timeout(10);
         let container = pods::api_client(context.cluster(), container)
             .with_liveness(health(path!("/liveness")).with_period(30).with_initial_delay(30))
             .with_readiness(health(path!("/readiness")).with_period(10))
-            .with(json!({
-                "ports": [{ "name": NAME, "containerPort": PORT, "protocol": "TCP" }],
-                "securityContext": { "runAsNonRoot": true, "allowPrivilegeEscalation": false },
-            }));
+            .with_security(api::Security {
+                run_as_non_root: true,
+                allow_privilege_escalation: Some(false),
+                ..Default::default()
+            });
         let drains = release.has(Feature::TYPHA_DRAINS);
         let (replicas, has_spare_node) = self.replicas(context, members);
         pods::check_typha_strategy(context, &self.pod, replicas.into());
         let unavailable = if replicas == 1 && has_spare_node { 0 } else { 1 };
-        let spec = json!({
-            "revisionHistoryLimit": 2,
-            "strategy": drains.then(|| json!({ "type": "RollingUpdate", "rollingUpdate": { "maxSurge": "100%", "maxUnavailable": unavailable } })),
-            "template": { "metadata": { "annotations": { "cluster-autoscaler.kubernetes.io/safe-to-evict": "true" } } },
-        });
-        let mut pod = pods::before_the_network(release, "system-cluster-critical", drains.then_some(DRAINING));
-        merge(&mut pod, json!({ "securityContext": { "fsGroup": 65534 } }));
+        let mut spec = api::WorkloadSpec { revision_history_limit: Some(2), ..Default::default() };
+        if drains {
+            let surge = NumberOrText::Text("100%".to_owned());
+            spec.strategy = api::Strategy::rolling(NumberOrText::Number(unavailable), Some(surge));
+        }
+        spec.template.metadata.annotations = api::map([("cluster-autoscaler.kubernetes.io/safe-to-evict", "true")]);
+        spec.template.spec =
+            pods::before_the_network(release, name!("system-cluster-critical"), drains.then_some(DRAINING));
+        spec.template.spec.security_context.fs_group = Some(65534);
         let deployment = Workload::deployment(NAMESPACE, container, replicas)
             .with_service_account(name!("calico-node"))
-            .with(spec, pod)
+            .with_base(spec)
             .with_pod(pods::settings(context.cluster(), &self.pod));
 
-        let labels = json!({ "k8s-app": NAME });
-        let ports = json!([{ "name": NAME, "port": PORT, "protocol": "TCP", "targetPort": NAME }]);
-        let body = json!({ "metadata": { "labels": labels }, "spec": { "selector": labels, "ports": ports } });
-        let service = Object::build("v1", "Service", NAME.as_str(), Some(&NAMESPACE), body);
+        let service = deployment.service().unchecked();
         let kubernetes = context.kubernetes_version();
         if let Some(object) = context.accept(deployment.object(kubernetes)) {
             context.add_manifest(

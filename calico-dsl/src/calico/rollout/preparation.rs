@@ -3,8 +3,8 @@
 use super::kernel;
 use crate::calico::common::capability::{HAS_DATASTORE, HAS_VERSION};
 use crate::calico::pool::Addressing;
-use crate::format::Command;
 use crate::format::systemd::{Phase, Relation, Section, ServiceType, ServiceUnit};
+use crate::format::{Command, script};
 use crate::model::{Component, Document, File, HostContext, omittable};
 use crate::rule::Facts;
 use crate::value::{AbsolutePath, Family, UnitName};
@@ -16,9 +16,6 @@ const SYSCTLS: AbsolutePath = path!("/etc/sysctl.d/99-zz-calico-dsl.conf");
 /// The links that Felix and the CNI plugin make.
 const INTERFACES: [&str; 8] =
     ["cali*", "tunl*", "vxlan.calico", "vxlan-v6.calico", "wireguard.cali", "wg-v6.cali", "bpfin.cali", "bpfout.cali"];
-
-/// Takes a service and a command, which it runs only if that service runs. It must not start a manager that is unused.
-const IF_ACTIVE: &str = r#"! systemctl is-active --quiet "$0" || exec "$@""#;
 
 /// Keeps NetworkManager and systemd-networkd away from Calico's interfaces and routes, switches forwarding on,
 /// and loads the kernel modules that the plan's tunnels and data plane need. It acts at once and at every boot.
@@ -70,9 +67,7 @@ fn managers() -> [(AbsolutePath, Vec<String>); 3] {
 
 fn service(modules: &[&str]) -> ServiceUnit {
     let found = |words: &[&str]| Command::new(path!("/usr/bin/env")).with_arguments(words.iter().copied());
-    let if_active = |words: &[&str]| {
-        Command::new(path!("/bin/sh")).with_arguments(["-c", IF_ACTIVE]).with_arguments(words.iter().copied())
-    };
+    let if_active = |words: &[&str]| script!("if-active.sh").command().with_arguments(words.iter().copied());
     let commands = [
         // modprobe fails where the kernel has everything built in and no list of it. The roll-out has checked the kernel.
         found(&["modprobe", "--all"]).with_arguments(modules.iter().copied()).ignoring_failure(),

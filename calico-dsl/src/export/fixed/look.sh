@@ -42,6 +42,12 @@ registry_login() {
   grep -qsiF -- "$sign" "$@" || problem "the container runtime has no login for $registry; $fix"
 }
 
+# DATABASE NAME. systemd starts no service as a user or a group that the host lacks, even if it is given as a number.
+account() {
+  getent "$1" "$2" >/dev/null ||
+    problem "a planned unit runs as $2, which \`getent $1\` does not list; create that account, or name one that exists"
+}
+
 # UNIT
 service() {
   systemctl cat -- "$1" >/dev/null 2>&1 || problem "$1 is not installed; install it, or name the host's own runtime in its role"

@@ -25,6 +25,7 @@ const OF_CLUSTER: Modules = modules![
     "guards",
     "snapshot",
     "observed",
+    "dry_run",
     "compare",
     "writer",
     "workloads",

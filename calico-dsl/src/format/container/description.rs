@@ -1,10 +1,12 @@
 //! The one description of a container that every launcher reads.
 
-use super::{MOUNT_CLASH, Mount, Presence, Source, VARIABLE_CLASH};
-use crate::format::{Argument, Command, INEXPRESSIBLE, repeated};
+use std::collections::BTreeSet;
+
+use super::{Binding, MOUNT_CLASH, Mount, PORT_UNREACHABLE, Port, Presence, Source, VARIABLE_CLASH};
+use crate::format::{Argument, Command, INEXPRESSIBLE, repeated, script};
 use crate::path;
 use crate::rule::{Diagnostic, Error};
-use crate::value::{AbsolutePath, Image, Name, Variable};
+use crate::value::{AbsolutePath, Image, LinuxCapability, Name, Variable};
 
 /// Where a container's variable gets its value. Only a pod can have anything but text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +16,10 @@ pub enum EnvValue {
     Text(String),
     /// The name of the node that the pod runs on.
     NodeName,
+    /// The first address of the node that the pod runs on.
+    NodeAddress,
+    /// Text with the values of earlier variables in it.
+    Expanded(Argument),
     /// A ConfigMap's name, and a key in it.
     ConfigMap(Name, String),
     /// A Secret's name, and a key in it.
@@ -53,6 +59,11 @@ pub struct Container {
     privileged: bool,
     host_network: bool,
     pub(super) host_cgroups: bool,
+    host_pids: bool,
+    read_only_root: bool,
+    user: Option<(u32, u32)>,
+    capabilities: Option<BTreeSet<LinuxCapability>>,
+    ports: Vec<Port>,
 }
 
 impl Container {
@@ -71,6 +82,11 @@ impl Container {
             privileged: false,
             host_network: false,
             host_cgroups: false,
+            host_pids: false,
+            read_only_root: false,
+            user: None,
+            capabilities: None,
+            ports: Vec::new(),
         }
     }
 
@@ -157,6 +173,51 @@ impl Container {
         Self { host_network: true, ..self }
     }
 
+    /// Whether the container sees the host's processes.
+    #[must_use]
+    pub fn with_host_pids(self, host_pids: bool) -> Self {
+        Self { host_pids, ..self }
+    }
+
+    /// Whether the image's own files cannot be written to.
+    #[must_use]
+    pub fn with_read_only_root(self, read_only_root: bool) -> Self {
+        Self { read_only_root, ..self }
+    }
+
+    /// Runs the container as this user and group, in place of the image's. ctr can do that from containerd 1.7.
+    ///
+    /// A unit creates the missing directories of writable mounts for that user.
+    #[must_use]
+    pub fn with_user(self, user: u32, group: u32) -> Self {
+        Self { user: Some((user, group)), ..self }
+    }
+
+    /// Gives the container these capabilities, and those of an earlier call, in place of the runtime's usual set.
+    ///
+    /// ```
+    /// use calico_dsl::format::container::{Container, Launcher};
+    /// use calico_dsl::{capability, image, name};
+    ///
+    /// let vip = Container::new(name!("vip"), image!("example/vip:1")).with_capabilities([capability!("NET_ADMIN")]);
+    /// assert_eq!(Launcher::docker().run(&vip)?.argv().unwrap()[2..4], ["--cap-drop=ALL", "--cap-add=NET_ADMIN"]);
+    /// # Ok::<(), calico_dsl::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_capabilities(mut self, capabilities: impl IntoIterator<Item = LinuxCapability>) -> Self {
+        self.capabilities.get_or_insert_default().extend(capabilities);
+        self
+    }
+
+    /// Adds a port on which the container listens. Docker and Podman publish it on the host, and a pod lists it.
+    #[must_use]
+    pub fn with_port(mut self, port: Port) -> Self {
+        if !self.ports.contains(&port) {
+            self.ports.push(port);
+        }
+        self
+    }
+
     /// Keeps it in the host's cgroup namespace, as ctr, rkt and a privileged pod do by themselves.
     pub(crate) fn in_host_cgroups(self) -> Self {
         Self { host_cgroups: true, ..self }
@@ -212,6 +273,31 @@ impl Container {
         self.host_network
     }
 
+    /// Whether the container sees the host's processes.
+    pub fn has_host_pids(&self) -> bool {
+        self.host_pids
+    }
+
+    /// Whether the image's own files cannot be written to.
+    pub fn has_read_only_root(&self) -> bool {
+        self.read_only_root
+    }
+
+    /// The user and the group, unless they are the image's.
+    pub fn user(&self) -> Option<(u32, u32)> {
+        self.user
+    }
+
+    /// All the container's capabilities, unless it has the runtime's usual set.
+    pub fn capabilities(&self) -> Option<&BTreeSet<LinuxCapability>> {
+        self.capabilities.as_ref()
+    }
+
+    /// The ports on which the container listens.
+    pub fn ports(&self) -> &[Port] {
+        &self.ports
+    }
+
     /// Refuses what no launcher can run. Every lowering starts here.
     pub(crate) fn check(&self) -> Result<(), Error> {
         let mut findings = Vec::new();
@@ -226,6 +312,20 @@ impl Container {
         if self.mounts.iter().any(|mount| mount.target().parent().is_none()) {
             findings.push(Diagnostic::new(&INEXPRESSIBLE, format_args!("`{}` cannot have a mount at `/`", self.name)));
         }
+        let mut refuse = |what| findings.push(Diagnostic::new(&INEXPRESSIBLE, format_args!("`{}` {what}", self.name)));
+        if self.privileged && self.capabilities.is_some() {
+            refuse("is privileged, and so has all capabilities whatever its list says");
+        }
+        if self.user.is_some_and(|(user, group)| i32::try_from(user.max(group)).is_err()) {
+            refuse("has a user or a group above 2147483647");
+        }
+        if self.ports.iter().any(|port| port.number == 0) {
+            refuse("listens on port 0");
+        }
+        if let Some(port) = self.ports.iter().find(|port| port.binding != Binding::All && !self.host_network) {
+            let detail = format_args!("`{}` listens on {port} at one address", self.name);
+            findings.push(Diagnostic::new(&PORT_UNREACHABLE, detail));
+        }
         Error::check(findings).map(drop)
     }
 
@@ -237,14 +337,25 @@ impl Container {
         })
     }
 
+    /// The directories that are created if they are missing: first root's, then those that another user writes to.
+    pub(crate) fn directories(&self) -> (Vec<AbsolutePath>, Vec<AbsolutePath>) {
+        let is_written = |path| self.mounts.iter().any(|it| it.host_path() == Some(path) && !it.is_read_only());
+        let is_root = self.user.is_none_or(|(user, _)| user == 0);
+        let (of_root, of_user): (Vec<_>, Vec<_>) =
+            self.host_paths(Presence::Directory).partition(|path| is_root || !is_written(*path));
+        (of_root.into_iter().cloned().collect(), of_user.into_iter().cloned().collect())
+    }
+
     /// Commands that create the mounts' sources. They run at each start, since `/run` is empty after a boot.
     pub(crate) fn preparation(&self) -> impl Iterator<Item = Command> {
         let files: Vec<_> = self.host_paths(Presence::File).cloned().collect();
-        let mut directories: Vec<_> = self.host_paths(Presence::Directory).cloned().collect();
+        let (mut directories, of_user) = self.directories();
+        let (user, group) = self.user.unwrap_or_default();
         directories
             .extend(files.iter().filter_map(AbsolutePath::parent).filter(|parent| parent.components().count() > 1));
         // A source may be a file or on a read-only file system; if it is really missing, the run says so.
         let steps = [
+            (own_directories(format!("{user}:{group}")), of_user),
             (Command::new(path!("/bin/mkdir")).with_argument("-p"), directories),
             (Command::new(path!("/bin/touch")), files),
         ];
@@ -253,4 +364,9 @@ impl Container {
             .filter(|(_, paths)| !paths.is_empty())
             .map(|(command, paths)| command.with_arguments(paths.iter().map(AbsolutePath::as_str)).ignoring_failure())
     }
+}
+
+/// Takes directories, and creates the missing ones for `owner`, which is `USER:GROUP` or `USER:`.
+pub(crate) fn own_directories(owner: String) -> Command {
+    script!("own-directories.sh").command().with_argument(owner)
 }

@@ -1,10 +1,17 @@
 //! Lowers a container to the commands of ctr, Docker or Podman.
 
-use super::{Container, Mount};
+use super::{Container, Mount, PORT_UNREACHABLE};
 use crate::format::{Command, INEXPRESSIBLE};
 use crate::rule::Error;
 use crate::value::{AbsolutePath, Image, UnitName};
 use crate::{path, unit};
+
+/// The capabilities that ctr gives a container. It has no word for all of them.
+#[rustfmt::skip]
+const USUAL_UNDER_CTR: [&str; 14] = [
+    "AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD", "NET_BIND_SERVICE", "NET_RAW",
+    "SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT",
+];
 
 /// The command-line grammar that a [`Launcher`] speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -146,6 +153,8 @@ impl Launcher {
             .command(["run"])
             .with_arguments(container.is_on_host_network().then_some(if is_ctr { "--net-host" } else { "--net=host" }))
             .with_arguments(container.is_privileged().then_some("--privileged"))
+            .with_arguments(self.confinement(container))
+            .with_arguments(self.published(container)?)
             .with_arguments((container.host_cgroups && !is_ctr).then_some("--cgroupns=host"))
             // Otherwise runc makes every mount of the container a slave, whatever the mount's own options say.
             .with_arguments((is_ctr && shares).then_some("--rootfs-propagation=rshared"))
@@ -171,12 +180,49 @@ impl Launcher {
         run = match entrypoint {
             // What follows the id replaces the entry point in ctr, and is appended to it in the others.
             None if is_ctr && !container.arguments().is_empty() => {
-                return Err(refuse(&"arguments without an entry point"));
+                return Err(refuse(&"arguments unless `with_entrypoint` names their program"));
             }
             _ if is_ctr => run.with_arguments([image.as_str(), name]).with_arguments(entrypoint),
             _ => run.with_arguments(entrypoint.map(|program| format!("--entrypoint={program}"))).with_argument(image),
         };
         Ok(run.with_arguments(container.arguments().iter().cloned()))
+    }
+
+    /// The flags for the container's processes, root, user and capabilities.
+    fn confinement(&self, container: &Container) -> Vec<String> {
+        let is_ctr = self.kind == LauncherKind::Ctr;
+        let pids = if is_ctr { "--with-ns=pid:/proc/1/ns/pid" } else { "--pid=host" };
+        let is_read_only = container.has_read_only_root();
+        let switches = [
+            (container.has_host_pids(), pids),
+            (is_read_only, "--read-only"),
+            // Podman alone would leave `/tmp`, `/var/tmp` and `/run` writable.
+            (is_read_only && self.kind == LauncherKind::Podman, "--read-only-tmpfs=false"),
+        ];
+        let mut flags: Vec<_> = switches.iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_string()).collect();
+        flags.extend(container.user().map(|(user, group)| format!("--user={user}:{group}")));
+        let Some(wanted) = container.capabilities() else { return flags };
+        let wanted: Vec<_> = wanted.iter().map(|capability| capability.as_str()).collect();
+        if is_ctr {
+            let (dropped, added) = (USUAL_UNDER_CTR.iter().filter(|it| !wanted.contains(it)), wanted.iter());
+            flags.extend(dropped.map(|name| format!("--cap-drop=CAP_{name}")));
+            flags.extend(added.map(|name| format!("--cap-add=CAP_{name}")));
+        } else {
+            flags.push("--cap-drop=ALL".to_owned());
+            flags.extend(wanted.iter().map(|name| format!("--cap-add={name}")));
+        }
+        flags
+    }
+
+    /// The flags that make the ports of a container with its own network the host's.
+    fn published(&self, container: &Container) -> Result<Vec<String>, Error> {
+        match container.ports() {
+            _ if container.is_on_host_network() => Ok(Vec::new()),
+            [port, ..] if self.kind == LauncherKind::Ctr => {
+                Err(Error::new(&PORT_UNREACHABLE, format_args!("ctr cannot publish {port} of `{}`", container.name())))
+            }
+            ports => Ok(ports.iter().map(|port| format!("--publish={}:{port}", port.number)).collect()),
+        }
     }
 
     fn mount(&self, source: &AbsolutePath, mount: &Mount, root_is_shared: bool) -> (&'static str, String) {

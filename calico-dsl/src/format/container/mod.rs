@@ -16,14 +16,18 @@
 mod description;
 mod launcher;
 mod mount;
+mod port;
 pub mod rkt;
 mod service;
 
 pub use description::{Container, EnvValue};
 pub use launcher::{Launcher, LauncherKind};
 pub use mount::Mount;
+pub use port::Port;
 
+pub(crate) use description::own_directories;
 pub(crate) use mount::{Presence, Source};
+pub(crate) use port::{Binding, Transport};
 
 crate::rule::rules! {
     VARIABLE_CLASH = error(
@@ -31,6 +35,12 @@ crate::rule::rules! {
         "a container gets one environment variable twice",
         "remove the `with_env` that adds it, and use the setter that the variable stands for",
         "ctr, Docker and Podman let the last value win; the API server refuses the pod",
+    );
+    PORT_UNREACHABLE = error(
+        "port-unreachable",
+        "nothing could reach this port of a container that has a network of its own",
+        "put the container on the host's network, with `host_network` or `Container::on_host_network`",
+        "ctr gives such a container only a loopback interface, and no launcher gives it the host's addresses",
     );
     MOUNT_CLASH = error(
         "mount-clash",

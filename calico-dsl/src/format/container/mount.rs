@@ -28,6 +28,8 @@ pub(crate) enum Source {
     Secret(Name),
     /// An empty directory that a pod's containers share, by its volume's name.
     Scratch(Name),
+    /// One key of a ConfigMap, as a file.
+    ConfigMap(Name, String),
 }
 
 /// How a host path comes to exist.
@@ -36,6 +38,7 @@ pub(crate) enum Presence {
     Directory,
     File,
     Existing,
+    ExistingFile,
 }
 
 impl Mount {
@@ -61,6 +64,11 @@ impl Mount {
     /// A directory that lives as long as the pod, and that its containers share by this name.
     pub(crate) fn scratch(volume: Name, target: AbsolutePath) -> Self {
         Self::new(Source::Scratch(volume), target, false)
+    }
+
+    /// The file that a ConfigMap holds under that key.
+    pub(crate) fn config_map(map: Name, key: String, target: AbsolutePath) -> Self {
+        Self::new(Source::ConfigMap(map, key), target, true)
     }
 
     /// Shows the mount at another path in the container.
@@ -93,7 +101,7 @@ impl Mount {
         Self { shared: true, ..self }
     }
 
-    fn with_presence(mut self, presence: Presence) -> Self {
+    pub(crate) fn with_presence(mut self, presence: Presence) -> Self {
         if let Source::Host(_, own) = &mut self.source {
             *own = presence;
         }
@@ -104,7 +112,7 @@ impl Mount {
     pub fn host_path(&self) -> Option<&AbsolutePath> {
         match &self.source {
             Source::Host(path, _) => Some(path),
-            Source::Secret(_) | Source::Scratch(_) => None,
+            Source::Secret(_) | Source::Scratch(_) | Source::ConfigMap(..) => None,
         }
     }
 

@@ -4,13 +4,14 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::BAD_OBJECT;
+use super::api::{Map, Metadata};
 use super::id::{ObjectId, group_of};
-use crate::format::{Data, merge, without_unset};
+use crate::format::{Data, merge};
 use crate::rule::Error;
 use crate::value::{Image, Name};
 
 /// A Kubernetes or Calico object of any kind, without a type of its own. A [`Manifest`](crate::model::Manifest) holds
-/// objects.
+/// objects. The values of the crate `k8s-openapi` make one, and so does JSON.
 ///
 /// ```
 /// use calico_dsl::prelude::*;
@@ -44,9 +45,13 @@ impl Object {
 
     /// An object with the keys of `body` beside its header.
     pub(crate) fn build(api_version: &str, kind: &str, name: &str, namespace: Option<&Name>, body: Value) -> Self {
-        let metadata = without_unset(json!({ "name": name, "namespace": namespace }));
+        Self::typed(api_version, kind, Metadata::new(name, namespace), body)
+    }
+
+    /// An object with the fields of `body`, which is one of this crate's structs, beside its header.
+    pub(crate) fn typed(api_version: &str, kind: &str, metadata: Metadata, body: impl Serialize) -> Self {
         let mut object = json!({ "apiVersion": api_version, "kind": kind, "metadata": metadata });
-        merge(&mut object, body);
+        merge(&mut object, json!(body));
         Self::from_json(object)
     }
 
@@ -96,16 +101,26 @@ impl Object {
         self.data.get(&format!("/metadata/annotations/{}", key.replace('/', "~1")))
     }
 
+    /// The JSON pointer to the `metadata` and `spec` of its pods, if it is a pod or makes pods.
+    pub(super) fn pod_pointer(&self) -> Option<&'static str> {
+        match self.kind() {
+            "Pod" => Some(""),
+            "CronJob" => Some("/spec/jobTemplate/spec/template"),
+            "DaemonSet" | "Deployment" | "Job" | "ReplicaSet" | "ReplicationController" | "StatefulSet" => {
+                Some("/spec/template")
+            }
+            _ => None,
+        }
+    }
+
     /// The `spec` of its pods, if it is a pod or makes pods.
     pub(crate) fn pod_spec(&self) -> Option<Value> {
-        self.data.get(match self.kind() {
-            "Pod" => "/spec",
-            "CronJob" => "/spec/jobTemplate/spec/template/spec",
-            "DaemonSet" | "Deployment" | "Job" | "ReplicaSet" | "ReplicationController" | "StatefulSet" => {
-                "/spec/template/spec"
-            }
-            _ => return None,
-        })
+        self.data.get(&format!("{}/spec", self.pod_pointer()?))
+    }
+
+    /// The labels of its pods, if it is a pod or makes pods.
+    pub(crate) fn pod_labels(&self) -> Option<Map> {
+        Some(self.data.get(&format!("{}/metadata/labels", self.pod_pointer()?)).unwrap_or_default())
     }
 
     /// The images of its pods' containers.

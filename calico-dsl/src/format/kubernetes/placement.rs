@@ -1,8 +1,6 @@
 //! Where the scheduler puts pods: affinity and spread.
 
-use serde_json::{Value, json};
-
-use super::BAD_OBJECT;
+use super::{BAD_OBJECT, api};
 use crate::rule::Error;
 use crate::value::{Label, LabelKey};
 
@@ -90,54 +88,38 @@ impl Affinity {
     }
 
     /// Adds it to a pod's `affinity`.
-    pub(super) fn add_to(&self, affinity: &mut Value) -> Result<(), Error> {
-        const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
-        const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
+    pub(super) fn add_to(&self, affinity: &mut api::Affinity) -> Result<(), Error> {
         if self.weight.is_some_and(|weight| !(1..=100).contains(&weight)) {
             return Err(Error::new(&BAD_OBJECT, "the weight of an `Affinity` is from 1 to 100"));
         }
         let pick = |wanted, unwanted| if self.is_wanted { wanted } else { unwanted };
-        let expression = match &self.condition {
+        let (operator, values) = match &self.condition {
             Condition::Labels(labels) if labels.is_empty() || labels.iter().any(|it| Some(it.key()) != self.key()) => {
                 return Err(Error::new(&BAD_OBJECT, "an `Affinity` takes one or more labels, all with the same key"));
             }
-            Condition::Labels(labels) => {
-                let values: Vec<_> = labels.iter().map(Label::value).collect();
-                json!({ "key": self.key(), "operator": pick("In", "NotIn"), "values": values })
-            }
-            Condition::Key(key) => json!({ "key": key, "operator": pick("Exists", "DoesNotExist") }),
+            Condition::Labels(labels) => (pick("In", "NotIn"), labels.iter().map(|it| it.value().to_owned()).collect()),
+            Condition::Key(_) => (pick("Exists", "DoesNotExist"), Vec::new()),
             Condition::Pods(label, topology) => {
-                let term = json!({ "labelSelector": { "matchLabels": { label.key(): label.value() } }, "topologyKey": topology });
-                let lists = &mut affinity[pick("podAffinity", "podAntiAffinity")];
+                let label_selector = api::LabelSelector { match_labels: api::map([(label.key(), label.value())]) };
+                let term = api::PodTerm { label_selector, topology_key: topology.to_string() };
+                let lists = if self.is_wanted { &mut affinity.pod_affinity } else { &mut affinity.pod_anti_affinity };
                 match self.weight {
-                    Some(weight) => push(&mut lists[PREFERRED], json!({ "weight": weight, "podAffinityTerm": term })),
-                    None => push(&mut lists[REQUIRED], term),
+                    Some(weight) => lists.preferred.push(api::WeightedPodTerm { weight, pod_affinity_term: term }),
+                    None => lists.required.push(term),
                 }
                 return Ok(());
             }
         };
-        let lists = &mut affinity["nodeAffinity"];
-        if let Some(weight) = self.weight {
-            push(
-                &mut lists[PREFERRED],
-                json!({ "weight": weight, "preference": { "matchExpressions": [expression] } }),
-            );
-        } else {
+        let requirement = api::Requirement { key: self.key().unwrap_or_default().to_owned(), operator, values };
+        let api::NodeAffinity { required, preferred } = &mut affinity.node_affinity;
+        let alone = |requirement| api::NodeTerm { match_expressions: vec![requirement] };
+        match (self.weight, required.node_selector_terms.first_mut()) {
+            (Some(weight), _) => preferred.push(api::WeightedNodeTerm { weight, preference: alone(requirement) }),
             // Terms are alternatives, so all conditions go into one.
-            let terms = &mut lists[REQUIRED]["nodeSelectorTerms"];
-            if terms.is_null() {
-                *terms = json!([{}]);
-            }
-            push(&mut terms[0]["matchExpressions"], expression);
+            (None, Some(term)) => term.match_expressions.push(requirement),
+            (None, None) => required.node_selector_terms.push(alone(requirement)),
         }
         Ok(())
-    }
-}
-
-fn push(list: &mut Value, item: Value) {
-    match list {
-        Value::Array(items) => items.push(item),
-        _ => *list = json!([item]),
     }
 }
 
@@ -173,17 +155,19 @@ impl Spread {
         Self { is_required, ..self }
     }
 
-    pub(super) fn json(&self, selector: &Value) -> Result<Value, Error> {
+    pub(super) fn lower(&self, selector: &api::LabelSelector) -> Result<api::SpreadConstraint, Error> {
         if self.max_skew == 0 {
             return Err(Error::new(
                 &BAD_OBJECT,
                 format_args!("the spread over `{}` needs a skew of 1 or more", self.key),
             ));
         }
-        let otherwise = if self.is_required { "DoNotSchedule" } else { "ScheduleAnyway" };
-        Ok(
-            json!({ "topologyKey": self.key, "maxSkew": self.max_skew, "whenUnsatisfiable": otherwise, "labelSelector": selector }),
-        )
+        Ok(api::SpreadConstraint {
+            topology_key: self.key.to_string(),
+            max_skew: self.max_skew,
+            when_unsatisfiable: if self.is_required { "DoNotSchedule" } else { "ScheduleAnyway" },
+            label_selector: selector.clone(),
+        })
     }
 
     /// What the API server wants to be unique among a pod's constraints.

@@ -1,9 +1,7 @@
 //! Service accounts, cluster roles and their bindings.
 
-use serde_json::{Value, json};
-
-use super::Object;
-use crate::format::without_unset;
+use super::api::{self, Metadata};
+use super::{Object, ServiceAccount};
 use crate::value::{Name, Version};
 
 /// One rule of a role.
@@ -28,13 +26,46 @@ impl Grant {
         Self { groups, resources: resources.to_vec(), verbs, names: &[] }
     }
 
-    fn json(&self) -> Value {
-        let Self { groups, resources, verbs, names } = self;
-        without_unset(json!({ "apiGroups": groups, "resources": resources, "verbs": verbs, "resourceNames": names }))
+    fn rule(&self) -> PolicyRule {
+        let Self { groups, resources, verbs, names } = self.clone();
+        let resource_names = names.iter().map(ToString::to_string).collect();
+        PolicyRule { api_groups: groups, resources, verbs, resource_names }
+    }
+
+    /// The rule for the objects of these names alone.
+    fn rule_for(&self, names: impl IntoIterator<Item = impl ToString>) -> PolicyRule {
+        PolicyRule { resource_names: names.into_iter().map(|name| name.to_string()).collect(), ..self.rule() }
     }
 }
 
 const GROUP: &str = "rbac.authorization.k8s.io";
+
+api::structs! {
+    PolicyRule {
+        api_groups: &'static [&'static str],
+        resources: Vec<&'static str>,
+        verbs: &'static [&'static str],
+        resource_names: Vec<String>,
+    }
+    Role { rules: Option<Vec<PolicyRule>> }
+    RoleBinding { role_ref: Subject, subjects: Vec<Subject> }
+    Subject { api_group: &'static str, kind: &'static str, name: String, namespace: Option<Name> }
+}
+
+impl Subject {
+    fn account(name: &str, namespace: &Name) -> Self {
+        Self { api_group: "", kind: "ServiceAccount", name: name.to_owned(), namespace: Some(namespace.clone()) }
+    }
+
+    /// A user, a group or a role.
+    fn of_kind(kind: &'static str, name: &str) -> Self {
+        Self { api_group: GROUP, kind, name: name.to_owned(), namespace: None }
+    }
+}
+
+fn service_account(name: &str, namespace: &Name) -> Object {
+    ServiceAccount(Metadata::new(name, Some(namespace))).unchecked()
+}
 
 /// `None` before 1.6, which has no RBAC beyond an alpha.
 fn api_version(kubernetes: Version) -> Option<String> {
@@ -44,22 +75,20 @@ fn api_version(kubernetes: Version) -> Option<String> {
 
 /// A service account, with a cluster role of the same name bound to it.
 pub(crate) fn account(name: &str, namespace: &Name, grants: &[Grant], kubernetes: Version) -> Vec<Object> {
-    let subject = json!({ "kind": "ServiceAccount", "name": name, "namespace": namespace });
-    let mut objects = vec![Object::build("v1", "ServiceAccount", name, Some(namespace), json!({}))];
-    objects.extend(bound_role(name, subject, grants, kubernetes));
+    let mut objects = vec![service_account(name, namespace)];
+    objects.extend(bound_role(name, Subject::account(name, namespace), grants, kubernetes));
     objects
 }
 
 /// A cluster role that is bound to a user.
 pub(crate) fn user(role: &str, user: &str, grants: &[Grant], kubernetes: Version) -> Vec<Object> {
-    bound_role(role, json!({ "apiGroup": GROUP, "kind": "User", "name": user }), grants, kubernetes)
+    bound_role(role, Subject::of_kind("User", user), grants, kubernetes)
 }
 
 /// A role that lets an account of `namespace` watch the named Secrets there, and no others.
 pub(crate) fn secret_reader(role: &str, account: &str, namespace: &Name, secrets: &[&Name]) -> [Object; 2] {
-    let rule = json!({ "apiGroups": [""], "resources": ["secrets"], "resourceNames": secrets, "verbs": ["get", "list", "watch"] });
-    let subject = json!({ "kind": "ServiceAccount", "name": account, "namespace": namespace });
-    role_and_binding(&format!("{GROUP}/v1"), role, Some(namespace), subject, vec![rule])
+    let rule = Grant::new(Grant::CORE, &["secrets"], &["get", "list", "watch"]).rule_for(secrets);
+    role_and_binding(&format!("{GROUP}/v1"), role, Some(namespace), Subject::account(account, namespace), vec![rule])
 }
 
 /// An account that may ask for its own tokens and for those of `accounts`, and as which every kubelet may act.
@@ -70,38 +99,34 @@ pub(crate) fn token_issuer<'a>(
     namespace: &Name,
     accounts: impl IntoIterator<Item = &'a str>,
 ) -> Vec<Object> {
-    let rule = |resource, names: Vec<&str>, verb| json!({ "apiGroups": [""], "resources": [resource], "resourceNames": names, "verbs": [verb] });
+    let tokens = Grant::new(Grant::CORE, &["serviceaccounts/token"], &["create"]);
+    let acting = Grant::new(Grant::CORE, &["serviceaccounts"], &["impersonate"]);
     let roles = [
-        (
-            name.to_owned(),
-            json!({ "kind": "ServiceAccount", "name": name, "namespace": namespace }),
-            rule("serviceaccounts/token", accounts.into_iter().chain([name]).collect(), "create"),
-        ),
-        (
-            format!("{name}-nodes"),
-            json!({ "apiGroup": GROUP, "kind": "Group", "name": "system:nodes" }),
-            rule("serviceaccounts", vec![name], "impersonate"),
-        ),
+        (name.to_owned(), Subject::account(name, namespace), tokens.rule_for(accounts.into_iter().chain([name]))),
+        (format!("{name}-nodes"), Subject::of_kind("Group", "system:nodes"), acting.rule_for([name])),
     ];
     let bound = |(role, subject, rule): (String, _, _)| {
         role_and_binding(&format!("{GROUP}/v1"), &role, Some(namespace), subject, vec![rule])
     };
-    [Object::build("v1", "ServiceAccount", name, Some(namespace), json!({}))]
-        .into_iter()
-        .chain(roles.into_iter().flat_map(bound))
-        .collect()
+    [service_account(name, namespace)].into_iter().chain(roles.into_iter().flat_map(bound)).collect()
 }
 
-fn bound_role(name: &str, subject: Value, grants: &[Grant], kubernetes: Version) -> Vec<Object> {
-    let rules = grants.iter().map(Grant::json).collect();
+fn bound_role(name: &str, subject: Subject, grants: &[Grant], kubernetes: Version) -> Vec<Object> {
+    let rules = grants.iter().map(Grant::rule).collect();
     api_version(kubernetes).map(|api| role_and_binding(&api, name, None, subject, rules).into()).unwrap_or_default()
 }
 
-fn role_and_binding(api: &str, name: &str, namespace: Option<&Name>, subject: Value, rules: Vec<Value>) -> [Object; 2] {
+fn role_and_binding(
+    api: &str,
+    name: &str,
+    namespace: Option<&Name>,
+    subject: Subject,
+    rules: Vec<PolicyRule>,
+) -> [Object; 2] {
     let kind = if namespace.is_some() { "Role" } else { "ClusterRole" };
-    let binding = json!({ "roleRef": { "apiGroup": GROUP, "kind": kind, "name": name }, "subjects": [subject] });
+    let binding = RoleBinding { role_ref: Subject::of_kind(kind, name), subjects: vec![subject] };
     [
-        Object::build(api, kind, name, namespace, json!({ "rules": rules })),
-        Object::build(api, &format!("{kind}Binding"), name, namespace, binding),
+        Object::typed(api, kind, Metadata::new(name, namespace), Role { rules: Some(rules) }),
+        Object::typed(api, &format!("{kind}Binding"), Metadata::new(name, namespace), binding),
     ]
 }

@@ -1,12 +1,9 @@
 //! What an operator may set on any workload.
 
-use serde_json::{Value, json};
-
-use super::BAD_OBJECT;
 use super::placement::{Affinity, Spread};
 use super::update::UpdateStrategy;
+use super::{BAD_OBJECT, api};
 use crate::format::container::EnvValue;
-use crate::format::without_unset;
 use crate::rule::Error;
 use crate::value::{Label, LabelKey, Name, Quantity, Taint, Variable};
 
@@ -59,7 +56,7 @@ impl Resources {
         self
     }
 
-    pub(super) fn json(&self) -> Result<Value, Error> {
+    pub(super) fn lower(&self) -> Result<api::Resources, Error> {
         for pair in [&self.cpu, &self.memory] {
             if let [Some(request), Some(limit)] = pair
                 && request.amount() > limit.amount() * (1.0 + 1e-12)
@@ -67,13 +64,13 @@ impl Resources {
                 return Err(Error::new(&BAD_OBJECT, format_args!("the request {request} is above the limit {limit}")));
             }
         }
-        let side = |at: usize| without_unset(json!({ "cpu": self.cpu[at], "memory": self.memory[at] }));
-        Ok(without_unset(json!({ "requests": side(0), "limits": side(1) })))
+        let side = |at: usize| api::Amounts { cpu: self.cpu[at].clone(), memory: self.memory[at].clone() };
+        Ok(api::Resources { requests: side(0), limits: side(1) })
     }
 }
 
 /// The resources, metadata, placement, update strategy, pull secrets and extra variables of a workload's pods.
-/// `with_pod` of `SelfHosted`, `Typha` and `PolicyController` takes one.
+/// `with_pod` of `SelfHosted`, `Typha`, `PolicyController`, `DaemonSet` and `StaticPod` takes one.
 ///
 /// ```
 /// use calico_dsl::prelude::*;
@@ -85,11 +82,11 @@ impl Resources {
 pub struct PodSettings {
     pub(super) resources: Option<Resources>,
     pub(super) tolerations: Vec<Taint>,
-    pub(super) node_selector: Vec<Label>,
+    pub(crate) node_selector: Vec<Label>,
     pub(crate) pull_secrets: Vec<Name>,
     pub(super) env: Vec<(Variable, EnvValue)>,
     pub(super) init_resources: Option<Resources>,
-    pub(super) labels: Vec<Label>,
+    pub(crate) labels: Vec<Label>,
     pub(super) annotations: Vec<(LabelKey, String)>,
     pub(super) affinities: Vec<Affinity>,
     pub(super) spreads: Vec<Spread>,

@@ -1,8 +1,7 @@
 //! How a workload replaces its pods.
 
-use serde_json::{Value, json};
-
 use super::BAD_OBJECT;
+use super::api::{NumberOrText, Strategy, WorkloadSpec};
 use crate::rule::Error;
 
 /// How a workload replaces its pods when their template changes.
@@ -27,28 +26,25 @@ pub enum UpdateStrategy {
 
 impl UpdateStrategy {
     /// Puts it into the `spec` of a workload of that kind. The workload keeps its own limit on extra pods.
-    pub(super) fn add_to(self, spec: &mut Value, kind: &str) -> Result<(), Error> {
+    pub(super) fn add_to(self, spec: &mut WorkloadSpec, kind: &str) -> Result<(), Error> {
         let refuse = |why| Err(Error::new(&BAD_OBJECT, format_args!("`UpdateStrategy::{self:?}` on a {kind} {why}")));
-        let strategy = &mut spec[if kind == "DaemonSet" { "updateStrategy" } else { "strategy" }];
+        let strategy = if kind == "DaemonSet" { &mut spec.update_strategy } else { &mut spec.strategy };
         // A workload that recreates its pods must never have two at once.
+        let none = Some(NumberOrText::Number(0));
         let surge =
-            if strategy["type"] == "Recreate" { json!(0) } else { strategy["rollingUpdate"]["maxSurge"].clone() };
-        let rolling = |unavailable: Value| {
-            let limits = crate::format::without_unset(json!({ "maxUnavailable": unavailable, "maxSurge": surge }));
-            json!({ "type": "RollingUpdate", "rollingUpdate": limits })
-        };
+            if strategy.r#type == "Recreate" { none.clone() } else { strategy.rolling_update.max_surge.clone() };
         *strategy = match (self, kind) {
-            (_, "ReplicaSet") | (Self::OnDelete, "Deployment") | (Self::Recreate, "DaemonSet") => {
+            (_, "ReplicaSet" | "Pod") | (Self::OnDelete, "Deployment") | (Self::Recreate, "DaemonSet") => {
                 return refuse("does not exist");
             }
-            (Self::Rolling(0) | Self::RollingPercent(0), _) if kind == "DaemonSet" || surge == 0 => {
+            (Self::Rolling(0) | Self::RollingPercent(0), _) if kind == "DaemonSet" || surge == none => {
                 return refuse("could never replace a pod");
             }
             (Self::RollingPercent(101..), _) => return refuse("is more than all pods"),
-            (Self::Rolling(pods), _) => rolling(pods.into()),
-            (Self::RollingPercent(share), _) => rolling(format!("{share}%").into()),
-            (Self::OnDelete, _) => json!({ "type": "OnDelete" }),
-            (Self::Recreate, _) => json!({ "type": "Recreate" }),
+            (Self::Rolling(pods), _) => Strategy::rolling(NumberOrText::Number(pods), surge),
+            (Self::RollingPercent(share), _) => Strategy::rolling(NumberOrText::Text(format!("{share}%")), surge),
+            (Self::OnDelete, _) => Strategy::of_type("OnDelete"),
+            (Self::Recreate, _) => Strategy::of_type("Recreate"),
         };
         Ok(())
     }

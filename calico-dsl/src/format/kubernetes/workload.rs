@@ -1,16 +1,15 @@
-//! Deployments, DaemonSets and ReplicaSets, in the API version that the cluster serves.
+//! Pods, and the Deployments, DaemonSets and ReplicaSets that make them, in the API version that the cluster serves.
 
-use std::collections::BTreeMap;
-
-use serde_json::{Value, json};
-
+use super::api::{self, Body, Metadata, is_unset};
 use super::pod::Volumes;
-use super::{BAD_OBJECT, Object, PodContainer, PodSettings, Spread};
-use crate::format::{SETTING_CLASH, merge, repeated, without_unset};
+use super::{BAD_OBJECT, Object, PodContainer, PodSettings, Service, Spread};
+use crate::format::{SETTING_CLASH, repeated};
 use crate::rule::Error;
 use crate::value::{Label, Name, Version};
 
 /// Pods that Kubernetes keeps running. Their selector and volumes are derived, so they cannot disagree.
+///
+/// A workload can be a field of a cluster.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Workload {
     kind: &'static str,
@@ -22,27 +21,15 @@ pub struct Workload {
     init_containers: Vec<PodContainer>,
     main: PodContainer,
     settings: PodSettings,
-    spec: Value,
-    pod_spec: Value,
+    /// The fields to which all the above is added.
+    base: api::WorkloadSpec,
 }
 
 impl Workload {
     fn new(kind: &'static str, namespace: Name, main: PodContainer, replicas: Option<u16>) -> Self {
-        let (labels, account, init_containers, settings) = Default::default();
+        let (labels, account, init_containers, settings, base) = Default::default();
         let name = main.container.name().clone();
-        Self {
-            kind,
-            name,
-            namespace,
-            replicas,
-            labels,
-            account,
-            init_containers,
-            main,
-            settings,
-            spec: json!({}),
-            pod_spec: json!({}),
-        }
+        Self { kind, name, namespace, replicas, labels, account, init_containers, main, settings, base }
     }
 
     /// A Deployment that is named after its container.
@@ -85,11 +72,20 @@ impl Workload {
         Self { settings, ..self }
     }
 
-    /// Sets fields of the workload's `spec`, and of its pods' `spec`, that have no method.
-    pub(crate) fn with(mut self, spec: Value, pod_spec: Value) -> Self {
-        merge(&mut self.spec, without_unset(spec));
-        merge(&mut self.pod_spec, without_unset(pod_spec));
+    /// Starts from these fields of the workload's `spec`, which have no method.
+    pub(crate) fn with_base(self, base: api::WorkloadSpec) -> Self {
+        Self { base, ..self }
+    }
+
+    pub(crate) fn with_tolerations(mut self, tolerations: Vec<api::Toleration>) -> Self {
+        self.base.template.spec.tolerations = tolerations;
         self
+    }
+
+    /// A Service of the workload's name, which selects its pods and has the main container's ports.
+    pub fn service(&self) -> Service {
+        let ports = self.main.container.ports().iter().cloned();
+        ports.fold(Service::selecting(self.namespace.clone(), self.name.clone(), self.labels()), Service::with_port)
     }
 
     /// The object, for a cluster of that Kubernetes version.
@@ -99,112 +95,174 @@ impl Workload {
     /// Fails if the workload has a container, a variable, a label or an annotation twice, or has what the API server
     /// would refuse, such as a request above its limit or an update strategy of another kind of workload.
     pub fn object(&self, kubernetes: Version) -> Result<Object, Error> {
+        let spec = self.spec(kubernetes)?;
+        let api = if kubernetes.line() >= (1, 9) { "apps/v1" } else { "extensions/v1beta1" };
+        Ok(Object::typed(api, self.kind, self.metadata(), Body { spec }))
+    }
+
+    /// A budget that lets a drain take one pod at a time; `None` before 1.21, which lacks `policy/v1`.
+    pub(crate) fn disruption_budget(&self, kubernetes: Version) -> Option<Object> {
+        let labels = api::map([("k8s-app", &self.name)]);
+        let selector = api::LabelSelector { match_labels: labels.clone() };
+        let body = Body { spec: api::DisruptionBudgetSpec { max_unavailable: 1, selector } };
+        let metadata = Metadata { labels, ..self.metadata() };
+        (kubernetes.line() >= (1, 21)).then(|| Object::typed("policy/v1", "PodDisruptionBudget", metadata, body))
+    }
+
+    fn labels(&self) -> api::Map {
+        match self.labels.as_slice() {
+            [] => api::map([("k8s-app", &self.name)]),
+            labels => api::map(labels.iter().map(|label| (label.key(), label.value()))),
+        }
+    }
+
+    fn metadata(&self) -> Metadata {
+        Metadata { labels: self.labels(), ..Metadata::new(&self.name, Some(&self.namespace)) }
+    }
+
+    pub(crate) fn spec(&self, kubernetes: Version) -> Result<api::WorkloadSpec, Error> {
         if !self.namespace.is_label() {
             return Err(Error::new(
                 &BAD_OBJECT,
                 format_args!("the namespace `{}` is not one DNS label", self.namespace),
             ));
         }
-        let mut labels: BTreeMap<_, _> = self.labels.iter().map(|label| (label.key(), label.value())).collect();
-        if labels.is_empty() {
-            labels.insert("k8s-app", self.name.as_str());
-        }
-        let mut spec = without_unset(json!({
-            "replicas": self.replicas,
-            "selector": { "matchLabels": labels },
-            "template": { "metadata": { "labels": labels }, "spec": self.pod(kubernetes)? },
-        }));
-        merge(&mut spec, self.spec.clone());
-        self.add_metadata(&mut spec["template"]["metadata"])?;
-        self.add_scheduling(&mut spec, kubernetes)?;
+        let selector = api::LabelSelector { match_labels: self.labels() };
+        let mut spec = api::WorkloadSpec { replicas: self.replicas, selector, ..self.base.clone() };
+        self.add_containers(&mut spec.template.spec, kubernetes)?;
+        self.add_metadata(&mut spec.template.metadata)?;
+        self.add_scheduling(&mut spec.template.spec, &spec.selector, kubernetes)?;
         if let Some(strategy) = self.settings.update_strategy {
             strategy.add_to(&mut spec, self.kind)?;
         }
-        let api = if kubernetes.line() >= (1, 9) { "apps/v1" } else { "extensions/v1beta1" };
-        let body = json!({ "metadata": { "labels": labels }, "spec": spec });
-        Ok(Object::build(api, self.kind, self.name.as_str(), Some(&self.namespace), body))
+        Ok(spec)
     }
 
-    fn add_metadata(&self, metadata: &mut Value) -> Result<(), Error> {
-        let labels = self.settings.labels.iter().map(|label| ("labels", label.key(), label.value()));
-        let annotations =
-            self.settings.annotations.iter().map(|(key, text)| ("annotations", key.as_str(), text.as_str()));
-        labels.chain(annotations).try_for_each(|(map, key, value)| self.set_once(&mut metadata[map], key, value, map))
-    }
-
-    /// Refuses a second value for the key.
-    fn set_once(&self, map: &mut Value, key: &str, value: &str, place: &str) -> Result<(), Error> {
-        if !map[key].is_null() && map[key] != value {
-            return Err(Error::new(&SETTING_CLASH, format_args!("`{key}` in the {place} of `{}`", self.name)));
-        }
-        map[key] = value.into();
-        Ok(())
-    }
-
-    fn add_scheduling(&self, spec: &mut Value, kubernetes: Version) -> Result<(), Error> {
-        let PodSettings { affinities, spreads, priority_class, .. } = &self.settings;
-        if let Some(twice) = repeated(&spreads.iter().map(Spread::identity).collect::<Vec<_>>(), |it| it) {
-            return Err(Error::new(&SETTING_CLASH, format_args!("the spread of `{}` over `{}`", self.name, twice.0)));
-        }
-        let mut affinity = json!({});
-        affinities.iter().try_for_each(|each| each.add_to(&mut affinity))?;
-        let spreads: Vec<_> = spreads.iter().map(|each| each.json(&spec["selector"])).collect::<Result<_, _>>()?;
-        let fields = without_unset(
-            json!({ "affinity": affinity, "priorityClassName": priority_class, "topologySpreadConstraints": spreads }),
-        );
-        for (field, minor) in [("affinity", 6), ("priorityClassName", 11), ("topologySpreadConstraints", 18)] {
-            if fields.get(field).is_some() && kubernetes.line() < (1, minor) {
-                return Err(Error::new(
-                    &BAD_OBJECT,
-                    format_args!("a pod has `{field}` only from Kubernetes 1.{minor}"),
-                ));
-            }
-        }
-        merge(&mut spec["template"]["spec"], fields);
-        Ok(())
-    }
-
-    fn pod(&self, kubernetes: Version) -> Result<Value, Error> {
+    fn add_containers(&self, pod: &mut api::PodSpec, kubernetes: Version) -> Result<(), Error> {
         let main = self.main.clone().with_settings(&self.settings);
         let all: Vec<_> = self.init_containers.iter().chain([&main]).map(|each| &each.container).collect();
         if let Some(twice) = repeated(&all, |container| container.name()) {
             return Err(Error::new(&BAD_OBJECT, format_args!("`{}` has two containers `{}`", self.name, twice.name())));
         }
         let mut volumes = Volumes::default();
-        let sized = |each: &PodContainer| {
-            self.settings.init_resources.iter().cloned().fold(each.clone(), PodContainer::with_resources)
-        };
-        let init: Vec<_> =
-            self.init_containers.iter().map(|each| sized(each).json(&mut volumes)).collect::<Result<_, _>>()?;
-        let pull_secrets: Vec<_> = self.settings.pull_secrets.iter().map(|name| json!({ "name": name })).collect();
-        let mut pod = json!({
-            "hostNetwork": all.iter().any(|container| container.is_on_host_network()).then_some(true),
-            "serviceAccountName": self.account,
-            "imagePullSecrets": pull_secrets,
-            "initContainers": init,
-            "containers": [main.json(&mut volumes)?],
-            "volumes": volumes.json(kubernetes.line() >= (1, 8)),
-            "tolerations": [],
-            "nodeSelector": {},
-        });
-        merge(&mut pod, self.pod_spec.clone());
-        for label in &self.settings.node_selector {
-            self.set_once(&mut pod["nodeSelector"], label.key(), label.value(), "node selector")?;
+        for each in &self.init_containers {
+            let sized = self.settings.init_resources.iter().cloned().fold(each.clone(), PodContainer::with_resources);
+            pod.init_containers.push(sized.lower(&mut volumes)?);
         }
-        if let Some(tolerations) = pod["tolerations"].as_array_mut() {
-            tolerations.extend(self.settings.tolerations.iter().map(|taint| match taint.value() {
-                "" => json!({ "key": taint.key(), "operator": "Exists", "effect": taint.effect() }),
-                value => json!({ "key": taint.key(), "value": value, "effect": taint.effect() }),
-            }));
-        }
-        Ok(without_unset(pod))
+        pod.containers = vec![main.lower(&mut volumes)?];
+        pod.volumes = volumes.lower(kubernetes.line() >= (1, 8));
+        pod.host_network = all.iter().any(|container| container.is_on_host_network());
+        pod.host_pid = all.iter().any(|container| container.has_host_pids());
+        pod.service_account_name = self.account.clone();
+        pod.image_pull_secrets = self.settings.pull_secrets.iter().map(api::Reference::to).collect();
+        Ok(())
     }
 
-    /// A budget that lets a drain take one pod at a time; `None` before 1.21, which lacks `policy/v1`.
-    pub(crate) fn disruption_budget(&self, kubernetes: Version) -> Option<Object> {
-        let labels = json!({ "k8s-app": self.name });
-        let body = json!({ "metadata": { "labels": labels }, "spec": { "maxUnavailable": 1, "selector": { "matchLabels": labels } } });
-        (kubernetes.line() >= (1, 21))
-            .then(|| Object::build("policy/v1", "PodDisruptionBudget", self.name.as_str(), Some(&self.namespace), body))
+    fn add_metadata(&self, metadata: &mut Metadata) -> Result<(), Error> {
+        metadata.labels = self.labels();
+        for label in &self.settings.labels {
+            self.set_once(&mut metadata.labels, label.key(), label.value(), "labels")?;
+        }
+        for (key, text) in &self.settings.annotations {
+            self.set_once(&mut metadata.annotations, key.as_str(), text, "annotations")?;
+        }
+        Ok(())
+    }
+
+    /// Refuses a second value for the key.
+    fn set_once(&self, map: &mut api::Map, key: &str, value: &str, place: &str) -> Result<(), Error> {
+        if map.insert(key.to_owned(), value.to_owned()).is_some_and(|earlier| earlier != value) {
+            return Err(Error::new(&SETTING_CLASH, format_args!("`{key}` in the {place} of `{}`", self.name)));
+        }
+        Ok(())
+    }
+
+    fn add_scheduling(
+        &self,
+        pod: &mut api::PodSpec,
+        selector: &api::LabelSelector,
+        kubernetes: Version,
+    ) -> Result<(), Error> {
+        let PodSettings { node_selector, tolerations, affinities, spreads, priority_class, .. } = &self.settings;
+        for label in node_selector {
+            self.set_once(&mut pod.node_selector, label.key(), label.value(), "node selector")?;
+        }
+        pod.tolerations.extend(tolerations.iter().map(|taint| {
+            let of_any_value = api::Toleration::of_any_value(taint.key(), Some(taint.effect()));
+            match taint.value() {
+                "" => of_any_value,
+                value => api::Toleration { operator: "", value: value.to_owned(), ..of_any_value },
+            }
+        }));
+        if let Some(twice) = repeated(&spreads.iter().map(Spread::identity).collect::<Vec<_>>(), |it| it) {
+            return Err(Error::new(&SETTING_CLASH, format_args!("the spread of `{}` over `{}`", self.name, twice.0)));
+        }
+        affinities.iter().try_for_each(|each| each.add_to(&mut pod.affinity))?;
+        pod.topology_spread_constraints = spreads.iter().map(|each| each.lower(selector)).collect::<Result<_, _>>()?;
+        pod.priority_class_name = priority_class.clone().or(pod.priority_class_name.take());
+        for (is_stated, field, minor) in [
+            (!is_unset(&pod.affinity), "affinity", 6),
+            (priority_class.is_some(), "priorityClassName", 11),
+            (!spreads.is_empty(), "topologySpreadConstraints", 18),
+        ] {
+            if is_stated && kubernetes.line() < (1, minor) {
+                return Err(Error::new(
+                    &BAD_OBJECT,
+                    format_args!("a pod has `{field}` only from Kubernetes 1.{minor}"),
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// One pod, which nothing replaces once it is deleted. It can be a field of a cluster, or a static pod through
+/// [`HostContext::add_static_pod`](crate::model::HostContext::add_static_pod).
+///
+/// ```
+/// use calico_dsl::format::container::Container;
+/// use calico_dsl::format::kubernetes::Pod;
+/// use calico_dsl::value::Version;
+/// use calico_dsl::{image, name};
+///
+/// let pod = Pod::new(name!("default"), Container::new(name!("cache"), image!("redis:8")).on_host_network());
+/// assert_eq!(pod.object(Version::new(1, 34, 3))?.data().get("/spec/hostNetwork"), Some(true));
+/// # Ok::<(), calico_dsl::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pod(Workload);
+
+impl Pod {
+    /// A pod that is named after its container, with the label `k8s-app=<name>`.
+    pub fn new(namespace: Name, container: impl Into<PodContainer>) -> Self {
+        Self(Workload::new("Pod", namespace, container.into(), None))
+    }
+
+    /// Adds a container that runs to its end before the main one starts.
+    #[must_use]
+    pub fn with_init_container(self, container: impl Into<PodContainer>) -> Self {
+        Self(self.0.with_init_container(container))
+    }
+
+    /// The pod's resources, labels, placement and extra variables.
+    #[must_use]
+    pub fn with_pod(self, settings: PodSettings) -> Self {
+        Self(self.0.with_pod(settings))
+    }
+
+    /// A Service of the pod's name, which selects the pod and has the main container's ports.
+    pub fn service(&self) -> Service {
+        self.0.service()
+    }
+
+    /// The object, for a cluster of that Kubernetes version.
+    ///
+    /// # Errors
+    ///
+    /// Fails where [`Workload::object`] does, and for any update strategy.
+    pub fn object(&self, kubernetes: Version) -> Result<Object, Error> {
+        let Self(own) = self;
+        let api::PodTemplate { metadata: Metadata { labels, annotations, .. }, spec } = own.spec(kubernetes)?.template;
+        Ok(Object::typed("v1", "Pod", Metadata { labels, annotations, ..own.metadata() }, Body { spec }))
     }
 }

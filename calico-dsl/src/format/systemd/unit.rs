@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::format::Command;
-use crate::rule::Error;
+use crate::format::{Command, Script};
+use crate::rule::{Diagnostic, Error};
 use crate::value::{AbsolutePath, Name, UnitName, Url, Variable};
 
 /// How a unit stands to another.
@@ -183,7 +183,10 @@ impl ServiceUnit {
         Self { open_file_limit: Some(limit), ..self }
     }
 
-    /// Adds a setting that has no method here. A key that has one is refused when the unit is written.
+    /// Adds a setting that has no method here.
+    ///
+    /// The key, its section and its value are held to systemd's directives when the unit is written. The keys of the
+    /// methods above, such as `ExecStart` and `Restart`, are refused.
     #[must_use]
     pub fn with_setting(mut self, section: Section, key: impl Into<String>, value: impl Into<String>) -> Self {
         self.settings.push((section, key.into(), value.into()));
@@ -225,6 +228,23 @@ impl ServiceUnit {
         self.restart
     }
 
+    /// The scripts that the unit's commands call. A plan writes them along with the unit.
+    pub fn scripts(&self) -> impl Iterator<Item = &Script> {
+        self.all_commands().filter_map(Command::script)
+    }
+
+    /// The units that the unit stands in any relation to.
+    pub(crate) fn all_related(&self) -> impl Iterator<Item = &UnitName> {
+        self.relations.iter().map(|(_, unit)| unit)
+    }
+
+    /// The settings that only a later systemd could know. They are written, so that a cluster can waive the rule.
+    pub(crate) fn unknown_directives(&self) -> impl Iterator<Item = Diagnostic> {
+        let unknown = self.settings.iter().filter(|(_, key, _)| super::directive::is_unknown(key));
+        unknown
+            .map(|(_, key, _)| Diagnostic::new(&super::UNKNOWN_DIRECTIVE, format_args!("`{key}` in `{}`", self.name)))
+    }
+
     pub(crate) fn all_commands(&self) -> impl Iterator<Item = &Command> {
         self.commands.iter().map(|(_, command)| command)
     }
@@ -233,8 +253,8 @@ impl ServiceUnit {
     ///
     /// # Errors
     ///
-    /// Fails if the unit has no start command, has a variable twice, sets a key with `with_setting` that has a method
-    /// of its own, or holds text that systemd cannot read back, such as a NUL character or a line end in its
+    /// Fails if the unit has no start command, has a variable twice, has a `with_setting` that systemd would ignore or
+    /// that clashes with a method, or holds text that systemd cannot read back, such as a NUL character or a line end in its
     /// description.
     pub fn render(&self) -> Result<String, Error> {
         super::write::unit(self)

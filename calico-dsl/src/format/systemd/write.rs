@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::quote::{self, Refusal};
+use super::{BAD_DIRECTIVE, NO_START, NOT_A_SERVICE, ONESHOT_RESTARTS, SEVERAL_STARTS, directive};
 use super::{Phase, Relation, Restart, Section, ServiceType, ServiceUnit};
 use crate::format::{Command, INEXPRESSIBLE, SETTING_CLASH, repeated};
 use crate::rule::Error;
@@ -43,16 +44,14 @@ const MOST_ON_ONE_LINE: usize = 8;
 
 pub(super) fn unit(unit: &ServiceUnit) -> Result<String, Error> {
     let is_oneshot = unit.service_type == Some(ServiceType::Oneshot);
-    let fault = match unit.commands(Phase::Start).count() {
-        _ if !unit.name.as_str().ends_with(".service") => "is not the name of a service",
-        0 => "has no start command",
-        2.. if !is_oneshot => "has several start commands, which only a oneshot service may",
-        _ if is_oneshot && matches!(unit.restart, Some((Restart::Always, _))) => {
-            "is a oneshot service that always restarts"
-        }
+    let rule = match unit.commands(Phase::Start).count() {
+        _ if !unit.name.as_str().ends_with(".service") => &NOT_A_SERVICE,
+        0 => &NO_START,
+        2.. if !is_oneshot => &SEVERAL_STARTS,
+        _ if is_oneshot && matches!(unit.restart, Some((Restart::Always, _))) => &ONESHOT_RESTARTS,
         _ => return Writer::write(unit, false),
     };
-    Err(Error::new(&INEXPRESSIBLE, format_args!("`{}` {fault}", unit.name)))
+    Err(Error::new(rule, format_args!("`{}`", unit.name)))
 }
 
 pub(super) fn drop_in(settings: &ServiceUnit) -> Result<String, Error> {
@@ -152,22 +151,28 @@ impl<'a> Writer<'a> {
     }
 
     fn other_settings(&mut self) -> Result<(), Error> {
-        let unit = self.unit;
+        let (unit, mut findings) = (self.unit, Vec::new());
         for (section, key, value) in &unit.settings {
-            let mut typed =
-                RELATIONS.iter().map(|each| each.2).chain(PHASES.map(|each| each.1)).chain(OTHER_TYPED_KEYS);
-            if typed.any(|typed| typed.eq_ignore_ascii_case(key)) {
-                return Err(Error::new(&SETTING_CLASH, format_args!("`{key}` in `{}` has a typed setter", unit.name)));
-            }
-            let is_key =
-                key.starts_with(char::is_uppercase) && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-            self.checked(
-                *section,
-                key,
-                if is_key { quote::plain(value) } else { Err("has a key that systemd cannot read") },
-            )?;
+            let written = self.other_setting(*section, key, value);
+            findings.extend(written.err().into_iter().flat_map(Error::into_diagnostics));
         }
-        Ok(())
+        Error::check(findings).map(drop)
+    }
+
+    fn other_setting(&mut self, section: Section, key: &str, value: &str) -> Result<(), Error> {
+        let name = &self.unit.name;
+        let mut typed = RELATIONS.iter().map(|each| each.2).chain(PHASES.map(|each| each.1)).chain(OTHER_TYPED_KEYS);
+        if typed.any(|typed| typed.eq_ignore_ascii_case(key)) {
+            return Err(Error::new(&SETTING_CLASH, format_args!("`{key}` in `{name}` has a typed setter")));
+        }
+        if !key.starts_with(char::is_alphabetic) || !key.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
+            return self.checked(section, key, Err("has a key that systemd cannot read"));
+        }
+        let grammar = directive::check(section, key, value)
+            .map_err(|why| Error::new(&BAD_DIRECTIVE, format_args!("`{key}` in `{name}` {why}")))?;
+        // Where systemd reads a share it expands no specifier, so it would not read `%%` back as `%`.
+        let written = quote::plain(value).map(|text| if grammar.takes_share() { value.to_owned() } else { text });
+        self.checked(section, key, written)
     }
 }
 
@@ -177,6 +182,7 @@ fn command(command: &Command) -> Result<String, Refusal> {
         return Err("names a program with a quote, a backslash or `$` in its path");
     }
     let mut out = String::from(if command.ignores_failure() { "-" } else { "" });
+    out.extend(command.is_privileged.then_some('+'));
     quote::argument(&mut out, &program.into())?;
     let is_long = command.arguments().len() > MOST_ON_ONE_LINE;
     for (at, argument) in command.arguments().iter().enumerate() {
@@ -192,7 +198,7 @@ fn command(command: &Command) -> Result<String, Refusal> {
     Ok(out)
 }
 
-fn span(duration: Duration) -> String {
+pub(super) fn span(duration: Duration) -> String {
     match duration {
         Duration::ZERO => "0".to_owned(),
         _ if duration.subsec_nanos() == 0 => format!("{}s", duration.as_secs()),

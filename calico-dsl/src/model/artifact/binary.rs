@@ -115,6 +115,11 @@ impl Binary {
         Self { path, source, published: Published::default(), restarts: Vec::new(), fetch: Fetch::Present }
     }
 
+    /// Several services may run one program.
+    pub(in crate::model) fn is_same_program(&self, other: &Self) -> bool {
+        (&self.path, &self.fetch) == (&other.path, &other.fetch)
+    }
+
     pub(crate) fn published(self, published: Published) -> Self {
         Self { published, ..self }
     }

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::Manifest;
 use crate::account;
 use crate::format::cni::NetworkConfig;
+use crate::format::kubernetes::Object;
 use crate::format::systemd::{DropIn, EnvironmentFile, ServiceUnit};
 use crate::format::{Command, Data};
 use crate::rule::Error;
@@ -51,8 +54,18 @@ impl Document {
         }
     }
 
+    /// The Kubernetes objects that it holds.
+    pub(in crate::model) fn objects(&self) -> Vec<Object> {
+        match self {
+            Self::Manifest(manifest) => manifest.objects().to_vec(),
+            Self::Yaml(data) | Self::Json(data) => Object::new(data).into_iter().collect(),
+            Self::Text(text) => serde_saphyr::from_str::<Value>(text).into_iter().flat_map(Object::new).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The settings of a unit or a drop-in.
-    pub(super) fn unit_settings(&self) -> Option<&ServiceUnit> {
+    pub(in crate::model) fn unit_settings(&self) -> Option<&ServiceUnit> {
         match self {
             Self::Unit(unit) => Some(unit),
             Self::DropIn(drop_in) => Some(drop_in.settings()),
@@ -95,6 +108,8 @@ pub(crate) struct FileEntry {
     pub mode: Mode,
     pub owner: Owner,
     pub restarts: Vec<UnitName>,
+    /// Whether a program acts on it as soon as it changes, so that all else must be in place first.
+    pub is_watched: bool,
 }
 
 /// A file on a host.
@@ -109,9 +124,20 @@ impl File {
     /// A file that root owns and everyone reads.
     pub fn new(path: AbsolutePath, document: Document) -> Self {
         Self {
-            entry: FileEntry { path, mode: Mode::READABLE, owner: Owner::ROOT, restarts: Vec::new() },
+            entry: FileEntry {
+                path,
+                mode: Mode::READABLE,
+                owner: Owner::ROOT,
+                restarts: Vec::new(),
+                is_watched: false,
+            },
             document: Arc::new(document),
         }
+    }
+
+    pub(in crate::model) fn watched(mut self) -> Self {
+        self.entry.is_watched = true;
+        self
     }
 
     /// The file's permissions.

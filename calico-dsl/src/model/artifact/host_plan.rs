@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Binary, Directory, Document, Fetch, File, FileEntry, SetupStep};
-use crate::format::container::{Container, Launcher};
-use crate::format::systemd::ServiceUnit;
+use crate::format::container::{Container, Launcher, Mount};
+use crate::format::systemd::{Phase, ServiceUnit, UNIT_DIRECTORY};
+use crate::format::{Command, Script};
 use crate::model::Supply;
 use crate::rule::{Diagnostic, Error, rules};
 use crate::value::{AbsolutePath, Image, UnitName, Variable};
@@ -84,6 +85,8 @@ pub(crate) struct Profile {
     pub handed_over: Vec<UnitName>,
     /// The image that each service runs, which a roll-out pulls before it stops that service.
     pub images: Vec<(UnitName, Launcher, Image)>,
+    /// The users and groups that its units run as, each after the database of `getent` that lists it.
+    pub accounts: Vec<(&'static str, String)>,
     /// All that the host fetches, by name.
     pub supplies: Vec<Supply>,
 }
@@ -178,6 +181,25 @@ impl HostPlan {
         &self.profile.prerequisites
     }
 
+    pub(super) fn containers(&self) -> impl Iterator<Item = &Container> {
+        self.containers.iter().map(Arc::as_ref)
+    }
+
+    /// The field that put something at the path; empty if none did.
+    pub(super) fn field_of(&self, path: &AbsolutePath) -> &'static str {
+        self.claims.get(path).copied().unwrap_or_default()
+    }
+
+    /// The file of the unit that runs the container.
+    pub(super) fn unit_of(&self, container: &Container) -> Option<(&File, &ServiceUnit)> {
+        let runs =
+            |unit: &ServiceUnit| unit.name().as_str().strip_suffix(".service") == Some(container.name().as_str());
+        self.files.iter().find_map(|file| match file.document() {
+            Document::Unit(unit) if runs(unit) => Some((file, unit)),
+            _ => None,
+        })
+    }
+
     /// Every path that is claimed or mounted, whether or not a file's text names it.
     pub(in crate::model) fn paths(&self) -> impl Iterator<Item = &AbsolutePath> {
         let mounts = self.containers.iter().flat_map(|container| container.mounts());
@@ -212,8 +234,16 @@ impl HostPlan {
 
     pub(in crate::model) fn add_file(&mut self, file: File, field: &'static str) -> Result<(), Error> {
         let how = self.file(file.path()).and_then(|known| first_difference(known, &file)).unwrap_or_default();
-        if self.claim(file.path(), field, self.files.contains(&file), &how)? {
+        // Several services may read one file.
+        let joined = |one: &File, other: &File| other.restarts().iter().cloned().fold(one.clone(), File::restarting);
+        let same = self.files.iter().position(|it| it.path() == file.path() && joined(it, &file) == joined(&file, it));
+        if self.claim(file.path(), field, same.is_some(), &how)? {
+            for account in file.document().unit_settings().into_iter().flat_map(ServiceUnit::accounts) {
+                insert_sorted(&mut self.profile.accounts, account);
+            }
             self.files.push(file);
+        } else if let Some(earlier) = same.map(|at| &mut self.files[at]) {
+            *earlier = joined(earlier, &file);
         }
         Ok(())
     }
@@ -226,8 +256,11 @@ impl HostPlan {
     }
 
     pub(in crate::model) fn add_binary(&mut self, binary: Binary, field: &'static str) -> Result<(), Error> {
-        if self.claim(binary.path(), field, self.profile.binaries.contains(&binary), " and where it comes from")? {
+        let same = self.profile.binaries.iter().position(|it| it.is_same_program(&binary));
+        if self.claim(binary.path(), field, same.is_some(), " and where it comes from")? {
             self.profile.binaries.push(binary);
+        } else if let Some(earlier) = same.map(|at| &mut self.profile.binaries[at]) {
+            *earlier = binary.restarts().iter().cloned().fold(earlier.clone(), Binary::restarting);
         }
         Ok(())
     }
@@ -285,7 +318,7 @@ impl HostPlan {
         self.profile.roles = roles;
         self.profile.files = self.files.iter().map(|file| file.entry.clone()).collect();
         let render = |file: &File| {
-            let field = self.claims.get(file.path()).copied().unwrap_or_default();
+            let field = self.field_of(file.path());
             let undefined = self.undefined_variables(file).into_iter().map(|variable| {
                 Diagnostic::new(&UNDEFINED_VARIABLE, format_args!("`{variable}` in `{}`", file.path())).in_field(field)
             });
@@ -298,20 +331,40 @@ impl HostPlan {
         self.files.iter().map(render).collect()
     }
 
-    fn units(&self) -> impl Iterator<Item = &ServiceUnit> {
+    pub(super) fn units(&self) -> impl Iterator<Item = &ServiceUnit> {
         self.files.iter().filter_map(|file| file.document.unit_settings())
     }
 
-    /// A service reads its environment files, so a change to one restarts it.
+    /// A change to a file restarts the services that read it.
     fn derive_restarts(&mut self) {
-        let readers = self
-            .units()
-            .flat_map(|unit| unit.environment_files().iter().map(|path| (path.clone(), unit.name().clone())));
-        for (path, unit) in readers.collect::<Vec<_>>() {
-            if let Some(file) = self.files.iter_mut().find(|file| *file.path() == path) {
-                insert_sorted(&mut file.entry.restarts, unit);
-            }
+        let readers: Vec<_> = self.files.iter().map(|file| self.readers(file.path())).collect();
+        for (file, units) in self.files.iter_mut().zip(readers) {
+            units.into_iter().for_each(|unit| insert_sorted(&mut file.entry.restarts, unit));
         }
+    }
+
+    /// The services that have the file as an environment file, name it in their start command, or mount it.
+    fn readers(&self, path: &AbsolutePath) -> Vec<UnitName> {
+        // A script matters only while a service starts.
+        if path.starts_with(&Script::DIRECTORY) {
+            return Vec::new();
+        }
+        let is_path =
+            |word: &str| word.strip_suffix(path.as_str()).is_some_and(|rest| rest.is_empty() || rest.ends_with('='));
+        let is_containers = |unit: &ServiceUnit| self.profile.images.iter().any(|(name, ..)| name == unit.name());
+        let naming = self.units().filter(|unit| {
+            // The arguments of a container name its own paths, and not the host's.
+            let mut words = unit.commands(Phase::Start).filter(|_| !is_containers(unit)).flat_map(Command::arguments);
+            unit.environment_files().contains(path) || words.any(|word| word.as_text().is_some_and(is_path))
+        });
+        let mounting = self.containers().filter_map(|container| {
+            let (file, unit) = self.unit_of(container)?;
+            // A mount of a directory such as `/etc` shows much that is no concern of the container's.
+            let is_own = self.field_of(file.path()) == self.field_of(path) && !path.starts_with(&UNIT_DIRECTORY);
+            let mut sources = container.mounts().iter().filter_map(Mount::host_path);
+            sources.any(|source| source == path || (is_own && path.starts_with(source))).then_some(unit)
+        });
+        naming.chain(mounting).map(|unit| unit.name().clone()).collect()
     }
 
     fn derive_directories(&mut self, findings: &mut Vec<Diagnostic>) {
@@ -321,10 +374,10 @@ impl HostPlan {
             let is_outer =
                 |outer: &&&AbsolutePath| path.starts_with(outer) && (**outer != path || path.parent().is_none());
             if let Some(outer) = leaves.iter().find(is_outer) {
-                findings.push(Diagnostic::new(
-                    &DISAGREE,
-                    format_args!("`{outer}` is a file, and `{field}` needs `{path}`"),
-                ));
+                findings.push(
+                    Diagnostic::new(&DISAGREE, format_args!("`{outer}` is a file, and `{field}` needs `{path}`"))
+                        .in_field(field),
+                );
             }
         }
         let directories = &mut self.profile.directories;

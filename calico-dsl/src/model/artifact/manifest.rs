@@ -268,16 +268,19 @@ impl Additions {
         self.manifests.sort_by_key(Manifest::file_name);
         let mut seen = HashSet::new();
         for manifest in &self.manifests {
+            let field = self.own.iter().find(|own| own.name == manifest.name).map_or("", |own| own.field);
             if !manifest.is_served && manifest.objects.iter().any(|object| Applier::of(object) != manifest.applier()) {
-                let field = self.own.iter().find(|own| own.name == manifest.name).map_or("", |own| own.field);
                 findings.push(Diagnostic::new(&UNUSABLE, format_args!("`{}`", manifest.name)).in_field(field));
             }
             for object in manifest.objects() {
                 let mut report = |rule| {
-                    findings.push(Diagnostic::new(
-                        rule,
-                        format_args!("the {} `{}` in `{}`", object.kind(), object.name(), manifest.name),
-                    ));
+                    findings.push(
+                        Diagnostic::new(
+                            rule,
+                            format_args!("the {} `{}` in `{}`", object.kind(), object.name(), manifest.name),
+                        )
+                        .in_field(field),
+                    );
                 };
                 // Calico's parts and the user may each state some fields of a Node.
                 let author = (object.kind() == "Node").then(|| manifest.is_calicos());

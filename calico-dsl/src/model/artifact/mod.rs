@@ -3,7 +3,10 @@
 pub(super) mod binary;
 mod file;
 pub(super) mod host_plan;
+pub(super) mod host_review;
+mod kinds;
 pub(super) mod manifest;
+pub(super) mod object_review;
 pub(super) mod patch;
 
 pub use binary::{Binary, BinarySource};

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::model::component::Leaf;
 use crate::model::hidden::{ClusterAttribute, Parts};
-use crate::rule::judge::Evaluator;
+use crate::rule::judge::{Evaluator, Place};
 use crate::rule::{Diagnostic, Field};
 
 /// A field together with the variant that it holds.
@@ -33,8 +33,11 @@ pub(super) fn judge(
     let versions = attribute.versions();
     let (mut refused, mut reported) = (HashSet::new(), HashSet::new());
     let mut judge = |field: &Field, role, at| {
-        for rule in (Evaluator { role, cluster: Some((&all, at, &versions)) }).all_broken(field.facts) {
-            let finding = Diagnostic::new(rule, "").in_field(field.name);
+        for (rule, detail) in
+            (Evaluator { role, cluster: Some((Place::new(&all, at), &versions)) }).all_broken(field.facts)
+        {
+            let finding = Diagnostic::new(rule, if detail.is_empty() { String::new() } else { format!("`{detail}`") })
+                .in_field(field.name);
             if finding.is_error() {
                 refused.insert(identity(field));
             }
@@ -49,14 +52,14 @@ pub(super) fn judge(
     for role in &roles {
         for (at, field) in role.iter().enumerate() {
             let in_cluster = all.iter().position(|other| identity(other) == identity(field)).unwrap_or_default();
-            judge(field, Some((role, at)), in_cluster);
+            judge(field, Some(Place::new(role, at)), in_cluster);
         }
     }
     refused
 }
 
-fn rule_is_local(role: Option<(&[Field], usize)>, field: &Field, rule: &crate::rule::Rule) -> bool {
-    Evaluator { role, cluster: None }.all_broken(field.facts).contains(&rule)
+fn rule_is_local(role: Option<Place<'_>>, field: &Field, rule: &crate::rule::Rule) -> bool {
+    Evaluator { role, cluster: None }.all_broken(field.facts).iter().any(|(broken, _)| *broken == rule)
 }
 
 /// A long `Vec` of one kind of part says no more than two of them do.

@@ -10,6 +10,7 @@ mod view;
 pub(super) mod waivers;
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ pub(super) use run::Reads;
 use run::Runner;
 pub(crate) use view::ClusterView;
 
-use super::artifact::Additions;
+use super::artifact::{Additions, object_review};
 use super::hidden::{ClusterAttribute, Parts};
 use super::pass::Claim;
 use super::{ClusterContext, FileSecret, Host, HostPlan, Manifest, Profile, Remote};
@@ -84,6 +85,7 @@ impl Plan {
             additions: &mut additions,
         });
         additions.finish(&mut findings);
+        findings.extend(object_review::review(&additions, &cluster));
 
         let batches = Batches::new(Runner { cluster: &cluster, manifests: &additions.manifests }, &mut findings);
         waivers::check(&parts, attribute, &mut findings);
@@ -91,6 +93,7 @@ impl Plan {
         findings.retain(|finding| {
             !cluster.waives(finding) && (finding.host().is_some() || seen.insert((finding.code(), finding.message())))
         });
+        locate_fields(&parts, &mut findings);
         Self { warnings: findings, cluster, additions, batches }
     }
 
@@ -152,6 +155,19 @@ impl Plan {
 
     pub(crate) fn secrets(&self) -> &[FileSecret] {
         &self.additions.secrets
+    }
+}
+
+/// Points each error at the line of its field.
+fn locate_fields(parts: &Parts<'_>, findings: &mut [Diagnostic]) {
+    if !findings.iter().any(Diagnostic::is_error) {
+        return;
+    }
+    let of_roles = parts.assignments.iter().flat_map(|(_, assignment)| assignment.leaves());
+    let leaves = parts.leaves.iter().copied().chain(of_roles).filter(|leaf| !leaf.site.file.is_empty());
+    let sites: HashMap<_, _> = leaves.map(|leaf| (leaf.field.name, leaf.site)).collect();
+    for error in findings.iter_mut().filter(|finding| finding.is_error()) {
+        error.set_field_origin(error.field().and_then(|field| sites.get(field)).map(|site| site.origin()));
     }
 }
 

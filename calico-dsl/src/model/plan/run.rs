@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use super::view::ClusterView;
-use crate::model::{File, Host, HostContext, HostPlan, Manifest};
+use crate::model::artifact::host_review;
+use crate::model::{File, Host, HostContext, HostPlan, Manifest, NetworkDirectory};
 use crate::rule::Diagnostic;
 
 /// How much of a host a component looked at.
@@ -74,6 +75,8 @@ impl Runner<'_> {
     pub(super) fn finish<'t>(self, at: usize, draft: Draft, ready: impl Fn(&File) -> Option<Cow<'t, str>>) -> Run<'t> {
         let Draft { mut plan, mut findings, reads } = draft;
         let texts = plan.finish(self.cluster.role_names(at), ready, &mut findings);
+        let networks = self.cluster.of_host(at).chain(self.cluster.all()).map(|NetworkDirectory(directory)| directory);
+        findings.extend(host_review::review(&plan, networks));
         Run { plan, texts, findings, reads }
     }
 }

@@ -131,9 +131,10 @@ impl ClusterView {
         self.roles(at).iter().map(|role| self.assignments[*role].role_name).collect()
     }
 
-    /// Whether the host at that place has the role struct of that name.
+    /// Whether the host at that place has the role struct of that name, by itself or as a field of another.
     pub(crate) fn has_role(&self, at: usize, name: &str) -> bool {
-        self.roles(at).iter().any(|role| self.assignments[*role].role_name == name)
+        let mut assignments = self.roles(at).iter().map(|role| &self.assignments[*role]);
+        assignments.any(|it| it.role_name == name || it.inner_roles.contains(&name))
     }
 
     /// The place of the first host with each combination of roles.

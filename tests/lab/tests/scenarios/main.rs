@@ -1,9 +1,11 @@
 //! The lab's scenarios. Run them with `cargo xtask lab [FILTER]`.
 
 mod api;
-// Scenarios start in the order of their names, and these two take longest.
+// Scenarios start in the order of their names, and these three take longest.
 mod calico;
+mod daemons;
 mod deploy;
+mod directives;
 mod etcd;
 mod harness;
 mod held_routes;

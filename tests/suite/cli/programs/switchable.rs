@@ -27,6 +27,18 @@ enum Pool {
     Vxlan(IpPool<Vxlan>),
 }
 
+#[derive(Daemon)]
+#[daemon(name = "cache", image = "redis:8", host_network, tcp = [6379])]
+struct Cache;
+
+#[derive(Daemon)]
+#[daemon(name = "dns", image = "coredns/coredns:1.12.1", host_network, udp = [53])]
+struct Dns;
+
+#[derive(Daemon)]
+#[daemon(name = "web", image = "nginx:1.29", host_network, tcp = [80])]
+struct Web;
+
 #[derive(NodeRole)]
 struct Master {
     runtime: Containerd,
@@ -42,6 +54,8 @@ struct Worker {
     node: CalicoNode,
     cni: Cni,
     ctl: Calicoctl,
+    cache: Option<Cache>,
+    dns: Option<StaticPod<Dns>>,
 }
 
 #[derive(Cluster)]
@@ -55,6 +69,7 @@ struct Site {
     policy: PolicyController,
     mirror: Option<Registry>,
     protection: Option<HostProtection>,
+    web: Option<DaemonSet<Web>>,
     masters: Nodes<Master>,
     workers: Nodes<Worker>,
 }
@@ -71,6 +86,7 @@ struct Choices {
     reflectors: bool,
     mirror: bool,
     protected: bool,
+    daemons: bool,
 }
 
 fn cluster(inventory: &Inventory) -> Result<Site, Error> {
@@ -96,6 +112,8 @@ fn cluster(inventory: &Inventory) -> Result<Site, Error> {
         true => Store::Kubernetes(KubernetesDatastore::default()),
         false => Store::Etcd(Etcd::on(inventory.group("etcd")?)),
     };
+    let worker =
+        Worker::builder().cache(choices.daemons.then_some(Cache)).dns(choices.daemons.then(|| StaticPod::new(Dns)));
     Ok(Site::builder()
         .datastore(datastore)
         .backend(backend)
@@ -109,7 +127,8 @@ fn cluster(inventory: &Inventory) -> Result<Site, Error> {
                 .then(|| Registry::new(endpoint!("m.example.com")).with_downloads(url!("https://m.example.com"))),
         )
         .masters(Master::builder().reflector(choices.reflectors.then(RouteReflector::default)).build().on(masters))
-        .workers(Worker::builder().build().on(workers))
+        .web(choices.daemons.then(|| DaemonSet::new(Web)))
+        .workers(worker.build().on(workers))
         .build())
 }
 

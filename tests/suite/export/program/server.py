@@ -77,7 +77,7 @@ class Server:
             self.ensure("apiextensions.k8s.io/v1", "CustomResourceDefinition", "ippools.crd.projectcalico.org")
         elif words[1] == "--filename=-":
             self.write(words[0], json.loads(text)["items"])
-        elif words[0] not in ["wait", "patch"]:
+        elif words[0] not in ["wait", "patch"] and words[1] != "--dry-run=server":
             raise NotImplementedError(words)
 
     def start_kubelets(self, baseline):

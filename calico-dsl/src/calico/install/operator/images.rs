@@ -1,7 +1,5 @@
 //! The operator's own manifest, the images that it runs, and the ImageSet that pins them.
 
-use serde_json::json;
-
 use super::part::Operator;
 use super::rules::{CANNOT, DIGESTS, UNKNOWN};
 use crate::calico::common::Registry;
@@ -11,8 +9,7 @@ use crate::calico::datastore::CalicoApi;
 use crate::calico::kinds::installation::{OPERATOR_API, SecretName};
 use crate::calico::release::operator::{ReleaseFile, operator_version};
 use crate::calico::release::{Feature, Release};
-use crate::format::kubernetes::Object;
-use crate::format::without_unset;
+use crate::format::kubernetes::{Object, api};
 use crate::model::pass::Claim;
 use crate::model::{ClusterContext, Remote, RemoteWorkload, Supply};
 use crate::name;
@@ -103,9 +100,12 @@ fn mirrored(context: &ClusterContext<'_>, release: &Release, public: &Image) -> 
 }
 
 fn patch(image: &Image, secrets: Option<&[SecretName]>) -> Object {
-    let pod = json!({ "containers": [{ "name": "tigera-operator", "image": image }], "imagePullSecrets": secrets });
-    let body = json!({ "spec": { "template": { "spec": without_unset(pod) } } });
-    Object::build("apps/v1", "Deployment", "tigera-operator", Some(&OPERATOR_NAMESPACE), body)
+    let name = "tigera-operator";
+    let mut spec = api::WorkloadSpec::default();
+    let pod = &mut spec.template.spec;
+    pod.containers.push(api::Container { name: name.to_owned(), image: Some(image.clone()), ..Default::default() });
+    pod.image_pull_secrets.extend(secrets.into_iter().flatten().map(|secret| api::Reference::to(&secret.name)));
+    Object::typed("apps/v1", "Deployment", api::Metadata::new(name, Some(&OPERATOR_NAMESPACE)), api::Body { spec })
 }
 
 fn image_set(context: &mut ClusterContext<'_>, release: &Release, mut images: Vec<(&str, Image)>) -> Option<Object> {
@@ -116,7 +116,16 @@ fn image_set(context: &mut ClusterContext<'_>, release: &Release, mut images: Ve
     if !lacking.is_empty() {
         context.report(&DIGESTS, lacking.join(", "));
     }
-    let entry = |(name, image): &(&str, Image)| json!({ "image": format!("calico/{name}"), "digest": image.digest() });
-    let body = json!({ "spec": { "images": images.iter().map(entry).collect::<Vec<_>>() } });
-    Some(Object::build(OPERATOR_API, "ImageSet", &format!("calico-v{}", release.version()), None, body))
+    let entry = |(name, image): &(&str, Image)| PinnedImage {
+        image: format!("calico/{name}"),
+        digest: image.digest().map(str::to_owned),
+    };
+    let spec = ImageSetSpec { images: images.iter().map(entry).collect() };
+    let metadata = api::Metadata::new(format_args!("calico-v{}", release.version()), None);
+    Some(Object::typed(OPERATOR_API, "ImageSet", metadata, api::Body { spec }))
+}
+
+api::structs! {
+    ImageSetSpec { images: Vec<PinnedImage> }
+    PinnedImage { image: String, digest: Option<String> }
 }

@@ -1,7 +1,5 @@
 //! Writes the Installation and the operator's other resources, from what the plan knows.
 
-use serde_json::json;
-
 use super::part::Operator;
 use super::rules::{BACKEND, CANNOT};
 use super::{felix, images, pods, pools};
@@ -21,7 +19,7 @@ use crate::calico::program::cni_settings::CniSettings;
 use crate::calico::program::pods::api_server;
 use crate::calico::program::{Autodetection, CniLogFile};
 use crate::calico::release::{Feature, Release};
-use crate::format::kubernetes::Object;
+use crate::format::kubernetes::{ConfigMap, Object, api};
 use crate::model::ClusterContext;
 use crate::model::plan::ClusterView;
 
@@ -44,7 +42,9 @@ pub(crate) fn add(context: &mut ClusterContext<'_>) {
             ("Whisker", operator.has_whisker),
         ];
         let others = others.into_iter().filter(|(_, is_wanted)| *is_wanted);
-        let others = others.map(|(kind, _)| Object::build(OPERATOR_API, kind, "default", None, json!({ "spec": {} })));
+        let others = others.map(|(kind, _)| {
+            Object::typed(OPERATOR_API, kind, api::Metadata::new("default", None), api::Body { spec: api::Empty {} })
+        });
         context.add_manifest(
             Slot::Installation.manifest([Resource::new("default", spec).object()].into_iter().chain(others)),
         );
@@ -148,7 +148,8 @@ fn plugin_log(context: &mut ClusterContext<'_>, cni: &CniSettings) -> PluginLog 
 
 fn endpoint(cluster: &ClusterView) -> Option<Object> {
     let server = api_server(cluster)?;
-    let data =
-        json!({ "KUBERNETES_SERVICE_HOST": server.host(), "KUBERNETES_SERVICE_PORT": server.port().to_string() });
-    Some(Object::build("v1", "ConfigMap", ENDPOINT, Some(&OPERATOR_NAMESPACE), json!({ "data": data })))
+    let map = ConfigMap::new(OPERATOR_NAMESPACE, ENDPOINT.parse().ok()?)
+        .with_entry("KUBERNETES_SERVICE_HOST", server.host())
+        .with_entry("KUBERNETES_SERVICE_PORT", server.port().to_string());
+    Some(map.unchecked())
 }

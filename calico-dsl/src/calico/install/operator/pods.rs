@@ -1,6 +1,6 @@
 //! The settings of calico-node's, Typha's and the controller's pods, as the Installation's overrides.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::part::Operator;
 use super::rules::CANNOT;
@@ -10,8 +10,8 @@ use crate::calico::kinds::unless_empty;
 use crate::calico::program::{PolicyController, Typha, controller, pods};
 use crate::calico::release::{Feature, Release};
 use crate::format::container::Container;
+use crate::format::kubernetes::api::{self, Body, NumberOrText, Strategy, WorkloadSpec, is_unset};
 use crate::format::kubernetes::{PodSettings, Workload};
-use crate::format::without_unset;
 use crate::model::ClusterContext;
 use crate::model::pass::Claim;
 use crate::value::Name;
@@ -49,11 +49,11 @@ fn add_node(context: &mut ClusterContext<'_>, release: &Release, pod: &PodSettin
     refuse(
         context,
         "calico-node",
-        [(own["updateStrategy"]["type"] == "OnDelete", "`UpdateStrategy::OnDelete`"), (has_spread(&own), "a `Spread`")],
+        [(own.update_strategy.r#type == "OnDelete", "`UpdateStrategy::OnDelete`"), (has_spread(&own), "a `Spread`")],
     );
-    spec.node_update_strategy = own.get("updateStrategy").cloned();
+    spec.node_update_strategy = stated(&own.update_strategy);
     // Its pods tolerate every taint, and a list here would replace that.
-    spec.calico_node_daemon_set = overrides(&own, Value::Null, Value::Null);
+    spec.calico_node_daemon_set = overrides(own, Vec::new(), Strategy::default());
 }
 
 fn add_typha(context: &mut ClusterContext<'_>, typha: &Typha, spec: &mut InstallationSpec) {
@@ -64,14 +64,16 @@ fn add_typha(context: &mut ClusterContext<'_>, typha: &Typha, spec: &mut Install
         [
             (typha.replicas.is_some(), "the number of replicas, which follows from the nodes,"),
             (typha.tls.is_some(), "`TyphaTls`, in place of the operator's own certificates,"),
-            (own["strategy"]["type"] == "Recreate", "`UpdateStrategy::Recreate`"),
+            (own.strategy.r#type == "Recreate", "`UpdateStrategy::Recreate`"),
         ],
     );
     spec.typha_metrics_port = typha.metrics_port;
     // The operator's own limit on extra pods would be lost with the rest of its strategy.
-    let unavailable = own.pointer("/strategy/rollingUpdate/maxUnavailable");
-    let strategy = unavailable.map(|pods| json!({ "rollingUpdate": { "maxUnavailable": pods, "maxSurge": "100%" } }));
-    spec.typha_deployment = overrides(&own, Value::Null, json!(strategy));
+    let mut strategy = Strategy { r#type: "", ..own.strategy.clone() };
+    if strategy.rolling_update.max_unavailable.is_some() {
+        strategy.rolling_update.max_surge = Some(NumberOrText::Text("100%".to_owned()));
+    }
+    spec.typha_deployment = overrides(own, Vec::new(), strategy);
 }
 
 fn add_controller(
@@ -82,18 +84,18 @@ fn add_controller(
 ) {
     let workload = Workload::deployment(OPERATED_NAMESPACE, stand_in(name!("calico-kube-controllers")), 1);
     let usual = controller::tolerations(release, context.kubernetes_version());
-    let own = lower(context, workload.with(json!({}), usual.clone()), &controller.pod);
+    let own = lower(context, workload.with_tolerations(usual.clone()), &controller.pod);
     refuse(
         context,
         "kube-controllers",
         [
             (![NAMESPACE, OPERATED_NAMESPACE].contains(&controller.namespace), "another namespace"),
-            (own["strategy"]["type"] == "RollingUpdate", "a rolling update"),
+            (own.strategy.r#type == "RollingUpdate", "a rolling update"),
             (has_spread(&own), "a `Spread`"),
         ],
     );
-    let tolerations = Some(&own["template"]["spec"]["tolerations"]).filter(|all| **all != usual["tolerations"]);
-    spec.calico_kube_controllers_deployment = overrides(&own, json!(tolerations), Value::Null);
+    let tolerations = Some(own.template.spec.tolerations.clone()).filter(|all| *all != usual).unwrap_or_default();
+    spec.calico_kube_controllers_deployment = overrides(own, tolerations, Strategy::default());
 }
 
 /// Of a container, an override states only the name and the resources.
@@ -102,20 +104,19 @@ fn stand_in(name: Name) -> Container {
 }
 
 /// The `spec` of the workload with these settings, which are checked as for any other workload.
-fn lower(context: &mut ClusterContext<'_>, workload: Workload, pod: &PodSettings) -> Value {
+fn lower(context: &mut ClusterContext<'_>, workload: Workload, pod: &PodSettings) -> WorkloadSpec {
     for (variable, _) in pod.env() {
         context.report(&CANNOT, format_args!("the variable `{variable}`"));
     }
-    let object = context.accept(workload.with_pod(pod.clone()).object(context.kubernetes_version()));
-    let spec: Value = object.and_then(|object| object.data().get("/spec")).unwrap_or_default();
-    if let Some(class) = spec["template"]["spec"]["priorityClassName"].as_str() {
+    let spec = context.accept(workload.with_pod(pod.clone()).spec(context.kubernetes_version())).unwrap_or_default();
+    if let Some(class) = &spec.template.spec.priority_class_name {
         context.report(&CANNOT, format_args!("the priority class `{class}`"));
     }
     spec
 }
 
-fn has_spread(workload: &Value) -> bool {
-    workload["template"]["spec"]["topologySpreadConstraints"].is_array()
+fn has_spread(workload: &WorkloadSpec) -> bool {
+    !workload.template.spec.topology_spread_constraints.is_empty()
 }
 
 fn refuse<const N: usize>(context: &mut ClusterContext<'_>, program: &str, settings: [(bool, &str); N]) {
@@ -125,23 +126,27 @@ fn refuse<const N: usize>(context: &mut ClusterContext<'_>, program: &str, setti
 }
 
 /// What the operator is to lay over its own workload. `None` if that is nothing.
-fn overrides(workload: &Value, tolerations: Value, strategy: Value) -> Option<Value> {
-    let (mut metadata, pod) = (workload["template"]["metadata"].clone(), &workload["template"]["spec"]);
+fn overrides(workload: WorkloadSpec, tolerations: Vec<api::Toleration>, strategy: Strategy) -> Option<Value> {
+    let api::PodTemplate { mut metadata, spec: pod } = workload.template;
     // The selector's label is the operator's own.
-    metadata.get_mut("labels")?.as_object_mut()?.remove("k8s-app");
-    let sized = |list: &str| -> Vec<_> {
-        let containers = pod[list].as_array().into_iter().flatten().filter(|it| it["resources"].is_object());
-        containers.map(|it| json!({ "name": it["name"], "resources": it["resources"] })).collect()
+    metadata.labels.remove("k8s-app");
+    let sized = |containers: Vec<api::Container>| {
+        let containers = containers.into_iter().filter(|it| !is_unset(&it.resources));
+        containers.map(|it| api::Container { name: it.name, resources: it.resources, ..Default::default() }).collect()
     };
-    let pod = without_unset(json!({
-        "affinity": pod["affinity"],
-        "containers": sized("containers"),
-        "initContainers": sized("initContainers"),
-        "nodeSelector": pod["nodeSelector"],
-        "tolerations": tolerations,
-        "topologySpreadConstraints": pod["topologySpreadConstraints"],
-    }));
-    let template = without_unset(json!({ "metadata": without_unset(metadata), "spec": pod }));
-    let spec = without_unset(json!({ "template": template, "strategy": strategy }));
-    (spec != json!({})).then(|| json!({ "spec": spec }))
+    let spec = api::PodSpec {
+        affinity: pod.affinity,
+        containers: sized(pod.containers),
+        init_containers: sized(pod.init_containers),
+        node_selector: pod.node_selector,
+        tolerations,
+        topology_spread_constraints: pod.topology_spread_constraints,
+        ..Default::default()
+    };
+    let spec = WorkloadSpec { template: api::PodTemplate { metadata, spec }, strategy, ..Default::default() };
+    serde_json::to_value(Body { spec: Some(spec).filter(|spec| !is_unset(spec))? }).ok()
+}
+
+fn stated(strategy: &Strategy) -> Option<Value> {
+    serde_json::to_value(Some(strategy).filter(|strategy| !is_unset(*strategy))?).ok()
 }

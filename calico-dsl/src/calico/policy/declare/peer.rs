@@ -1,5 +1,7 @@
 //! The other end of the traffic that a rule matches.
 
+use std::net::IpAddr;
+
 use super::grammar::LabelSelector;
 use super::group::Group;
 use crate::calico::kinds::policy_rule::{Accounts, Entity};
@@ -142,5 +144,11 @@ impl Peer {
 impl From<Cidr> for Peer {
     fn from(range: Cidr) -> Self {
         Self::ranges([range])
+    }
+}
+
+impl From<IpAddr> for Peer {
+    fn from(address: IpAddr) -> Self {
+        Cidr::single(address).into()
     }
 }

@@ -5,7 +5,7 @@ use std::ops::{RangeFull, RangeInclusive};
 use super::grammar::PortName;
 use crate::calico::kinds::policy_rule::PortSpec;
 
-/// One or more ports: a number, a range, a [`PortName`], an array of one of those, or `..` for all.
+/// One or more ports: a number, a range, a [`PortName`], an array or a `Vec` of one of those, or `..` for all.
 ///
 /// ```
 /// use calico_dsl::calico::policy::{Ports, Rule, port_name};
@@ -60,6 +60,12 @@ impl From<PortName> for Ports {
 
 impl<P: Into<Ports>, const N: usize> From<[P; N]> for Ports {
     fn from(all: [P; N]) -> Self {
+        all.into_iter().collect()
+    }
+}
+
+impl<P: Into<Ports>> From<Vec<P>> for Ports {
+    fn from(all: Vec<P>) -> Self {
         all.into_iter().collect()
     }
 }

@@ -24,6 +24,9 @@ use crate::value::{AbsolutePath, Cidr, Family, Name};
 /// let no_metadata = Rule::deny().to(cidr!("169.254.169.254/32"));
 /// let ping = Rule::allow().icmp().of_type(8);
 /// let api = Rule::allow().to_service(name!("default"), name!("kubernetes"));
+///
+/// // `into` gives rules of different protocols one type.
+/// let rules: Vec<Rule> = vec![from_web.into(), ping.into(), no_metadata];
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rule<S = AnyProtocol> {
@@ -122,6 +125,19 @@ impl Rule {
         self.with_end(1, service(namespace, name)).reshaped()
     }
 }
+
+macro_rules! into_plain_rule {
+    ($($shape:ty),*) => {$(
+        impl From<Rule<$shape>> for Rule {
+            fn from(rule: Rule<$shape>) -> Self {
+                rule.reshaped()
+            }
+        }
+    )*};
+}
+
+// The other shapes hold for one direction only, which a plain rule would forget.
+into_plain_rule!(WithPorts, WithIcmp, WithNumber);
 
 fn service(namespace: Name, name: Name) -> Peer {
     let service = ServiceName { name: Some(name.to_string()), namespace: Some(namespace.to_string()) };

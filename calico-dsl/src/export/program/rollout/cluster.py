@@ -108,11 +108,7 @@ class Rollout:
 
     def apply_definitions(self, step: Definitions) -> None:
         store, record, file = self.store, self.record, "--filename=" + step.file
-        state = step.checksum + (json.dumps(step.patch, sort_keys=True) if step.patch else "")
-        if (
-            record.definitions.get(step.name) == state
-            and not attempt(store.kubectl("get", "--output=name", file)).status
-        ):
+        if record.is_applied(step):
             return
         changes.append(f"{step.name}: applied")
         if not IS_CHECK:
@@ -121,8 +117,7 @@ class Rollout:
             self.await_definitions([] if step.runs_pods else [file])
             if step.patch:
                 store.patch(step.patch, step.patch)
-            record.definitions[step.name] = state
-            record.save()
+            record.note_applied(step)
 
     def configure_ipam(self, step: Ipam) -> None:
         """On etcd these settings are no resource. A dry run on a new cluster has no calicoctl yet, and finds none."""

@@ -2,6 +2,7 @@
 
 from typing import List, Optional
 
+from .dry_run import try_own_objects
 from .fields import get, title
 from .guards import Migration, migrations
 from .observed import DAEMON_SET, UNITS, baselines
@@ -32,12 +33,13 @@ def rival(plan: Plan, snapshot: Snapshot) -> Optional[str]:
 
 
 def compare(store: Store, record: Record, is_early: bool) -> None:
-    """Changes nothing, and stops the roll-out if the cluster contradicts the plan."""
+    """Changes nothing, and stops the roll-out if the cluster contradicts the plan or would refuse its objects."""
     plan = store.plan
     snapshot = Snapshot(store, is_early) if plan.is_observable else None
     found = [each for each in needed(plan, snapshot, record) if each.code not in plan.acknowledged]
     sign = rival(plan, snapshot) if snapshot else None
     if not found and not sign:
+        try_own_objects(store, record, is_early)
         return
     lines = ["The cluster contradicts the plan, so nothing in it is changed:"]
     if sign:

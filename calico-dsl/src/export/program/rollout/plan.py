@@ -81,6 +81,7 @@ class Plan(NamedTuple):
     calicoctl: Optional[List[str]]
     needs_kubernetes: bool
     can_wait: bool
+    dry_run: str
     has_bird: bool
     is_native: bool
     is_on_kubernetes: bool

@@ -5,9 +5,13 @@ import json
 from typing import Any, Dict, List, Optional
 
 from .fields import STATED, Object, bare, get, header
-from .plan import Baseline
-from .process import IS_CHECK
+from .plan import Baseline, Definitions
+from .process import IS_CHECK, attempt
 from .store import Store, Unavailable
+
+
+def version(step: Definitions) -> str:
+    return step.checksum + (json.dumps(step.patch, sort_keys=True) if step.patch else "")
 
 
 class Record:
@@ -32,6 +36,16 @@ class Record:
         """Of a baseline, the list of release 1.1.0 tells only that the DaemonSet was ours."""
         node = self.store.plan.landmarks.daemon_set.named("calico-node", "kube-system")
         return {"installer": "a DaemonSet"} if node in self.data.get("objects", []) else None
+
+    def is_applied(self, step: Definitions) -> bool:
+        """Whether a roll-out has applied these definitions, and nobody has deleted one since."""
+        if self.definitions.get(step.name) != version(step):
+            return False
+        return not attempt(self.store.kubectl("get", "--output=name", "--filename=" + step.file)).status
+
+    def note_applied(self, step: Definitions) -> None:
+        self.definitions[step.name] = version(step)
+        self.save()
 
     def objects(self) -> List[Object]:
         """The headers of what is applied, in order. The list may be changed in place."""

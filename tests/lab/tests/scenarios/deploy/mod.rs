@@ -2,6 +2,7 @@
 
 mod addons;
 mod contradictions;
+mod dry_run;
 pub mod engines;
 mod first_boot;
 mod fleet;

@@ -19,6 +19,10 @@ const OWN_VARIABLES: [&str; 4] = ["PATH", "HOME", "HOSTNAME", "container"];
 const OWN_MOUNTS: [&str; 6] = ["/", "/run", "/run/.containerenv", "/etc/hosts", "/etc/hostname", "/etc/resolv.conf"];
 const OWN_TREES: [&str; 3] = ["/dev", "/proc", "/sys"];
 
+pub fn is_runtimes_mount(point: &str) -> bool {
+    OWN_MOUNTS.contains(&point) || OWN_TREES.iter().any(|tree| std::path::Path::new(point).starts_with(tree))
+}
+
 pub struct Service<'node> {
     node: &'node Node,
     pub container: Container,
@@ -79,10 +83,7 @@ impl<'node> Service<'node> {
         let mounts = self.container.mounts();
         let planned: BTreeMap<_, _> =
             mounts.iter().map(|mount| (mount.target().to_string(), mount.is_read_only())).collect();
-        let is_own = |point: &str| {
-            OWN_MOUNTS.contains(&point) || OWN_TREES.iter().any(|tree| std::path::Path::new(point).starts_with(tree))
-        };
-        let received = run.mounts.iter().filter(|(point, _)| planned.contains_key(*point) || !is_own(point));
+        let received = run.mounts.iter().filter(|(point, _)| planned.contains_key(*point) || !is_runtimes_mount(point));
         let received = received.map(|(point, mount)| (point.clone(), mount.read_only)).collect();
         same_entries("being read-only of the mount", &received, &planned)?;
         let inode = |path: &str| self.node.run(["stat", "--dereference", "--format=%d:%i %F", path]);

@@ -47,17 +47,22 @@ pub fn await_condition(node: &Node, plane: &ControlPlane<'_>, arguments: &[&str]
     });
 }
 
-/// The first run of the stand-in in a pod's container of that name.
-pub fn first_run(node: &Node, plane: &ControlPlane<'_>, container: &str) -> Record {
+/// The runs of the stand-in in the containers of that name, as far as the node still has their logs.
+pub fn runs(node: &Node, container: &str) -> Vec<Record> {
     // A line of a CRI log is a time, a stream, `P` for a part of a line or `F` for its end, and the text.
     let text = |line: &str| match line.splitn(4, ' ').collect::<Vec<_>>()[..] {
         [_, _, "P", part] => part.to_owned(),
         [_, _, "F", end] => format!("{end}\n"),
         _ => String::new(),
     };
+    let log = node.attempt(["sh", "-c", &format!("cat /var/log/pods/*/{container}/*.log")]).stdout;
+    Record::all_in(&log.lines().map(text).collect::<String>())
+}
+
+/// The first run of the stand-in in a pod's container of that name.
+pub fn first_run(node: &Node, plane: &ControlPlane<'_>, container: &str) -> Record {
     node.wait_for(&format!("the container {container}"), || {
-        let log = node.attempt(["sh", "-c", &format!("cat /var/log/pods/*/{container}/0.log")]).stdout;
-        let run = Record::all_in(&log.lines().map(text).collect::<String>()).into_iter().next();
+        let run = runs(node, container).into_iter().next();
         run.ok_or_else(|| plane.kubectl(["get", "events", "--all-namespaces"]).run())
     })
 }
