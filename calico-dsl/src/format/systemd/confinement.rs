@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::time::Duration;
 
+use super::grammar::is_off;
 use super::{Section, ServiceUnit, write};
 use crate::value::{Account, LinuxCapability};
 
@@ -92,8 +93,7 @@ impl ServiceUnit {
     /// The accounts that the host must have, each after the database of `getent` that lists it.
     pub(crate) fn accounts(&self) -> impl Iterator<Item = (&'static str, String)> {
         let value = |key: &str| self.settings.iter().rfind(|(_, known, _)| known == key).map(|(.., value)| value);
-        let is_off = |value: &String| ["", "no", "n", "false", "f", "off", "0"].contains(&&*value.to_ascii_lowercase());
-        let is_static = value("DynamicUser").is_none_or(is_off);
+        let is_static = value("DynamicUser").is_none_or(|switch| switch.is_empty() || is_off(switch));
         [("passwd", "User"), ("group", "Group")].into_iter().filter_map(move |(database, key)| {
             Some((database, value(key).filter(|name| is_static && !name.is_empty())?.clone()))
         })

@@ -28,7 +28,8 @@ pub(super) enum Grammar {
     Signal,
 }
 
-const SWITCH: &str = "yes no true false on off 1 0 y n t f";
+const ON: &str = "yes true on 1 y t";
+const OFF: &str = "no false off 0 n f";
 const TIME_UNITS: &str = "usec us µs μs msec ms seconds second sec s minutes minute min m hours hour hr h days day d \
                           weeks week w months month M years year y";
 const SIGNALS: &str = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP \
@@ -36,6 +37,10 @@ const SIGNALS: &str = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PI
 
 fn has_word(words: &str, word: &str) -> bool {
     words.split_whitespace().any(|known| known == word)
+}
+
+pub(super) fn is_off(switch: &str) -> bool {
+    has_word(OFF, &switch.to_ascii_lowercase())
 }
 
 impl Grammar {
@@ -50,7 +55,7 @@ impl Grammar {
             // An empty value puts the default back.
             _ if value.is_empty() => true,
             Self::Choice(words) => has_word(words, value),
-            Self::Switch(words) => has_word(SWITCH, &value.to_ascii_lowercase()) || has_word(words, value),
+            Self::Switch(words) => has_word(ON, &value.to_ascii_lowercase()) || is_off(value) || has_word(words, value),
             Self::Number(least, most) => value.parse().is_ok_and(|number| (least..=most).contains(&number)),
             Self::Span => is_span(value),
             Self::Size => is_size(value) || is_share(value),

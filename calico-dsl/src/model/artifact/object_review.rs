@@ -43,11 +43,9 @@ fn is_core(object: &Object, kind: &str) -> bool {
 }
 
 pub(in crate::model) fn review(additions: &Additions, cluster: &ClusterView) -> Vec<Diagnostic> {
-    let patched = additions.amendments.iter().filter(|it| check::slips(&it.before).is_empty());
-    let mut findings: Vec<_> = patched
-        .clone()
-        .flat_map(|it| check::slips(&it.after).into_iter().map(|slip| slip.in_field(it.field)))
-        .collect();
+    let patched: Vec<_> = additions.amendments.iter().filter(|it| check::slips(&it.before).is_empty()).collect();
+    let mut findings: Vec<_> =
+        patched.iter().flat_map(|it| check::slips(&it.after).into_iter().map(|slip| slip.in_field(it.field))).collect();
     let field = |manifest: &Manifest| {
         additions.own.iter().find(|own| own.name() == manifest.name()).map_or("", |own| own.field)
     };
@@ -58,7 +56,7 @@ pub(in crate::model) fn review(additions: &Additions, cluster: &ClusterView) -> 
     let namespaces: Vec<_> = own.iter().enumerate().filter(|(_, (_, object))| is_core(object, "Namespace")).collect();
     for (at, (field, object)) in own.iter().enumerate() {
         // A slip that a patch made is the patch's.
-        let is_reported = patched.clone().any(|it| it.after.id() == object.id());
+        let is_reported = patched.iter().any(|it| it.after.id() == object.id());
         let mut found = if is_reported { Vec::new() } else { check::slips(object) };
         found.extend(unselected(object, &pods));
         if namespaces.iter().any(|(later, (_, it))| *later > at && object.namespace() == Some(it.name())) {
