@@ -17,7 +17,8 @@ const INTRODUCTION: &str = "\
 # Rules
 
 Every error and warning has a code. A code never changes, while the wording of its message may. An error stops `plan()`. A warning
-does not, and to waive one is to silence it with `#[cluster(waive = [\"CODE\"])]`. A code that starts with `migration-` stops `gen`
+does not, and to waive one is to silence it with `#[cluster(waive = [\"CODE\"])]`. A rule that is refused by default stops `plan()`
+until you waive it. A code that starts with `migration-` stops `gen`
 and `export` until you acknowledge it with `--acknowledge CODE`.
 
 A real message also names the field, host or value at fault. To \"state\" a version is to write it in `#[cluster(..)]`.
