@@ -69,7 +69,7 @@ pub fn cluster(input: &DeriveInput) -> TokenStream {
         const __VERSIONS: ::core::option::Option<__dsl::ClusterAttribute> = __dsl::attribute(#calico, #kubernetes);
         #[automatically_derived]
         impl #impl_generics __dsl::Cluster for #ident #type_generics #where_clause {
-            const __ATTRIBUTE: __dsl::ClusterAttribute = __dsl::waiving(__VERSIONS, &[#(#waived),*]);
+            const __ATTRIBUTE: __dsl::ClusterAttribute = __dsl::completed(__VERSIONS, ::core::concat!(::core::module_path!(), "::", ::core::stringify!(#ident)), &[#(#waived),*]);
             #collect
         }
         #(#version_checks)*

@@ -42,6 +42,7 @@ pub const fn attribute(calico: Option<&str>, kubernetes: Option<&str>) -> Option
         (calico, Some(kubernetes)) => Some(ClusterAttribute {
             calico,
             kubernetes,
+            path: "",
             waived: &[],
             catalogue: crate::catalogue::rules,
             passes: &PASSES,
@@ -50,13 +51,18 @@ pub const fn attribute(calico: Option<&str>, kubernetes: Option<&str>) -> Option
     }
 }
 
-/// Adds the waivers. Without versions the program does not compile, so the value is never read.
-pub const fn waiving(attribute: Option<ClusterAttribute>, waived: &'static [&'static str]) -> ClusterAttribute {
+/// The attribute of the struct at that path, with its waivers. An invalid one has been reported, and gets a stand-in.
+pub const fn completed(
+    attribute: Option<ClusterAttribute>,
+    path: &'static str,
+    waived: &'static [&'static str],
+) -> ClusterAttribute {
     match attribute {
-        Some(attribute) => ClusterAttribute { waived, ..attribute },
+        Some(attribute) => ClusterAttribute { path, waived, ..attribute },
         None => ClusterAttribute {
             calico: None,
             kubernetes: Version::new(0, 0, 0),
+            path,
             waived,
             catalogue: Vec::new,
             passes: &PASSES,

@@ -13,4 +13,5 @@ mod live;
 mod output;
 mod policy;
 mod project;
+mod refusals;
 mod support;

@@ -9,7 +9,10 @@ use calico_dsl::calico::policy::{self, shape};
 use calico_dsl::format::container::Container;
 use calico_dsl::output::export::Engine;
 use calico_dsl::prelude::*;
+use calico_dsl::rule::{Diagnostic, Severity};
 use serde_json::Value;
+
+use crate::refusals::Waiving;
 
 macro_rules! any_of {
     ($name:ident: $($variant:ident($type:ty)),* $(,)?) => {
@@ -76,17 +79,17 @@ pub struct Sketch {
 macro_rules! versions {
     ($($key:literal => $calico:literal on $kubernetes:literal),* $(,)?) => {
         impl Sketch {
-            pub fn plan(&self) -> Result<Plan, Error> {
+            pub fn plan_as(&self, waives_refusals: bool) -> Result<Plan, Error> {
                 let parts = self.parts.clone();
                 let role = |at: usize| self.roles.get(at).cloned().unwrap_or_else(|| std::iter::empty().collect());
                 assert!(self.roles.len() <= 3);
                 match self.calico {
                     $($key => {
-                        // Every `SelfHosted` with its defaults has this warning, which `calico/detection.rs` tests.
                         #[derive(Cluster)]
-                        #[cluster(calico = $calico, kubernetes = $kubernetes, waive = ["detection-guesses"])]
+                        #[cluster(calico = $calico, kubernetes = $kubernetes)]
                         struct Any<P, R> { parts: Vec<P>, first: R, second: R, third: R }
-                        Any { parts, first: role(0), second: role(1), third: role(2) }.plan()
+                        let any = Any { parts, first: role(0), second: role(1), third: role(2) };
+                        if waives_refusals { Waiving(any).plan() } else { any.plan() }
                     })*
                     other => panic!("no cluster for {other}"),
                 }
@@ -103,6 +106,7 @@ versions! {
     "3.32 on 1.30" => "3.32.1" on "1.30.0", "3.33" => "3.33.0" on "1.36.0", "3.34" => "3.34.0" on "1.36.0",
     "3.24" => "3.24.6" on "1.24.0", "3.25" => "3.25.2" on "1.24.0", "3.26" => "3.26.5" on "1.28.0", "3.27" => "3.27.5" on "1.28.0",
     "3.28" => "3.28.5" on "1.30.0", "3.28 on 1.24" => "3.28.5" on "1.24.0", "3.29.0" => "3.29.0" on "1.30.0", "3.29" => "3.29.7" on "1.32.0",
+    "3.32 on 1.36" => "3.32.1" on "1.36.0", "3.27 on 1.23" => "3.27.5" on "1.23.0", "3.27 on 1.24" => "3.27.5" on "1.24.0",
     "3.32.4" => "3.32.4" on "1.34.3", "3.32.99" => "3.32.99" on "1.34.3",
 }
 
@@ -156,46 +160,59 @@ impl Sketch {
         self.role(parts![Containerd::default(), node, Cni::default(), Calicoctl::default()], hosts)
     }
 
-    #[track_caller]
-    pub fn planned(&self) -> Plan {
-        self.plan().unwrap()
+    pub fn plan(&self) -> Result<Plan, Error> {
+        self.plan_as(false)
     }
 
-    /// The error's text, after checking that it has exactly these error codes.
+    /// The plan with all refusals waived, so that a test need state only what it is about.
+    #[track_caller]
+    pub fn planned(&self) -> Plan {
+        self.plan_as(true).unwrap()
+    }
+
+    /// The error's text, after checking that it has these codes, and beside them only what can be waived.
     #[track_caller]
     pub fn refused(&self, codes: &[&str]) -> String {
         let error = self.plan().unwrap_err();
-        let found: BTreeSet<_> =
-            error.diagnostics().iter().filter(|each| each.is_error()).map(|each| each.code()).collect();
+        let counts =
+            |it: &&Diagnostic| it.rule().severity() == Severity::Error || (it.is_error() && codes.contains(&it.code()));
+        let found: BTreeSet<_> = error.diagnostics().iter().filter(counts).map(|each| each.code()).collect();
         assert_eq!(found, codes.iter().copied().collect(), "{error}");
         error.to_string()
     }
 
-    /// The text of the warnings with that code, of which there must be one.
+    /// The warnings and the refusals. There must be no error that no waiver lets through.
     #[track_caller]
-    pub fn warning(&self, code: &str) -> String {
-        let plan = self.planned();
-        let texts: Vec<_> =
-            plan.warnings().iter().filter(|each| each.code() == code).map(ToString::to_string).collect();
-        assert!(!texts.is_empty(), "no {code} among {:?}", plan.warnings());
+    pub fn findings(&self) -> Vec<Diagnostic> {
+        let all = self.plan().map_or_else(|error| error.diagnostics().to_vec(), |plan| plan.warnings().to_vec());
+        assert!(all.iter().all(|it| it.rule().severity() != Severity::Error), "{:?}", self.plan());
+        all
+    }
+
+    /// The text of the findings with that code, of which there must be one.
+    #[track_caller]
+    pub fn finding(&self, code: &str) -> String {
+        let all = self.findings();
+        let texts: Vec<_> = all.iter().filter(|each| each.code() == code).map(ToString::to_string).collect();
+        assert!(!texts.is_empty(), "no {code} among {all:?}");
         texts.join("\n")
     }
 
-    /// The codes of the warnings about BGP.
+    /// The codes of the findings about BGP.
     #[track_caller]
-    pub fn bgp_warnings(&self) -> Vec<&'static str> {
-        self.planned().warnings().iter().map(|each| each.code()).filter(|code| code.starts_with("bgp-")).collect()
+    pub fn bgp_findings(&self) -> Vec<&'static str> {
+        self.findings().iter().map(|each| each.code()).filter(|code| code.starts_with("bgp-")).collect()
     }
 
     #[track_caller]
-    pub fn warns(&self, code: &str) -> bool {
-        self.planned().warnings().iter().any(|warning| warning.code() == code)
+    pub fn finds(&self, code: &str) -> bool {
+        !self.found(code).is_empty()
     }
 
-    /// The details of the warnings with that code.
+    /// The details of the findings with that code.
     #[track_caller]
-    pub fn warned(&self, code: &str) -> Vec<String> {
-        self.planned().warnings().iter().filter(|it| it.code() == code).map(|it| it.detail().to_owned()).collect()
+    pub fn found(&self, code: &str) -> Vec<String> {
+        self.findings().iter().filter(|it| it.code() == code).map(|it| it.detail().to_owned()).collect()
     }
 }
 

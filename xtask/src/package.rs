@@ -60,8 +60,8 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
         )?;
         fs::write(folder.join("src/main.rs"), program)?;
         succeed(cargo(&folder, &target).args(["run", "--quiet"]))?;
-        let unit = fs::read_to_string(folder.join("out/hosts/w2/etc/systemd/system/calico-node.service"))?;
-        ensure!(unit.contains("IP=10.0.1.12"), "the {name} crate wrote a wrong unit:\n{unit}");
+        let unit = fs::read_to_string(folder.join("out/hosts/n2/etc/systemd/system/calico-node.service"))?;
+        ensure!(unit.contains("IP=10.0.0.12"), "the {name} crate wrote a wrong unit:\n{unit}");
         let pages = target.join("doc/calico_dsl/manual");
         if pages.exists() {
             fs::remove_dir_all(&pages)?;

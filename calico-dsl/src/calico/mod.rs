@@ -81,6 +81,7 @@ pub(crate) const PASSES: Passes = Passes {
         bgp::routing::derive,
         derive::<PodMtu>,
         derive::<members::Members>,
+        derive::<install::Landmarks>,
         policy::allowing::derive,
     ],
     subject: DATASTORE,
@@ -115,7 +116,7 @@ pub(crate) const PASSES: Passes = Passes {
         install::operator::installation::add,
         datastore::api::serve_natively,
     ],
-    reviews: &[checks::patches::check, checks::images::check, policy::review::check],
+    reviews: &[checks::patches::check, checks::images::check, checks::releases::check, policy::review::check],
 };
 
 pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[
@@ -140,7 +141,6 @@ pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[
     bgp::rules::RULES,
     bgp::sessions::RULES,
     program::calicoctl::RULES,
-    program::cni::RULES,
     program::cni_settings::RULES,
     program::controller::RULES,
     program::controller_settings::RULES,
@@ -163,4 +163,5 @@ pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[
     checks::pools::RULES,
     checks::promises::RULES,
     checks::ranges::RULES,
+    checks::releases::RULES,
 ];

@@ -23,7 +23,7 @@ rules! {
         "raise the MTU in `LinkMtu`",
         "RFC 791 asks for 68 bytes, and RFC 8200 for 1280",
     );
-    UNKNOWN = warning(
+    UNKNOWN = refusal(
         "mtu-unknown",
         "this Calico release does not detect the MTU, so pods get 1500 bytes, which do not fit in the tunnel",
         "add a field of type `LinkMtu`",

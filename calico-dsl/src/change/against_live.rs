@@ -13,6 +13,7 @@ use crate::model::Plan;
 use crate::rule::{Diagnostic, rules};
 use crate::state::guarded::Guarded;
 use crate::state::machines::machines;
+use crate::state::record::Record;
 use crate::state::running::Running;
 use crate::state::stamp::STATED;
 use crate::state::{Installer, State};
@@ -26,6 +27,12 @@ rules! {
          and `explain migration-installation` has the steps",
         "The operator keeps its DaemonSet in `calico-system`, and restores it when it is changed",
     );
+    RECORD_DAMAGED = error(
+        "live-record-damaged",
+        "the ConfigMap `kube-system/calico-dsl-record`, in which roll-outs keep their record of the cluster, cannot be read",
+        "restore the ConfigMap, or delete it and roll out the plan that the cluster runs, which records it anew",
+        "The manual's page on rolling out",
+    );
     SELECTOR = error(
         "live-selector",
         "a running workload has another selector than the planned one, and Kubernetes lets no selector change",
@@ -33,7 +40,7 @@ rules! {
          all of its pods at once",
         "`ValidateDeploymentUpdate` and `ValidateDaemonSetUpdate` in kubernetes/kubernetes, `pkg/apis/apps/validation`",
     );
-    OTHER_ADDRESS = warning(
+    OTHER_ADDRESS = refusal(
         "live-other-address",
         "calico-node has registered another address for a host than the plan states",
         "correct the host's address in the inventory, or choose a detection method that finds the planned one",
@@ -56,7 +63,7 @@ rules! {
 }
 
 /// What is found only with a dump. Every command that is given one reports these.
-const CHECKS: &[fn(&Plan, &State) -> Vec<Diagnostic>] = &[installer, selectors, addresses, pools, policy];
+const CHECKS: &[fn(&Plan, &State) -> Vec<Diagnostic>] = &[record, installer, selectors, addresses, pools, policy];
 
 /// Those that the cluster does not waive.
 pub(crate) fn findings(plan: &Plan, live: &State) -> Vec<Diagnostic> {
@@ -67,7 +74,11 @@ fn policy(plan: &Plan, live: &State) -> Vec<Diagnostic> {
     review::beside(plan, live.objects())
 }
 
-pub(crate) fn installer(plan: &Plan, live: &State) -> Vec<Diagnostic> {
+fn record(_: &Plan, live: &State) -> Vec<Diagnostic> {
+    Vec::from_iter(Record::of(live).damage.map(|key| Diagnostic::new(&RECORD_DAMAGED, format_args!("its key `{key}`"))))
+}
+
+fn installer(plan: &Plan, live: &State) -> Vec<Diagnostic> {
     let runs_node = |_: &_| matches!(Guarded::of(plan).installer(), Some(Installer::DaemonSet | Installer::Units));
     let sign = Running::of(live).operator().filter(runs_node);
     Vec::from_iter(

@@ -27,9 +27,10 @@ pub(crate) struct Baselines {
 
 impl Baselines {
     /// `dump` comes with the plan's outcomes in it.
-    pub(crate) fn new(plan: &Plan, earlier: Option<Baseline>, dump: Option<(&State, &[Outcome<'_>])>) -> Self {
+    pub(crate) fn new(plan: &Plan, mut earlier: Option<Baseline>, dump: Option<(&State, &[Outcome<'_>])>) -> Self {
         let planned = Baseline::of_plan(plan);
         let Some((live, outcomes)) = dump else { return Self { planned, observed: None, recorded: None, earlier } };
+        earlier.iter_mut().for_each(|earlier| earlier.untie_stopped_hosts(live));
         let (running, record) = (Running::of(live), Record::of(live));
         let mut sides = [Baseline::observe(&running, &record, earlier.as_ref(), &planned), planned.clone()];
         add_shared_settings(&mut sides, &running, outcomes);

@@ -9,12 +9,13 @@ use super::outcome::Outcome;
 use super::reconcile::Verb;
 use super::{Effect, warnings};
 use crate::calico::policy::Flows;
-use crate::calico::policy::transition::Transition;
+use crate::calico::policy::transition::{CUT_ON_THE_WAY, Transition};
 use crate::calico::rollout::NODE_UNIT;
 use crate::model::Plan;
 use crate::rule::Diagnostic;
 use crate::state::Baseline;
 use crate::state::difference::{Difference, between};
+use crate::state::withheld::Screen;
 use crate::value::Name;
 
 /// The changes from a tree to a plan.
@@ -33,13 +34,21 @@ impl Diff {
         baselines: &Baselines,
         documents: Vec<Change>,
         more_warnings: Vec<Diagnostic>,
-        Transition { flows, warnings: of_policy }: Transition,
+        transition: Option<Transition<'_>>,
     ) -> Self {
         let (needed, nearest) = (baselines.migrations(), baselines.nearest());
-        let migrations = needed.iter().map(Migration::diagnostic).collect();
+        let mut migrations: Vec<_> = needed.iter().map(Migration::diagnostic).collect();
+        if migrations.iter().all(|known| *known.rule() != CUT_ON_THE_WAY) {
+            migrations.extend(transition.iter().flat_map(Transition::cuts));
+        }
         let settings = nearest.map(|sides| settings(sides, &documents)).unwrap_or_default();
-        let changes = needed.into_iter().map(Migration::into_change).chain(settings).chain(documents).collect();
-        let mut warnings = [warnings::of(baselines, plan), more_warnings, of_policy].concat();
+        let mut changes: Vec<_> =
+            needed.into_iter().map(Migration::into_change).chain(settings).chain(documents).collect();
+        if nearest.is_none() {
+            changes.iter_mut().for_each(|change| change.effects = vec![Effect::Unknown]);
+        }
+        let flows = transition.iter().flat_map(Transition::flows).collect();
+        let mut warnings = [warnings::of(baselines, plan), more_warnings].concat();
         warnings.retain(|warning| !plan.cluster().waives(warning));
         Self { changes, migrations, warnings, flows }
     }
@@ -60,7 +69,7 @@ impl Diff {
         &self.changes
     }
 
-    /// The errors with which a write is refused, unless their codes are acknowledged. Each is also a change.
+    /// The errors with which a write is refused, unless their codes are acknowledged.
     pub fn migrations(&self) -> &[Diagnostic] {
         &self.migrations
     }
@@ -103,9 +112,10 @@ impl Change {
     /// The fields of a dumped object that behave differently afterwards. `None` if there are none.
     pub(crate) fn of_outcome(outcome: &Outcome<'_>, effects: &Effects) -> Option<Self> {
         let differences = between(&outcome.old, &outcome.new, true);
+        let screen = Screen::new(outcome.object.id(), &outcome.stated);
         let lines = |side: fn(&Difference) -> &Value| -> String {
             let stated = differences.iter().filter(|it| !side(it).is_null());
-            stated.map(|it| format!("{}: {}\n", it.path, side(it))).collect()
+            stated.map(|it| format!("{}: {}\n", it.path, screen.applied(&it.keys(), side(it)))).collect()
         };
         let new = match outcome.verb {
             Some(Verb::Delete | Verb::Drain) => None,

@@ -44,12 +44,15 @@ pub enum Effect {
     /// BIRD passes the routes of BGP sessions through a new filter, and restarts a session whose peer cannot send them
     /// again. Nodes hold their routes to pods meanwhile.
     ReloadsRoutes,
+    /// There is neither an earlier tree nor a dump to compare with, so it may do anything.
+    Unknown,
 }
 
 impl fmt::Display for Effect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Harmless => f.write_str("harmless"),
+            Self::Unknown => f.write_str("unknown effect: there is nothing to compare with"),
             Self::Restarts(service) => write!(f, "restarts {service}"),
             Self::Stops(service) => write!(f, "stops {service}"),
             Self::RestartsPods(workload) => write!(f, "restarts the pods of {workload}"),

@@ -7,9 +7,10 @@ use serde::{Serialize, Serializer};
 
 use super::migration_rules::*;
 use super::release::{DOWNGRADE, JUMP};
+use crate::calico::policy::transition::CUT_ON_THE_WAY;
 use crate::rule::Rule;
-use Condition::{Becomes, Keeps, Same, Shared, Was};
-use Test::{Above, Below, Changes, ChangesOrGoes, Differs, NoMachineInCommon};
+use Condition::{Becomes, Had, Keeps, Same, Shared, Was};
+use Test::{Above, Below, Changes, ChangesOrGoes, Differs, Gains, Goes, NoMachineInCommon, NothingInCommon, Spans};
 
 #[derive(Serialize)]
 pub(crate) struct Guard {
@@ -42,6 +43,14 @@ pub(crate) enum Test {
     Changes,
     /// The old side has a value, and the new one has another or none.
     ChangesOrGoes,
+    /// Only the old side has a value.
+    Goes,
+    /// Both sides have a list, and the new one has an item that the old one lacks.
+    Gains,
+    /// Both sides have values, and none is in both. `*` in the guard's path stands for each item of a list.
+    NothingInCommon,
+    /// The old version is below the first of these, and the new one is at least the second.
+    Spans([&'static str; 2]),
     /// As `ChangesOrGoes`, and also for a value that only the new side has.
     Differs,
     /// Both sides have a list of URLs, and no host is in both. A host that only gets another port is the same machine.
@@ -60,6 +69,8 @@ pub(crate) enum Condition {
     Becomes(&'static [(&'static str, Option<&'static str>)]),
     /// The two baselines' lists have an item in common.
     Shared(&'static str),
+    /// The old one of the compared items has `true` there.
+    Had(&'static str),
     /// The compared items do not have two different values there.
     Same(&'static str),
     /// Both of them have the same value there.
@@ -79,6 +90,8 @@ const STAYS: Condition = Becomes(&[("/datastore", None)]);
 /// The eBPF data plane forwards node ports through VXLAN.
 const HAS_VXLAN: Condition =
     Was(&[("/backend", Some("vxlan")), ("/pools/*/tunnel", Some("vxlan")), ("/felix/BPFEnabled", Some("true"))]);
+const EBPF: &[(&str, Option<&str>)] = &[("/felix/BPFEnabled", Some("true"))];
+const WITHOUT_BGP: &[(&str, Option<&str>)] = &[("/backend", Some("vxlan")), ("/backend", Some("none"))];
 const OPERATED: &[(&str, Option<&str>)] = &[("/installer", Some("the operator"))];
 
 const fn guard(rule: &'static Rule, subject: &'static str, path: &'static str, test: Test) -> Guard {
@@ -100,6 +113,8 @@ const fn renamed(keys: &'static [&'static str]) -> Guard {
 }
 
 pub(crate) const GUARDS: &[Guard] = &[
+    guard(&OWNER, "program", "/owner", Changes),
+    guard(&OTHER_CLUSTER, "hosts' addresses", "/hosts/*/addresses", NothingInCommon),
     guard(&DATASTORE, "datastore", "/datastore", ChangesOrGoes),
     guard(&ETCD, "etcd members", "/etcd_members", NoMachineInCommon),
     guard(&BACKEND, "backend", "/backend", ChangesOrGoes),
@@ -113,6 +128,23 @@ pub(crate) const GUARDS: &[Guard] = &[
     },
     guard(&DOWNGRADE, "Calico", "/release", Above("/newest_release")),
     guard(&JUMP, "Calico, whose new release upgrades {limit} and later,", "/release", Below("/upgrades_from")),
+    Guard {
+        when: &[Was(EBPF), Becomes(EBPF)],
+        ..guard(&EBPF_VXLAN, "Calico under eBPF", "/release", Spans(["3.30.7", "3.31"]))
+    },
+    Guard {
+        when: &[Was(&[("/admin_policies", None)])],
+        ..guard(&ADMIN_POLICIES, "Calico with admin policies", "/release", Spans(["3.32", "3.32"]))
+    },
+    Guard {
+        when: &[Becomes(&[("/selected_labels", Some("node-role.kubernetes.io/master"))])],
+        ..guard(
+            &NODE_LABEL,
+            "Kubernetes, with a selector on `node-role.kubernetes.io/master`,",
+            "/kubernetes",
+            Spans(["1.24", "1.24"]),
+        )
+    },
     Guard {
         // A roll-out stops the units that have left the plan.
         except: &[("units", None)],
@@ -132,6 +164,10 @@ pub(crate) const GUARDS: &[Guard] = &[
         when: &[Was(OPERATED), Becomes(OPERATED), Becomes(&[("/api", Some("calicoctl"))]), Same("/owner")],
         ..of_pool(&POOLS_WITHOUT_API, "the pool `{name}`", "/installed", Differs)
     },
+    Guard {
+        when: &[HAS_RUN, Was(&[("/kube_proxy", Some("ipvs"))]), Becomes(EBPF)],
+        ..setting(&IPVS, "eBPF, where kube-proxy is in IPVS mode,", "/felix/BPFEnabled")
+    },
     setting(&DATA_PLANE, "Felix's `BPFEnabled`", "/felix/BPFEnabled"),
     setting(&DATA_PLANE, "Felix's `NFTablesMode`", "/felix/NFTablesMode"),
     setting(&DATA_PLANE, "Felix's `IptablesBackend`", "/felix/IptablesBackend"),
@@ -149,4 +185,36 @@ pub(crate) const GUARDS: &[Guard] = &[
     },
     renamed(&["/addresses"]),
     renamed(&["/inventory_name"]),
+    Guard {
+        each: Some(Each { list: HOSTS, keys: &["/name", "/addresses", "/inventory_name"] }),
+        when: &[STAYS, Had("/is_tied")],
+        ..guard(&HOST_LEAVES, "planned host with a BGP peer or a place in policy,", "/name", Goes)
+    },
+    Guard { when: &[HAS_RUN], ..guard(&CUT_ON_THE_WAY, "connections that are cut on the way", "/hazards", Gains) },
 ];
+
+/// The steps that only some changes take, each with the conditions of those.
+const SOME_STEPS: &[(&str, &[Condition])] = &[
+    (POOLS_TO_VXLAN, &[Was(&[("/backend", Some("bird"))]), Becomes(&[("/backend", Some("vxlan"))])]),
+    (MESH_OFF_FIRST, &[Was(WITHOUT_BGP), Becomes(&[("/backend", Some("bird"))])]),
+    (MESH_ON_LAST, &[Was(WITHOUT_BGP), Becomes(&[("/backend", Some("bird"))])]),
+    (BIRD_FIRST, &[Was(&[("/backend", Some("vxlan"))])]),
+    (PROXY_TO_NFTABLES, &[Becomes(&[("/felix/NFTablesMode", Some("enabled"))])]),
+    (PROXY_FROM_NFTABLES, &[Was(&[("/felix/NFTablesMode", Some("enabled"))])]),
+    (START_PROXY, &[Was(EBPF)]),
+    (STOP_PROXY, &[Becomes(EBPF)]),
+    (LEAVE_DAEMON_SET, &[Was(&[("/installer", Some("a DaemonSet"))])]),
+    (LEAVE_UNITS, &[Was(&[("/installer", Some("units"))])]),
+    (TO_OPERATOR, &[Becomes(OPERATED)]),
+    (LEAVE_OPERATOR, &[Was(OPERATED)]),
+    (CLEAR_CONDITION, &[Becomes(&[("/installer", Some("units"))])]),
+    (TO_NATIVE, &[Becomes(&[("/api", Some("native"))])]),
+    (FROM_NATIVE, &[Was(&[("/api", Some("native"))])]),
+    (STOP_PRUNING, &[Becomes(&[("/api", Some("calicoctl"))])]),
+    (GIVE_POD_RANGES, &[Becomes(&[("/ipam", Some("host-local"))])]),
+];
+
+/// A migration's steps, each with the conditions under which a change takes it.
+pub(crate) fn steps(rule: &Rule) -> impl Iterator<Item = (&'static str, &'static [Condition])> {
+    rule.steps().iter().map(|step| SOME_STEPS.iter().find(|(text, _)| text == step).copied().unwrap_or((step, &[])))
+}

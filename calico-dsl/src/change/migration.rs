@@ -4,12 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::guards::{Condition, Each, GUARDS, Guard, HOSTS, Test};
+use super::guards::{Condition, Each, GUARDS, Guard, HOSTS, Test, steps};
 use super::{Change, Effect};
 use crate::rule::{Diagnostic, Rule};
 use crate::state::Baseline;
 use crate::state::keyed::{items, text};
 use crate::value::Name;
+
+/// How many items of a list a finding names.
+const MOST_SHOWN: usize = 5;
 
 /// One value that changes, and the rule that it falls under.
 pub(crate) struct Migration {
@@ -19,6 +22,8 @@ pub(crate) struct Migration {
     new: Option<String>,
     /// For a guard of hosts, all that it concerns, by their new names. The values are the first one's.
     hosts: Vec<Name>,
+    /// Those of the rule's steps that fit the old and the new state.
+    pub steps: Vec<&'static str>,
 }
 
 impl Migration {
@@ -27,7 +32,7 @@ impl Migration {
     }
 
     pub(crate) fn diagnostic(&self) -> Diagnostic {
-        let mut finding = Diagnostic::new(self.rule, self.detail());
+        let mut finding = Diagnostic::new(self.rule, self.detail()).with_steps(self.steps.clone());
         if let [first, others @ ..] = self.hosts.as_slice() {
             finding = finding.on_host(first.clone());
             finding.add_hosts(others.len());
@@ -61,20 +66,27 @@ pub(crate) fn migrations<'a>(pairs: impl IntoIterator<Item = [&'a Baseline; 2]>)
     found
 }
 
-/// The baseline without the hosts that the other one has just as they are.
+/// The baseline with only the first of the hosts that the other one has just as they are.
 fn changed_part(side: &Baseline, other: &Baseline) -> Value {
-    json!(side.with_hosts(side.hosts_not_in(other)))
+    let mut hosts = side.hosts_not_in(other);
+    let changed: HashSet<_> = hosts.iter().map(|host| &host.name).collect();
+    hosts.extend(side.hosts.iter().find(|host| !changed.contains(&host.name)));
+    json!(side.with_hosts(hosts))
 }
 
 impl Guard {
     fn find(&self, sides: [&Value; 2]) -> Vec<Migration> {
         let pairs = self.each.map_or_else(|| vec![sides], |each| each.pairs(sides));
         let is_due = |pair: &[&Value; 2]| self.when.iter().all(|condition| condition.holds(sides, *pair));
-        pairs.into_iter().filter(is_due).filter_map(|pair| self.migration(pair)).collect()
+        pairs.into_iter().filter(is_due).filter_map(|pair| self.migration(sides, pair)).collect()
     }
 
-    fn migration(&self, pair: [&Value; 2]) -> Option<Migration> {
-        let [old, new] = pair.map(|item| at(item, self.path));
+    fn migration(&self, sides: [&Value; 2], pair: [&Value; 2]) -> Option<Migration> {
+        let found = pair.map(|item| match self.test {
+            Test::NothingInCommon => values(item, self.path).into_iter().cloned().collect(),
+            _ => at(item, self.path).clone(),
+        });
+        let [old, new] = found.each_ref();
         let limit = match self.test {
             Test::Above(path) | Test::Below(path) => at(pair[1], path),
             _ => &Value::Null,
@@ -82,6 +94,12 @@ impl Guard {
         let is_found = match self.test {
             Test::Changes => !old.is_null() && !new.is_null() && old != new,
             Test::ChangesOrGoes => !old.is_null() && old != new,
+            Test::Goes => !old.is_null() && new.is_null(),
+            Test::Gains => old.is_array() && items(new).iter().any(|item| !items(old).contains(item)),
+            Test::NothingInCommon => are_apart([old, new].map(|it| items(it).iter().map(text))),
+            Test::Spans([below, from]) => {
+                version(old).is_some() && version(old) < version(&below.into()) && version(new) >= version(&from.into())
+            }
             Test::Differs => old != new,
             Test::NoMachineInCommon => has_no_machine_in_common([old, new].map(|it| items(it).iter().map(text))),
             Test::Above(_) => version(old).zip(version(limit)).is_some_and(|(old, limit)| old > limit),
@@ -99,6 +117,10 @@ impl Guard {
             old: shown(old, "its settings").unwrap_or_else(|| "none".to_owned()),
             new: shown(new, "new settings"),
             hosts: host.and_then(|name| name.parse().ok()).into_iter().collect(),
+            steps: steps(self.rule)
+                .filter(|(_, when)| when.iter().all(|it| it.holds(sides, pair)))
+                .map(|it| it.0)
+                .collect(),
         })
     }
 }
@@ -131,6 +153,7 @@ impl Condition {
             Self::Was(wanted) => has_any(sides[0], wanted),
             Self::Becomes(wanted) => has_any(sides[1], wanted),
             Self::Shared(path) => values(sides[0], path).iter().any(|value| values(sides[1], path).contains(value)),
+            Self::Had(path) => *at(pair[0], path) == true,
             Self::Same(path) => pair.iter().any(|it| at(it, path).is_null()) || Self::Keeps(path).holds(sides, pair),
             Self::Keeps(path) => at(pair[0], path) == at(pair[1], path),
         }
@@ -160,7 +183,11 @@ pub(super) fn has_no_machine_in_common<'a>(lists: [impl Iterator<Item = &'a str>
         let authority = url.split_once("://").map_or(url, |(_, authority)| authority);
         authority.rsplit_once(':').map_or(authority, |(host, _)| host)
     }
-    let [old, new] = lists.map(|urls| urls.map(machine).collect::<HashSet<_>>());
+    are_apart(lists.map(|urls| urls.map(machine)))
+}
+
+fn are_apart<'a>(lists: [impl Iterator<Item = &'a str>; 2]) -> bool {
+    let [old, new] = lists.map(HashSet::<_>::from_iter);
     !old.is_empty() && !new.is_empty() && old.is_disjoint(&new)
 }
 
@@ -169,7 +196,11 @@ fn shown(value: &Value, whole: &str) -> Option<String> {
     match value {
         Value::Null => None,
         Value::String(text) => Some(text.clone()),
-        Value::Array(list) => Some(list.iter().map(text).collect::<Vec<_>>().join(", ")),
+        Value::Array(list) if list.is_empty() => None,
+        Value::Array(list) => {
+            let first = list.iter().take(MOST_SHOWN).map(text).chain((list.len() > MOST_SHOWN).then_some("..."));
+            Some(Vec::from_iter(first).join(", "))
+        }
         Value::Object(_) => Some(whole.to_owned()),
         other => Some(other.to_string()),
     }

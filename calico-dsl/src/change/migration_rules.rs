@@ -5,7 +5,117 @@ use crate::rule::rules;
 const OPEN_FIREWALL: &str = "Open the firewall between nodes for all that `ports` lists for the new plan.";
 const GO_AHEAD: &str = "Acknowledge this code, and roll out.";
 
+// `guards.rs` says which changes take these.
+pub(super) const POOLS_TO_VXLAN: &str = "To go from `Bird` to `VxlanBackend`, first make every pool an `IpPool<Vxlan>`, as \
+    `migration-encapsulation` says. Felix routes those under both backends.";
+pub(super) const MESH_OFF_FIRST: &str = "To go to `Bird`, state it `without_mesh` and without peers for now. A node whose \
+    peers do not yet run BIRD is never ready, and the roll-out would stop there.";
+pub(super) const MESH_ON_LAST: &str =
+    "Once all nodes run `Bird`, switch the mesh on or add the peers, and roll out again.";
+pub(super) const BIRD_FIRST: &str = "If the backend is `VxlanBackend` and the pool is to leave VXLAN, change to `Bird` first, \
+    by the steps of `migration-backend`.";
+pub(super) const PROXY_TO_NFTABLES: &str = "To go to `Nftables`, set kube-proxy's mode to `nftables`.";
+pub(super) const PROXY_FROM_NFTABLES: &str = "To leave `Nftables`, set kube-proxy's mode to `iptables`.";
+pub(super) const START_PROXY: &str = "To leave `Ebpf`, start kube-proxy again.";
+pub(super) const STOP_PROXY: &str = "Once `Ebpf` runs on every node, stop kube-proxy and state `KubeProxy::Absent`.";
+pub(super) const LEAVE_DAEMON_SET: &str =
+    "To leave the DaemonSet, run `kubectl --namespace kube-system delete daemonset calico-node`.";
+pub(super) const LEAVE_UNITS: &str =
+    "To leave units, run `systemctl disable --now calico-node` on each host that is to get a pod.";
+pub(super) const TO_OPERATOR: &str = "To go to `Operator`, give it `with_pool_management(false)` for now, so that the pools stay \
+    as they are. Delete the Deployments `calico-typha` and `calico-kube-controllers` in `kube-system`, and the ClusterRoles \
+    and ClusterRoleBindings `calico-node`, `calico-cni-plugin` and `calico-kube-controllers`, whose names the operator \
+    uses. Copy the Secrets with BGP passwords to `calico-system`.";
+pub(super) const LEAVE_OPERATOR: &str = "To leave `Operator`, run `kubectl delete installation default`, which keeps the pools \
+    and their addresses. When that has ended, delete the namespace `tigera-operator`.";
+pub(super) const CLEAR_CONDITION: &str = "Before Calico 3.27 a unit cannot clear the condition `NetworkUnavailable`, which a \
+    stopping pod has set. Set it to `False` on each Node with `kubectl edit node NAME --subresource=status`.";
+pub(super) const TO_NATIVE: &str =
+    "To go to `CalicoApi::Native`, run a DatastoreMigration of `migration.projectcalico.org` until it is complete.";
+pub(super) const FROM_NATIVE: &str =
+    "Calico has no program that leaves `CalicoApi::Native`, so copy every resource yourself.";
+pub(super) const STOP_PRUNING: &str = "To go to `CalicoApi::Calicoctl` under Argo CD or Flux, switch pruning off for this \
+    sync. It would delete the resources that leave the kustomization, such as BGP peers.";
+pub(super) const GIVE_POD_RANGES: &str =
+    "For `HostLocalIpam`, have the controller manager give every Node a `podCIDR` inside a pool.";
+
 rules! {
+    OWNER = error(
+        "migration-owner",
+        "the cluster's record names another program, whose settings this one would replace",
+        "roll out to this program's own cluster; to take this one over, acknowledge this code",
+        "The record names the crate and the `#[derive(Cluster)]` struct of the last roll-out",
+        steps = [
+            "If the kubeconfig or the dump is that of the wrong cluster, correct it, and stop here.",
+            "If the crate or the struct only has a new name, change nothing else in this roll-out. Otherwise see to it \
+             that the other program is not rolled out again.",
+            "Acknowledge this code, and roll out. The other program's objects that this one does not state stay in the \
+             cluster, and no later roll-out removes them.",
+        ],
+    );
+    OTHER_CLUSTER = error(
+        "migration-other-cluster",
+        "no planned host has an address of the cluster's hosts, so this seems to be another cluster",
+        "use this cluster's inventory, kubeconfig and folder; if all its hosts are indeed new, acknowledge this code",
+        "The addresses in the cluster's Nodes, in its record, and in the folder that was last written",
+        steps = [
+            "If the inventory, the kubeconfig, the dump or the folder is that of another cluster, correct it, and stop here.",
+            "Keep one old host in the plan while you add the new ones, and roll out. Taken so, no step needs this code.",
+            "Where all addresses must change at once, or no planned host is a node, acknowledge this code, and roll out.",
+        ],
+    );
+    HOST_LEAVES = error(
+        "migration-host-leaves",
+        "a host that may still run leaves the plan, and with that loses BGP sessions or its place in the hosts' policy",
+        "check the inventory; if the host is meant to go, drain it, and then acknowledge this code",
+        "A roll-out deletes the peers, host endpoints and addresses that follow from a host",
+        steps = [
+            "If the host is missing by mistake, as when an inventory comes back short, correct that, and stop here.",
+            "Drain the host, stop its kubelet, and delete its Kubernetes Node.",
+            GO_AHEAD,
+            "Retire the host with `retire-host.yml`, or Salt's `calico_dsl.retire_host`.",
+        ],
+    );
+    NODE_LABEL = error(
+        "migration-node-label",
+        "the upgrade of Kubernetes takes a label off the Nodes by which Calico selects them",
+        "select by another label first; if kubeadm does not upgrade this cluster, acknowledge this code",
+        "Kubernetes' release notes of 1.24: `kubeadm upgrade` removes `node-role.kubernetes.io/master`",
+        steps = [
+            "Before the upgrade, give the hosts a label of your own with `Host::with_label`, and roll out.",
+            "Change each selector to that label, and roll out.",
+            "Upgrade Kubernetes, and state its new version. Taken so, no step needs this code.",
+        ],
+    );
+    EBPF_VXLAN = error(
+        "migration-ebpf-vxlan",
+        "eBPF nodes before Calico 3.30.7 drop the VXLAN traffic of upgraded nodes during the roll-out",
+        "upgrade to 3.30.7 first",
+        "Calico's release notes of 3.31.0",
+        steps = ["State 3.30.7, and roll out.", "State the release that you want, and roll out. Taken so, no step needs this code."],
+    );
+    ADMIN_POLICIES = error(
+        "migration-admin-policies",
+        "the cluster has AdminNetworkPolicies or a BaselineAdminNetworkPolicy, which Calico no longer enforces from 3.32",
+        "write them as GlobalNetworkPolicies and delete them, before you upgrade",
+        "Calico's release notes of 3.32.0",
+        steps = [
+            "On the present release, write each as a `GlobalNetworkPolicy` in a `Tier` of its own, and roll out.",
+            "Delete the admin policies.",
+            "State the new release, and roll out. Taken so, no step needs this code.",
+        ],
+    );
+    IPVS = error(
+        "migration-ipvs-to-ebpf",
+        "the eBPF data plane starts on hosts that still have IPVS's addresses and rules, which cuts them off until they reboot",
+        "move kube-proxy to iptables and reboot the nodes first",
+        "Calico's manual, \"Enable the eBPF data plane\"",
+        steps = [
+            "Set kube-proxy's mode to `iptables`, state `KubeProxy::Iptables`, and roll out.",
+            "Reboot the nodes, one at a time.",
+            "Add `Ebpf`, by the steps of `migration-data-plane`. Taken so, no step needs this code.",
+        ],
+    );
     DATASTORE = error(
         "migration-datastore",
         "the datastore changes, and the new one holds none of the cluster's nodes, pools and addresses",
@@ -35,10 +145,11 @@ rules! {
         "change all nodes in one window of downtime, with pools that the new backend routes; then acknowledge this code",
         "calico-node starts no BGP daemon for the backends `vxlan` and `none` (`node/filesystem/etc/rc.local`)",
         steps = [
-            "Between `Bird` and `VxlanBackend`, first make every pool an `IpPool<Vxlan>`, as `migration-encapsulation` \
-             says. Felix routes those under both backends. Any other change of backend needs a window of downtime.",
-            "Change the backend, and nothing else.",
+            POOLS_TO_VXLAN,
+            MESH_OFF_FIRST,
+            "Change the backend, and nothing else. Unless every pool is an `IpPool<Vxlan>`, choose a window of downtime.",
             GO_AHEAD,
+            MESH_ON_LAST,
         ],
     );
     POOL_RANGE = error(
@@ -76,8 +187,7 @@ rules! {
         "Calico's manual warns that a change of encapsulation disrupts open connections",
         steps = [
             OPEN_FIREWALL,
-            "If the backend is `VxlanBackend` and the pool is to leave VXLAN, change to `Bird` in a roll-out of its own, \
-             which needs `migration-backend` acknowledged.",
+            BIRD_FIRST,
             "Change the pool's type or `cross_subnet`, and keep its range and name. Do not disable the last pool of a \
              tunnel while it has pods: nodes take their tunnel addresses only from enabled pools.",
             "Acknowledge this code, and roll out. All nodes switch at once, and traffic between them stops until they have.",
@@ -101,10 +211,12 @@ rules! {
         "switch kube-proxy in the same window of downtime; then acknowledge this code",
         "Calico's manual, \"Data plane guide: nftables\" and \"Enable the eBPF data plane\"",
         steps = [
-            "Set kube-proxy's mode to `nftables` for `Nftables`, and otherwise to `iptables` or `ipvs`, with the same \
-             backend of iptables as Felix. To leave `Ebpf`, start kube-proxy again.",
+            PROXY_TO_NFTABLES,
+            PROXY_FROM_NFTABLES,
+            START_PROXY,
             "Acknowledge this code, and roll out. Open connections may break.",
-            "With `Ebpf`, stop kube-proxy. After a change of iptables' backend, reboot each node to clear the old rules.",
+            STOP_PROXY,
+            "If iptables' backend has changed, give kube-proxy the same, and reboot each node to clear the old rules.",
         ],
     );
     AS_NUMBER = error(
@@ -126,17 +238,12 @@ rules! {
         steps = [
             "Choose a window: a node's routes and policy are not kept up to date between the next step and its turn in \
              the roll-out.",
-            "To leave the DaemonSet, run `kubectl --namespace kube-system delete daemonset calico-node`. To leave units, \
-             run `systemctl disable --now calico-node` on each host that is to get a pod.",
-            "To go to `Operator`, give it `with_pool_management(false)` for now, so that the pools stay as they are. Delete \
-             the Deployments `calico-typha` and `calico-kube-controllers` in `kube-system`, and the ClusterRoles and \
-             ClusterRoleBindings `calico-node`, `calico-cni-plugin` and `calico-kube-controllers`, whose names the \
-             operator uses. Copy the Secrets with BGP passwords to `calico-system`.",
-            "To leave `Operator`, run `kubectl delete installation default`, which keeps the pools and their addresses. \
-             When that has ended, delete the namespace `tigera-operator`.",
+            LEAVE_DAEMON_SET,
+            LEAVE_UNITS,
+            TO_OPERATOR,
+            LEAVE_OPERATOR,
             GO_AHEAD,
-            "Before Calico 3.27 a unit cannot clear the condition `NetworkUnavailable`, which a stopping pod has set. Set it \
-             to `False` on each Node with `kubectl edit node NAME --subresource=status`.",
+            CLEAR_CONDITION,
         ],
     );
     API = error(
@@ -146,10 +253,9 @@ rules! {
         "move the resources first, or keep Argo CD or Flux from pruning them; then acknowledge this code",
         "`UsingV3CRDs` in `libcalico-go/lib/backend/k8s/discovery.go`, and `kube-controllers/pkg/controllers/migration`",
         steps = [
-            "To go to `CalicoApi::Native`, run a DatastoreMigration of `migration.projectcalico.org` until it is complete. \
-             Calico has no program for the way back.",
-            "To go from `Server` to `Calicoctl` under Argo CD or Flux, switch pruning off for this sync. It would \
-             delete the resources that leave the kustomization, such as BGP peers.",
+            TO_NATIVE,
+            FROM_NATIVE,
+            STOP_PRUNING,
             GO_AHEAD,
         ],
     );
@@ -187,7 +293,7 @@ rules! {
         "recreate all pods in one window of downtime; then acknowledge this code",
         "Calico's IPAM keeps its addresses in the datastore, and host-local in `/var/lib/cni/networks`",
         steps = [
-            "For `HostLocalIpam`, have the controller manager give every Node a `podCIDR` inside a pool.",
+            GIVE_POD_RANGES,
             "Cordon all nodes, and delete every pod that is not on the host's network, so that the old plugin releases its \
              address.",
             GO_AHEAD,

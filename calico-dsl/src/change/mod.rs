@@ -16,7 +16,6 @@ mod held;
 pub(crate) mod migration;
 mod migration_rules;
 pub(crate) mod outcome;
-mod policy_limits;
 pub(crate) mod programs;
 pub(crate) mod reconcile;
 mod release;

@@ -2,19 +2,13 @@
 
 use std::any::Any;
 
-use super::policy_limits;
 use crate::calico::common::claims::{CopiesFromKubernetes, InstallsPlugin, PluginChoices, RunsNodePods};
 use crate::calico::felix::Parameter;
-use crate::calico::kinds::Resource;
-use crate::calico::kinds::bgp::{BgpConfigurationSpec, BgpPeerSpec};
-use crate::calico::kinds::controllers::ControllersSpec;
-use crate::calico::kinds::values::LogSeverity;
 use crate::calico::release::{Feature, Mirror, Release, line, since};
-use crate::calico::{Addressing, Bird, Calicoctl, Datastore, Ebpf, Felix, Nftables, Tunnel, Typha};
-use crate::format::kubernetes::Object;
+use crate::calico::{Addressing, Datastore, Ebpf, Tunnel, Typha};
 use crate::model::Plan;
 use crate::rule::{Diagnostic, Rule, rules};
-use crate::value::{AsNumber, Family, Version};
+use crate::value::{Family, Version};
 
 rules! {
     DOWNGRADE = error(
@@ -71,12 +65,6 @@ rules! {
         "to keep offload off, call `Felix::with_feature_detect_override([(\"ChecksumOffloadBroken\", true)])`",
         "Calico's release notes of 3.28.0",
     );
-    OLD_KUBERNETES = warning(
-        "upgrade-kubernetes-1-24",
-        "Calico 3.28.4 and later do not work on Kubernetes 1.24",
-        "upgrade Kubernetes first, or stay on 3.28.3 or earlier",
-        "Calico's release notes of 3.28.4",
-    );
     PREFIX = warning(
         "upgrade-policy-prefix",
         "Calico 3.29.0 to 3.29.3 and 3.30.0 put `default.` before the names of policies in the default tier, and others do not",
@@ -84,24 +72,12 @@ rules! {
          their names",
         "Calico's release notes of 3.29.4 and 3.30.1",
     );
-    CRDS_FIRST = warning(
-        "upgrade-crds-first",
-        "the new Calico release does not start while one of its CRDs is missing",
-        "apply the release's CRDs before any host or pod is upgraded, or choose 3.29.7, or 3.30.4 or later",
-        "Calico's release notes of 3.29.7 and 3.30.4",
-    );
     BANDWIDTH = warning(
         "upgrade-bandwidth-unchained",
         "`bandwidth` leaves the chain of CNI plugins, so new pods' bandwidth annotations have no effect",
         "call `with_bandwidth(true)` and install that plugin on the hosts, or accept the change with \
          `with_bandwidth(false)`",
         "Calico's release notes of 3.30.0",
-    );
-    EBPF_VXLAN = warning(
-        "upgrade-ebpf-vxlan",
-        "eBPF nodes before 3.30.7 drop the VXLAN traffic of upgraded nodes during the roll-out",
-        "upgrade to 3.30.7 first",
-        "Calico's release notes of 3.31.0",
     );
     REGISTRY = warning(
         "upgrade-registry",
@@ -115,7 +91,7 @@ rules! {
         "upgrade older runtimes first, or keep the earlier version with `with_cni_version(CniVersion::V0_3_1)`",
         "Calico's release notes of 3.31.7 and 3.32.2",
     );
-    ADMIN_POLICIES = warning(
+    ADMIN_KINDS = warning(
         "upgrade-admin-policies",
         "the new Calico release no longer enforces AdminNetworkPolicy and BaselineAdminNetworkPolicy",
         "write any such policies as ClusterNetworkPolicy before you upgrade",
@@ -153,29 +129,9 @@ rules! {
         "remove any `programClusterRoutes` that was set by hand on only one of the FelixConfiguration and the BGPConfiguration",
         "Calico's release notes of 3.33.0",
     );
-    POLICY_LIMITS = warning(
-        "upgrade-policy-limits",
-        "the new Calico release refuses a policy of this size, so the roll-out fails where it has to write the policy",
-        "split the policy or its rule, or move its ranges into a network set",
-        "Calico's release notes of 3.32.4, 3.33.0 and 3.33.1",
-    );
-    FAULTY_PATCH = warning(
-        "upgrade-faulty-patch",
-        "this patch release has a known fault that concerns the cluster",
-        "choose a patch release without it; on the Kubernetes datastore, name that release's own CRDs with `with_crds`",
-        "Calico's release notes of 3.32.3, 3.32.4, 3.33.0 and 3.33.1",
-    );
-    LOG_LEVEL = warning(
-        "upgrade-controller-log-level",
-        "the KubeControllersConfiguration no longer takes the log level `None`",
-        "state another level in that object",
-        "Calico's release notes of 3.32.4 and 3.33.1",
-    );
 }
 
 const PREFIXES_POLICIES: Feature = since(3, 29, 0).until(3, 30, 1).except((3, 29, 4), (3, 30, 0));
-const NEEDS_ALL_CRDS: Feature = since(3, 29, 0).until(3, 30, 4).except((3, 29, 7), (3, 30, 0));
-const REFUSES_SILENT_CONTROLLER: Feature = since(3, 32, 4).except((3, 33, 0), (3, 33, 1));
 
 type Applies = fn(&ReleaseChange<'_>) -> bool;
 
@@ -194,31 +150,25 @@ const TRAPS: &[(&Rule, Applies)] = &[
             && change.uses(Tunnel::Vxlan)
             && change.leaves_unset(Parameter::FeatureDetectOverride)
     }),
-    (&OLD_KUBERNETES, |change| {
-        change.gains(since(3, 28, 4)) && change.plan.cluster().attribute.kubernetes.line() <= (1, 24)
-    }),
     (&PREFIX, |change| PREFIXES_POLICIES.is_in(change.old) != PREFIXES_POLICIES.is_in(change.new)),
-    (&CRDS_FIRST, |change| {
-        change.is_on_kubernetes() && change.old.line() < change.new.line() && NEEDS_ALL_CRDS.is_in(change.new)
-    }),
     (&BANDWIDTH, |change| {
         change.loses(Feature::BANDWIDTH_IN_IMAGE) && change.plugins().any(|plugin| !plugin.states_bandwidth)
     }),
-    (&EBPF_VXLAN, |change| change.has::<Ebpf>() && !since(3, 30, 7).is_in(change.old) && change.gains(since(3, 31, 0))),
     (&REGISTRY, |change| {
         !change.has::<Mirror>() && line::of(change.old.line()).registry != line::of(change.new.line()).registry
     }),
     (&CNI_VERSION, |change| change.gains(Feature::CNI_1_0) && change.plugins().any(|plugin| !plugin.states_version)),
-    (&ADMIN_POLICIES, |change| change.is_on_kubernetes() && change.loses(Feature::ADMIN_POLICIES)),
+    (&ADMIN_KINDS, |change| change.is_on_kubernetes() && change.loses(Feature::ADMIN_POLICIES)),
     (&POLICY_NAMES, |change| {
         change.gains(Feature::POLICY_MIGRATION)
             && !(change.has::<RunsNodePods>() && change.has::<CopiesFromKubernetes>())
     }),
     (&IMAGES, |change| change.gains(Feature::ONE_IMAGE) && change.has::<Mirror>()),
-    (&EBPF_KERNEL, |change| change.gains(since(3, 33, 0)) && change.has::<Ebpf>()),
+    (&EBPF_KERNEL, |change| change.gains(Feature::EBPF_NEEDS_BTF) && change.has::<Ebpf>()),
     (&METRICS, |change| {
-        change.gains(since(3, 33, 0))
+        change.gains(Feature::METRICS_OPEN_BY_DEFAULT)
             && !change.leaves_unset(Parameter::PrometheusMetricsCertFile)
+            && change.leaves_unset(Parameter::PrometheusMetricsCAFile)
             && change.leaves_unset(Parameter::PrometheusMetricsClientAuth)
     }),
     (&IPIP_ROUTES, |change| {
@@ -226,33 +176,6 @@ const TRAPS: &[(&Rule, Applies)] = &[
             && change.uses(Tunnel::Ipip)
             && change.leaves_unset(Parameter::ProgramClusterRoutes)
     }),
-    (&LOG_LEVEL, |change| change.gains(REFUSES_SILENT_CONTROLLER) && change.silences_controller()),
-];
-
-/// The releases that have a fault, the fault, and the clusters that it concerns.
-const FAULTS: &[(Feature, &str, Applies)] = &[
-    (since(3, 32, 0).until(3, 32, 4), "AS numbers above 2147483647 are refused before 3.32.4", |change| {
-        change.as_numbers().any(|number| i32::try_from(number.get()).is_err())
-    }),
-    (since(3, 32, 0).until(3, 32, 4), "nftables settings are ignored in the mode `Auto` before 3.32.4", |change| {
-        !change.has::<Nftables>() && NFTABLES.iter().any(|parameter| !change.leaves_unset(*parameter))
-    }),
-    (
-        since(3, 32, 0).until(3, 33, 1).except((3, 32, 3), (3, 33, 0)),
-        "a node with its own AS may not mesh with the others before 3.32.3 and 3.33.1",
-        |change| change.has::<Bird>() && change.plan.hosts().any(|host| host.as_number().is_some()),
-    ),
-    (since(3, 33, 0).until(3, 33, 1), "`calicoctl node status` misses Felix before 3.33.1", |change| {
-        change.has::<Calicoctl>()
-    }),
-];
-
-const NFTABLES: [Parameter; 5] = [
-    Parameter::NftablesFilterAllowAction,
-    Parameter::NftablesFilterDenyAction,
-    Parameter::NftablesMangleAllowAction,
-    Parameter::NftablesMarkMask,
-    Parameter::NftablesRefreshInterval,
 ];
 
 /// From one release to the plan's.
@@ -272,13 +195,7 @@ impl<'a> ReleaseChange<'a> {
     pub(super) fn warnings(&self) -> Vec<Diagnostic> {
         let Self { old, new, .. } = self;
         let traps = TRAPS.iter().filter(|(_, applies)| old < new && applies(self));
-        let faults = FAULTS.iter().filter(|(releases, _, applies)| self.gains(*releases) && applies(self));
-        let traps = traps.map(|(rule, _)| Diagnostic::new(rule, format_args!("from {old} to {new}")));
-        let limits = self.objects().flat_map(policy_limits::exceeded).filter(|(releases, _)| self.gains(*releases));
-        traps
-            .chain(limits.map(|(_, detail)| Diagnostic::new(&POLICY_LIMITS, detail)))
-            .chain(faults.map(|(_, fault, _)| Diagnostic::new(&FAULTY_PATCH, format_args!("{new}; {fault}"))))
-            .collect()
+        traps.map(|(rule, _)| Diagnostic::new(rule, format_args!("from {old} to {new}"))).collect()
     }
 
     fn gains(&self, feature: Feature) -> bool {
@@ -312,22 +229,6 @@ impl<'a> ReleaseChange<'a> {
     }
 
     fn leaves_unset(&self, parameter: Parameter) -> bool {
-        Felix::of(self.plan.cluster()).get(parameter).is_none()
-    }
-
-    fn objects(&self) -> impl Iterator<Item = &Object> {
-        self.plan.manifests().iter().flat_map(|manifest| manifest.objects())
-    }
-
-    fn as_numbers(&self) -> impl Iterator<Item = AsNumber> {
-        let of_cluster =
-            self.objects().filter_map(|object| Resource::<BgpConfigurationSpec>::read(object)?.ok()?.spec.as_number);
-        of_cluster
-            .chain(self.objects().filter_map(|object| Resource::<BgpPeerSpec>::read(object)?.ok()?.spec.as_number))
-    }
-
-    fn silences_controller(&self) -> bool {
-        let mut settings = self.objects().filter_map(|object| Resource::<ControllersSpec>::read(object)?.ok());
-        settings.any(|settings| settings.spec.log_severity_screen == Some(LogSeverity::None))
+        parameter.stated(self.plan.cluster()).is_none()
     }
 }

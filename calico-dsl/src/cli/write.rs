@@ -51,7 +51,6 @@ pub(super) fn refuse(console: &mut Console, command: &str, migrations: &[Diagnos
     codes.sort_unstable();
     codes.dedup();
     let option = format!("--acknowledge {}", codes.join(","));
-    console.note("note: `explain CODE` lists the steps of a migration\n");
     console.error(Status::Findings, format_args!("`{command}` writes nothing until it is given `{option}`"));
 }
 

@@ -12,7 +12,7 @@ use crate::rule::{Diagnostic, Error, rules};
 use crate::state::State;
 
 rules! {
-    NO_HOST = warning(
+    NO_HOST = refusal(
         "export-no-addons-host",
         "the roll-out applies no manifest, since no host is named to do so",
         "add a field of type `Addons` to a control-plane role, or apply the files in `cluster` yourself",
@@ -24,7 +24,7 @@ rules! {
         "add a field of type `Calicoctl` to the role that has `Addons`",
         "Calico's manifests install no API server for `projectcalico.org`, so kubectl does not know that group",
     );
-    SKIPS_MANIFEST = warning(
+    SKIPS_MANIFEST = refusal(
         "export-skips-manifest",
         "the roll-out leaves out a manifest, since the host that applies them has no calicoctl",
         "add a field of type `Calicoctl` to the role that has `Addons`, or apply that file in `cluster` yourself",

@@ -4,9 +4,11 @@ use super::applying::{Applying, ClusterStep};
 use super::step::{Action, Run, Steps, downloaded, words};
 use crate::calico::kinds::others::DEFINITION;
 use crate::calico::rollout::{IpamCommand, awaited_pool};
-use crate::format::kubernetes::{CALICO, CALICO_STORAGE};
+use crate::format::kubernetes::{CALICO, CALICO_STORAGE, Object};
 use crate::model::{Applier, FileSecret, Manifest, Remote};
 use crate::rule::Error;
+
+const SERVER_SIDE: [&str; 2] = ["--server-side", "--force-conflicts"];
 
 /// All that calico-node needs to start.
 pub(super) fn before_calico(applying: &Applying<'_>) -> Result<Steps, Error> {
@@ -41,7 +43,7 @@ pub(super) fn after_calico(applying: &Applying<'_>) -> Result<Steps, Error> {
 fn apply_definitions(steps: &mut Steps, applying: &Applying<'_>, remote: &Remote) -> Result<(), Error> {
     let file = format!("--filename={}", downloaded(&remote.checksum)?);
     // On the client's side, each definition would have to fit into an annotation of 256 KiB.
-    run(steps, kubectl(applying, ["apply", "--server-side", "--force-conflicts", &file]));
+    run(steps, kubectl(applying, ["apply", SERVER_SIDE[0], SERVER_SIDE[1], &file]));
     await_definitions(steps, applying, Vec::from_iter(remote.workload.is_none().then_some(file)));
     if let Some(patch) = remote.patch() {
         let namespace = format!("--namespace={}", patch.namespace().unwrap_or_default());
@@ -71,7 +73,8 @@ fn apply(steps: &mut Steps, applying: &Applying<'_>, manifest: &Manifest) -> Res
         // kubectl would create a missing Node, and its kubelet would then not register with its own labels and taints.
         run(steps, kubectl(applying, ["get", "--output=name", &file]));
     }
-    run(steps, kubectl(applying, ["apply", &file]));
+    let flags = if manifest.objects().iter().any(Object::is_large) { &SERVER_SIDE[..] } else { &[] };
+    run(steps, [kubectl(applying, ["apply", &file]), words(flags.iter().copied())].concat());
     let definitions = manifest.objects().iter().filter(|object| DEFINITION.covers(object.id()));
     await_definitions(
         steps,

@@ -11,22 +11,32 @@ use serde_json::{Value, json};
 use super::fleet::Fleet;
 use super::step::{Action, Content, HostStep, STATE, Steps, Upload, stamp_name};
 use super::{Engine, ExportFile, first_addons, stages};
+use crate::calico::Calicoctl;
 use crate::format::systemd::{Phase, Relation, Restart, Section, ServiceUnit};
 use crate::format::{Command, Data, script};
-use crate::model::Owner;
+use crate::model::{Directory, Fetch, Owner, Profile};
 use crate::rule::{Diagnostic, Error, rules};
 use crate::value::{AbsolutePath, Algorithm, Checksum, Mode, UnitName, Url};
 use crate::{path, unit, var};
 
+const ELSEWHERE: &str = "use a path under `/opt` or `/etc` (`with_program`), or build the program into the image and state `BinarySource::present`";
+
 rules! {
-    READ_ONLY = warning(
+    READ_ONLY = refusal(
         "export-read-only-usr",
-        "Flatcar mounts all of `/usr` read-only, and Fedora CoreOS all but `/usr/local`, so the first boot would not finish",
-        "use a path under `/opt` or `/etc` (`with_program`), or build the program into the image and state `BinarySource::present`",
-        "On Fedora CoreOS and Flatcar, `/usr` belongs to the system's image; only the former links `/usr/local` into `/var`",
+        "Flatcar and Fedora CoreOS mount this path read-only, so the first boot would not finish",
+        ELSEWHERE,
+        "On Fedora CoreOS and Flatcar, `/usr` belongs to the system's image",
+    );
+    LOCAL = warning(
+        "export-usr-local",
+        "Fedora CoreOS can write to `/usr/local`, but on Flatcar the first boot would not finish",
+        ELSEWHERE,
+        "Only Fedora CoreOS links `/usr/local` into `/var`",
     );
 }
 
+pub(super) const WRITABLE_CALICOCTL: AbsolutePath = path!("/opt/bin/calicoctl");
 const UNIT: UnitName = unit!("calico-dsl-first-boot.service");
 
 /// One host's first boot.
@@ -179,14 +189,24 @@ fn algorithm(checksum: &Checksum) -> &'static str {
     }
 }
 
-/// Warns of what the systems that use Ignition would refuse.
+/// The profile for a system whose `/usr` is read-only, if calicoctl would go to its usual place there.
+pub(super) fn with_writable_calicoctl(profile: &Profile) -> Option<Profile> {
+    let at = profile.binaries.iter().position(|it| *it.path() == Calicoctl::PROGRAM && it.fetch != Fetch::Present)?;
+    let mut moved = profile.clone();
+    moved.binaries[at] = moved.binaries[at].clone().at(WRITABLE_CALICOCTL);
+    moved.directories.extend(WRITABLE_CALICOCTL.parent().map(Directory::implied));
+    Some(moved)
+}
+
+/// Reports what the systems that use Ignition would refuse.
 pub(super) fn check_writable(fleet: &Fleet<'_>, findings: &mut Vec<Diagnostic>) {
     let targets = fleet.groups.iter().flat_map(|group| &group.steps.list).filter_map(|step| match &step.action {
         Action::Write(Upload { path, .. }) | Action::Install { target: path, .. } => Some(path),
         _ => None,
     });
     let refused: BTreeSet<_> = targets.filter(|path| path.starts_with(&path!("/usr"))).collect();
-    findings.extend(refused.into_iter().map(|path| Diagnostic::new(&READ_ONLY, format_args!("`{path}`"))));
+    let rule = |path: &AbsolutePath| if path.starts_with(&path!("/usr/local")) { &LOCAL } else { &READ_ONLY };
+    findings.extend(refused.into_iter().map(|path| Diagnostic::new(rule(path), format_args!("`{path}`"))));
 }
 
 /// All steps of the host at that place.

@@ -10,7 +10,8 @@ use super::host::{self, HostSteps};
 use super::look::{self, Identity};
 use super::stages::{self, Stage};
 use super::step::{Action, Content, HostStep, Upload, digest};
-use super::{Engine, ExportFile};
+use super::{Engine, ExportFile, first_boot};
+use crate::calico::policy::clients::ClosedPorts;
 use crate::calico::rollout::{ClusterRequirements, HostRequirements};
 use crate::model::{Addons, Host, Plan, Profile, RenderedHost};
 use crate::rule::{Diagnostic, Error, rules};
@@ -45,6 +46,7 @@ pub(super) struct Fleet<'a> {
     /// For each of the plan's hosts, its group.
     group_of: Vec<usize>,
     identity: Identity,
+    closed: ClosedPorts,
 }
 
 impl<'a> Fleet<'a> {
@@ -54,7 +56,14 @@ impl<'a> Fleet<'a> {
         acknowledged: &[String],
         findings: &mut Vec<Diagnostic>,
     ) -> Result<Self, Error> {
-        let applying = Applying::find(plan, acknowledged, findings)?;
+        let moved =
+            |profile: &Profile| first_boot::with_writable_calicoctl(profile).filter(|_| engine == Engine::Ignition);
+        let mut applying = Applying::find(plan, acknowledged, findings)?;
+        if let Some(Applying { at, calicoctl: Some(ctl), .. }) = &mut applying
+            && moved(&plan.render_host(*at)?.profile).is_some()
+        {
+            ctl.program = first_boot::WRITABLE_CALICOCTL;
+        }
         let applier = applying.as_ref().map(|applying| applying.at);
         let courier = applying.as_ref().filter(|_| engine == Engine::Ansible);
         let lifetime = applying.as_ref().map_or(Addons::TOKEN_LIFETIME, |applying| applying.addons.token_lifetime);
@@ -73,7 +82,8 @@ impl<'a> Fleet<'a> {
                     1 => stem,
                     count => format!("{stem}-{count}"),
                 };
-                let (profile, own) = (rendered.profile.clone(), applying.as_ref().filter(|_| is_applier));
+                let profile = moved(&rendered.profile).map_or_else(|| rendered.profile.clone(), Arc::new);
+                let own = applying.as_ref().filter(|_| is_applier);
                 let steps =
                     host::steps(&profile, requirements, Credentials::of(requirements, lifetime, courier)?, own)?;
                 groups.push(Group { name, hosts: Vec::new(), profile, requirements: requirements.clone(), steps });
@@ -87,7 +97,8 @@ impl<'a> Fleet<'a> {
             findings.push(finding);
         }
         let identity = if courier.is_some() { Identity::Delivered } else { Identity::Own };
-        Ok(Self { plan, cluster: ClusterRequirements::of(plan.cluster()), applying, groups, group_of, identity })
+        let (cluster, closed) = (ClusterRequirements::of(plan.cluster()), ClosedPorts::of_plan(plan));
+        Ok(Self { plan, cluster, applying, groups, group_of, identity, closed })
     }
 
     /// The group of the host at that place in the plan.
@@ -111,6 +122,7 @@ impl<'a> Fleet<'a> {
                 host.host(),
                 &host.profile,
                 &self.group(at).requirements,
+                self.closed.of_host(at),
                 self.identity,
                 self.applying_at(at),
             )?,

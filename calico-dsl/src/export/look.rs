@@ -6,11 +6,12 @@ use serde_json::Value;
 
 use super::applying::Applying;
 use crate::calico::common::order::{OPERATOR_NAMESPACE, node_namespace};
+use crate::calico::policy::clients::ClosedPort;
 use crate::calico::rollout::HostRequirements;
 use crate::format::container::{Launcher, LauncherKind};
 use crate::model::{Fetch, Host, Need, Plan, Profile};
 use crate::rule::Error;
-use crate::value::UnitName;
+use crate::value::{Cidr, Family, UnitName};
 
 /// Commands of the shell, in which every word is text.
 struct Calls(String);
@@ -37,6 +38,7 @@ pub(super) fn script(
     host: &Host,
     profile: &Profile,
     requirements: &HostRequirements,
+    closed: &[ClosedPort],
     identity: Identity,
     applying: Option<&Applying<'_>>,
 ) -> Result<String, Error> {
@@ -58,8 +60,14 @@ pub(super) fn script(
             Need::Program { path, fix } => calls.add("program", [path.as_str(), fix]),
             Need::Unclaimed { path, fix } => calls.add("unclaimed", [path.as_str(), fix]),
             Need::KernelModule(module) => calls.add("kernel", [module.name, module.option, module.purpose]),
+            Need::RouteTo(landmark) => {
+                let own = host.address_of(Family::of(*landmark)).map(|own| [own, *landmark].map(|it| it.to_string()));
+                own.iter().for_each(|pair| calls.add("route", pair.each_ref().map(String::as_str)));
+            }
+            Need::Check(function) => calls.add(function, []),
         }
     }
+    closed.iter().for_each(|port| clients(&mut calls, port));
     let kubelet = profile.kubelet();
     if !requirements.credentials.is_empty() {
         let is_provided = identity == Identity::Delivered || kubelet.is_some();
@@ -73,6 +81,23 @@ pub(super) fn script(
         cluster(&mut calls, applying, kubelet)?;
     }
     Ok(calls.0 + "exit $status\n")
+}
+
+fn clients(calls: &mut Calls, ClosedPort { number, clients }: &ClosedPort) {
+    /// `ss` hands its filter to the kernel as one message.
+    const MOST_RANGES: usize = 500;
+    if clients.len() > MOST_RANGES {
+        return calls.add(
+            "note",
+            [&*format!("SKIPPED the check of who is connected to port {number}, which has too many clients")],
+        );
+    }
+    for family in Family::BOTH.into_iter().filter(|it| !clients.contains(&Cidr::whole(*it))) {
+        let ranges = clients.iter().filter(|range| range.family() == family).map(Cidr::to_string);
+        let words: Vec<_> =
+            [number.to_string(), family.choose("4", "6").to_owned()].into_iter().chain(ranges).collect();
+        calls.add("clients", words.iter().map(String::as_str));
+    }
 }
 
 fn programs(calls: &mut Calls, profile: &Profile) {

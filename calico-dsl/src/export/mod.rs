@@ -17,6 +17,7 @@ mod services;
 mod stages;
 mod step;
 mod sync;
+mod user_data;
 
 use std::fmt;
 use std::path::Path;
@@ -28,11 +29,18 @@ use crate::tree::{Tree, WriteReport};
 use crate::value::{Mode, ParseError};
 use fleet::Fleet;
 
-pub(crate) const RULES: &[&[&crate::rule::Rule]] =
-    &[applying::RULES, credentials::RULES, first_boot::RULES, fleet::RULES, sync::RULES, sync::unsynced::RULES];
+pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[
+    applying::RULES,
+    credentials::RULES,
+    first_boot::RULES,
+    fleet::RULES,
+    sync::RULES,
+    sync::unsynced::RULES,
+    user_data::RULES,
+];
 
-/// A file of an export: its path there, its text and its mode.
-type ExportFile = (String, String, Mode);
+/// A file of an export: its path there, its contents and its mode.
+type ExportFile<B = String> = (String, B, Mode);
 
 /// What carries a plan to its hosts, or to its cluster alone. As text it is `salt`, `ansible`, `cloud-init`, `ignition`,
 /// `kustomize` or `helm`.
@@ -43,7 +51,7 @@ pub enum Engine {
     Salt,
     /// The playbook `site.yml`, with its tasks and files.
     Ansible,
-    /// `<host>.yaml`, the user data for each host's first boot.
+    /// `<host>.yaml`, the user data for each host's first boot. Above 16 KiB, `<host>.yaml.gz` is the same compressed.
     CloudInit,
     /// `<host>.ign`, the config for each host's first boot.
     Ignition,
@@ -134,13 +142,20 @@ impl Plan {
                 };
                 self.write_export(tree, engine, warnings, readable(files).chain(uploads))
             }
-            Engine::CloudInit | Engine::Ignition => {
+            Engine::CloudInit => {
+                let (fleet, mut oversized) = (Fleet::new(self, engine, tree.acknowledged(), &mut findings)?, None);
+                let files = (0..self.hosts().len()).flat_map(|at| match first_boot::cloud_init(&fleet, at) {
+                    Ok(file) => user_data::with_compressed(file, &mut oversized),
+                    Err(error) => vec![Err(error)],
+                });
+                let mut report = self.write_export(tree, engine, self.unwaived(findings)?, files)?;
+                report.warnings.extend(self.unwaived(Vec::from_iter(oversized))?);
+                Ok(report)
+            }
+            Engine::Ignition => {
                 let fleet = Fleet::new(self, engine, tree.acknowledged(), &mut findings)?;
-                if engine == Engine::Ignition {
-                    first_boot::check_writable(&fleet, &mut findings);
-                }
-                let data = if engine == Engine::Ignition { first_boot::ignition } else { first_boot::cloud_init };
-                let files = (0..self.hosts().len()).map(|at| data(&fleet, at));
+                first_boot::check_writable(&fleet, &mut findings);
+                let files = (0..self.hosts().len()).map(|at| first_boot::ignition(&fleet, at));
                 self.write_export(tree, engine, self.unwaived(findings)?, files)
             }
             Engine::Kustomize | Engine::Helm => {
@@ -156,12 +171,12 @@ impl Plan {
         Error::check(findings)
     }
 
-    fn write_export(
+    fn write_export<B: AsRef<[u8]>>(
         &self,
         tree: &Tree,
         engine: Engine,
         warnings: Vec<Diagnostic>,
-        files: impl Iterator<Item = Result<ExportFile, Error>>,
+        files: impl Iterator<Item = Result<ExportFile<B>, Error>>,
     ) -> Result<WriteReport, Error> {
         let mut report = tree.write_export(self, engine.name(), files)?;
         report.warnings.splice(..0, warnings);

@@ -10,7 +10,7 @@ use super::step::downloaded;
 use crate::calico::common::order::{NAMESPACE, OPERATED_NAMESPACE};
 use crate::calico::felix::FelixSpec;
 use crate::calico::kinds::bgp::{BgpConfigurationSpec, BgpPeerSpec};
-use crate::calico::kinds::endpoint::HostEndpointSpec;
+use crate::calico::kinds::endpoint::{HostEndpointSpec, SetSpec};
 use crate::calico::kinds::info::{Client, KindInfo, Ownership, PolicyGroup, Removal, Timing};
 use crate::calico::kinds::installation::{DataPlane, InstallationSpec, OPERATOR_API};
 use crate::calico::kinds::ipam::IpamSpec;
@@ -19,10 +19,10 @@ use crate::calico::kinds::others::{CALICO_CONFIG, DAEMON_SET, DEFINITION, DEPLOY
 use crate::calico::kinds::policy::GlobalSpec;
 use crate::calico::kinds::pool::IpPoolSpec;
 use crate::calico::kinds::{API_VERSION, Kind};
-use crate::calico::policy::transition;
+use crate::calico::policy::{SETS_OF_HOSTS, transition};
 use crate::calico::rollout::{IpamCommand, awaited_pool};
 use crate::calico::schema::SCHEMAS;
-use crate::change::guards::{GUARDS, Guard};
+use crate::change::guards::{self, Condition, GUARDS, Guard};
 use crate::format::FieldPath;
 use crate::format::kubernetes::{Object, SPELLINGS, Spellings};
 use crate::model::{FileSecret, Manifest};
@@ -62,6 +62,12 @@ pub(super) struct RolloutPlan<'a> {
     /// The header of that record.
     record: Object,
     guards: &'static [Guard],
+    /// By code, a migration's steps, each with the conditions under which a change takes it.
+    migration_steps: BTreeMap<&'static str, Vec<(&'static str, &'static [Condition])>>,
+    /// How the names of our sets of hosts begin.
+    sets_of_hosts: [&'static str; 4],
+    /// An object of more bytes is applied on the server's side.
+    large: usize,
     agreed: Vec<AgreedRow>,
     baseline: Baseline,
     acknowledged: BTreeSet<&'a String>,
@@ -166,6 +172,12 @@ impl<'a> RolloutPlan<'a> {
             searched: baseline.release.map(searched).unwrap_or_default(),
             record: Object::build("v1", CALICO_CONFIG.kind, record::NAME, Some(&NAMESPACE), json!({})),
             guards: GUARDS,
+            migration_steps: GUARDS
+                .iter()
+                .map(|guard| (guard.rule.code(), guards::steps(guard.rule).collect()))
+                .collect(),
+            sets_of_hosts: SETS_OF_HOSTS,
+            large: Object::LARGE,
             agreed: AGREED.iter().map(AgreedRow::of).collect(),
             baseline,
             acknowledged: acknowledged.iter().collect(),
@@ -204,6 +216,9 @@ fn landmarks() -> BTreeMap<&'static str, Ref> {
         ("felix", of::<FelixSpec>()),
         ("host_endpoint", of::<HostEndpointSpec>()),
         ("global_policy", of::<GlobalSpec>()),
+        ("global_set", of::<SetSpec<true>>()),
+        ("admin_policy", ("policy.networking.k8s.io/v1alpha1", "AdminNetworkPolicy")),
+        ("baseline_policy", ("policy.networking.k8s.io/v1alpha1", "BaselineAdminNetworkPolicy")),
     ])
 }
 

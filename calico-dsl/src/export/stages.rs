@@ -57,9 +57,7 @@ pub(super) fn all<'a>(fleet: &Fleet<'a>) -> Result<Vec<Stage<'a>>, Error> {
         let on_cluster =
             |name, title, kind| Ok::<_, Error>(single(name, title, kind, &[applying.host], applying.stage(name)?));
         let has_sessions = cluster.has_bird && applying.writes_resources();
-        if cluster.is_observable {
-            stages.push(on_cluster("compare", "Look at the cluster", Kind::Cluster)?);
-        }
+        stages.push(on_cluster("compare", "Look at the cluster", Kind::Cluster)?);
         let tools = host::tools(&fleet.groups[0].profile, applying)?;
         stages.push(stage("tools", "Install what applies the add-ons", Kind::Cluster, &[applying.host], tools));
         if has_sessions {

@@ -33,6 +33,11 @@ impl Data {
         serde_json::from_str(&self.0).map_err(inexpressible)
     }
 
+    /// Its bytes as compact JSON.
+    pub(crate) fn size(&self) -> usize {
+        self.0.len()
+    }
+
     /// The whole as a `T`, with no tree in between.
     pub(crate) fn typed<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
         serde_json::from_str(&self.0)

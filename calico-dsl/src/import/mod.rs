@@ -5,6 +5,7 @@
 //! is written, and is held against the dump.
 
 mod code;
+mod credentials;
 mod folder;
 mod found;
 mod hosts;
@@ -17,6 +18,7 @@ mod sketch;
 mod source;
 mod unmodelled;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 pub(crate) use folder::check_is_free;
@@ -30,7 +32,7 @@ use crate::calico::kinds::installation::InstallationSpec;
 use crate::change::outcome::{Outcome, outcomes};
 use crate::inventory::Inventory;
 use crate::live::Live;
-use crate::rule::{Diagnostic, Error, Rule};
+use crate::rule::{Diagnostic, Error, Rule, Severity};
 use crate::state::State;
 use crate::state::running::Running;
 
@@ -49,7 +51,8 @@ pub(crate) struct Imported {
 
 /// Without an `inventory` of the user's own, the crate gets one of the dump's Nodes.
 pub(crate) fn run(live: &Live, inventory: Option<&Path>, versions: Versions, folder: &Path) -> Result<Imported, Error> {
-    let live = live.state();
+    let (live, withheld) = credentials::removed(live.state());
+    let live = &live;
     let running = Running::of(live);
     if let Some(sign) = running.operator().filter(|_| running.installation.is_none()) {
         let detail = match Resource::<InstallationSpec>::read(sign) {
@@ -77,7 +80,16 @@ pub(crate) fn run(live: &Live, inventory: Option<&Path>, versions: Versions, fol
     // The roles come last in a cluster's struct.
     sketch.fields.sort_by_key(|field| field.of_type.to_string().starts_with("Nodes"));
 
+    let draft = sketch.draft();
+    let refusals = draft.warnings().iter().filter(|it| it.rule().severity() == Severity::Refusal);
+    let waived: BTreeMap<_, _> = refusals.map(|it| (it.code(), it.message())).collect();
+    findings
+        .extend(waived.iter().map(|(code, message)| Diagnostic::new(&problem::WAIVED, format!("`{code}`; {message}"))));
+    sketch.waived = Vec::from_iter(waived.into_keys()).leak();
+
     let plan = sketch.draft();
+    let planned = State::of_plan(&plan);
+    findings.extend(withheld.into_iter().filter(|(object, _)| planned.entry(object.id()).is_some()).map(|(_, it)| it));
     let mut review = review::of(&found, &plan);
     review.findings.splice(..0, findings.into_iter().chain(sketch.assumptions.iter().cloned()));
     files.splice(..0, source::files(&sketch, &folder::package(folder)?, &way)?);

@@ -8,8 +8,9 @@ use super::found::Found;
 use crate::change::outcome::Outcome;
 use crate::format::without_unset;
 use crate::state::difference::Difference;
-use crate::state::keyed::{CONFIG_MAP, HIDDEN, container_key, entries, items, json, text};
+use crate::state::keyed::{CONFIG_MAP, container_key, entries, items, json, text};
 use crate::state::network::TEMPLATE;
+use crate::state::withheld::HIDDEN;
 
 /// Sets the field at that path, and makes the maps above it.
 pub(super) fn put(target: &mut Value, path: &[&str], value: Value) {
@@ -22,7 +23,7 @@ pub(super) fn header(outcome: &Outcome<'_>) -> Value {
     json!({ "apiVersion": object.api_version(), "kind": object.kind(), "metadata": metadata })
 }
 
-/// `None` if it would change nothing. A password stays out, and is reported as a difference.
+/// `None` if it would change nothing. What may be a credential stays out, and is reported as a difference.
 pub(super) fn patch(found: &Found<'_>, outcome: &Outcome<'_>, differences: &[Difference]) -> Option<Value> {
     let (mut patch, mut pod) = (header(outcome), Pod::new(outcome)?);
     for difference in differences.iter().filter(|it| !it.old.to_string().contains(HIDDEN)) {

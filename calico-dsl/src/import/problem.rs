@@ -33,6 +33,20 @@ rules! {
         "edit the program until `diff --live` shows only what you want",
         "The import plans what it has written, and compares that with the dump",
     );
+    WITHHELD = error(
+        "import-withheld",
+        "a value is not known to be a setting and may be a credential, so the program has pods read it from the Secret \
+         `calico-imported`",
+        "before the first roll-out, put the value under that key into that Secret, in the workload's namespace; or, if it is \
+         no credential, write it into the program",
+        "An import copies only what Calico's programs and Kubernetes define as settings",
+    );
+    WAIVED = warning(
+        "import-waived",
+        "the running cluster breaks a rule, so the program that the import wrote waives that rule",
+        "once the cluster is taken over, correct the program and remove the code from `waive`",
+        "An import changes nothing in how a cluster behaves",
+    );
     ASSUMED = warning(
         "import-assumed",
         "the dump does not tell everything, so the import made an assumption",

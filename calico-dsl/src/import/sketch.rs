@@ -89,6 +89,7 @@ pub(super) struct RoleStruct {
 }
 
 pub(super) struct Sketch {
+    pub waived: &'static [&'static str],
     pub calico: Version,
     pub kubernetes: Version,
     pub fields: Vec<Field>,
@@ -107,6 +108,7 @@ impl Sketch {
         let (fields, roles, functions, prologue, names) = Default::default();
         let assumptions = found.assumptions.clone();
         Self {
+            waived: &[],
             calico: found.calico,
             kubernetes: found.kubernetes,
             fields,
@@ -169,7 +171,17 @@ impl Sketch {
         let mut parts = Parts::default();
         self.fields.iter().for_each(|field| field.part.collect(field.name, &mut parts));
         let (calico, kubernetes) = (Some(self.calico), self.kubernetes);
-        // The catalogue serves only to check waivers, and a draft has none.
-        Plan::draft(parts, ClusterAttribute { calico, kubernetes, waived: &[], catalogue: Vec::new, passes: &PASSES })
+        // The catalogue serves only to check waivers, and a draft's are codes that it has reported.
+        Plan::draft(
+            parts,
+            ClusterAttribute {
+                calico,
+                kubernetes,
+                path: "",
+                waived: self.waived,
+                catalogue: Vec::new,
+                passes: &PASSES,
+            },
+        )
     }
 }

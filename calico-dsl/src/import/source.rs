@@ -95,7 +95,7 @@ pub(super) fn files(sketch: &Sketch, package: &str, inventory: &str) -> Result<V
     ])?;
     let all = [
         ("Cargo.toml", manifest(package, &used)),
-        (".gitignore", "/out\n/target\n".into()),
+        (".gitignore", "/target\n".into()),
         ("src/main.rs", main),
         ("src/cluster.rs", cluster),
     ];
@@ -110,7 +110,11 @@ fn items(sketch: &Sketch) -> Vec<TokenStream> {
     }
     let (calico, kubernetes, fields) =
         (sketch.calico.to_string(), sketch.kubernetes.to_string(), declarations(&sketch.fields));
-    items.push(quote!(#[derive(Cluster)] #[cluster(calico = #calico, kubernetes = #kubernetes)] struct Site #fields));
+    let waived = sketch.waived;
+    let waive = (!waived.is_empty()).then(|| quote!(, waive = [#(#waived),*]));
+    items.push(
+        quote!(#[derive(Cluster)] #[cluster(calico = #calico, kubernetes = #kubernetes #waive)] struct Site #fields),
+    );
 
     let (mut functions, mut prologue, mut setters) = (Vec::new(), sketch.prologue.clone(), TokenStream::new());
     for Field { name, of_type, tokens, .. } in &sketch.fields {

@@ -18,7 +18,8 @@ use crate::model::{Manifest, Patch};
 use crate::name;
 use crate::rule::Error;
 use crate::state::difference::Difference;
-use crate::state::keyed::{HIDDEN, entries, items, json, rights};
+use crate::state::keyed::{entries, items, json, rights};
+use crate::state::withheld::HIDDEN;
 use crate::value::Name;
 
 /// Adds the fields, and returns the paths and the text of the files that they read.

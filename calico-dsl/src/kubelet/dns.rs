@@ -22,7 +22,7 @@ rules! {
         "give the address of the DNS Service, or waive this for a resolver elsewhere",
         "kube-proxy forwards only addresses that Services have",
     );
-    MISSING = warning(
+    MISSING = refusal(
         "kubelet-no-dns",
         "the kubelet is given no DNS server, so pods will not resolve the names of Services",
         "add a field of type `ClusterDns` to the cluster",

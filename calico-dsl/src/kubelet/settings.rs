@@ -192,7 +192,7 @@ macro_rules! setters {
             self
         }
 
-        /// Switches a feature gate on or off. On 1.22 to 1.37, one that the release does not list is warned of.
+        /// Switches a feature gate on or off. On 1.22 to 1.37, one that the release lacks is refused.
         #[must_use]
         pub fn with_feature_gate(mut self, gate: impl Into<String>, is_on: bool) -> Self {
             self.settings.feature_gates.insert(gate.into(), is_on);

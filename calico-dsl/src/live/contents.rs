@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use super::problem::{DAMAGED, Fault};
+use crate::calico::schema::Schema;
 use crate::format::kubernetes::{Object, ObjectId, group_of};
 use crate::rule::Origin;
 use crate::state::{State, reduce};
@@ -49,6 +50,10 @@ impl Contents {
         if object.name().is_empty() {
             return Err(damaged("an object has no `metadata.name`"));
         }
+        if let Some(field) = mistyped_field(&object) {
+            let detail = format_args!("`{field}` of the {} has a type that its kind does not take", object.title());
+            return Err(Fault::new(&DAMAGED, line, detail));
+        }
         self.objects.push((object, Origin::new(file.clone(), line)));
         Ok(())
     }
@@ -56,4 +61,18 @@ impl Contents {
     pub(super) fn finish(self) -> State {
         State::of_dump(self.objects, self.listed)
     }
+}
+
+/// A field of one of Calico's settings that would be read as unset, such as a number in quotes.
+fn mistyped_field(object: &Object) -> Option<String> {
+    let schema = Schema::for_object(object).filter(|schema| schema.slot.is_some())?;
+    (schema.reread)(object)?.err()?;
+    // A later release's field must not hide the others, so each is read by itself.
+    object.data().get::<Map<_, _>>("/spec")?.into_iter().find_map(|(key, value)| {
+        let alone =
+            Object::build(object.api_version(), object.kind(), object.name(), None, json!({ "spec": { key: value } }));
+        let error = (schema.reread)(&alone)?.err()?;
+        // serde tells its errors apart only by their text.
+        error.inner().to_string().starts_with("invalid type").then(|| error.path().to_string())
+    })
 }

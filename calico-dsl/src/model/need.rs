@@ -1,5 +1,7 @@
 //! What a component needs on a host and does not put there. A roll-out looks for it before it changes anything.
 
+use std::net::IpAddr;
+
 use super::HostPath;
 use crate::value::AbsolutePath;
 
@@ -25,6 +27,10 @@ pub(crate) enum Need {
         fix: &'static str,
     },
     KernelModule(KernelModule),
+    /// The host reaches this address from its own planned one.
+    RouteTo(IpAddr),
+    /// The function of that name in `look.sh` finds nothing wrong.
+    Check(&'static str),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -14,6 +14,8 @@ use crate::value::Version;
 pub struct ClusterAttribute {
     pub(crate) calico: Option<Version>,
     pub(crate) kubernetes: Version,
+    /// The path of the cluster's struct, from its crate on.
+    pub(crate) path: &'static str,
     pub(crate) waived: &'static [&'static str],
     /// Lists the crate's rules, most of which are declared in layers above this one.
     pub(crate) catalogue: fn() -> Vec<&'static Rule>,
@@ -21,6 +23,11 @@ pub struct ClusterAttribute {
 }
 
 impl ClusterAttribute {
+    /// Whose a cluster is: the crate and the struct, without the modules between them, which may change.
+    pub(crate) fn owner(&self) -> Option<String> {
+        Some(format!("{}::{}", self.path.split_once("::")?.0, self.path.rsplit_once("::")?.1))
+    }
+
     pub(crate) const fn versions(&self) -> Versions {
         [self.calico, Some(self.kubernetes)]
     }

@@ -69,6 +69,7 @@ struct Inner {
     host: Option<Name>,
     origin: Option<Origin>,
     other_hosts: usize,
+    steps: Vec<&'static str>,
     cause: Cause,
 }
 
@@ -95,6 +96,7 @@ impl Diagnostic {
             host: None,
             origin: None,
             other_hosts: 0,
+            steps: rule.steps().to_vec(),
             cause: Cause::default(),
         }))
     }
@@ -115,6 +117,11 @@ impl Diagnostic {
 
     pub(crate) fn at(mut self, origin: Origin) -> Self {
         self.0.origin = Some(origin);
+        self
+    }
+
+    pub(crate) fn with_steps(mut self, steps: Vec<&'static str>) -> Self {
+        self.0.steps = steps;
         self
     }
 
@@ -148,9 +155,19 @@ impl Diagnostic {
         self.0.rule.severity() != Severity::Warning
     }
 
+    /// Whether no waiver lets it through, so that nothing need be planned of what it concerns.
+    pub(crate) fn is_final(&self) -> bool {
+        self.0.rule.severity() == Severity::Error
+    }
+
     /// The values at fault; may be empty.
     pub fn detail(&self) -> &str {
         &self.0.detail
+    }
+
+    /// For a migration, those of its rule's [`steps`](Rule::steps) that lead from the old state to the new.
+    pub fn steps(&self) -> &[&'static str] {
+        &self.0.steps
     }
 
     /// The field that reported it, as `Worker.node`, or as `Master.monitoring.exporter` inside a bundle.
@@ -207,7 +224,8 @@ impl Diagnostic {
             ),
             Severity::Warning | Severity::Error => String::new(),
         };
-        format!("{field}{place}{more}\n  help: {}{waiver}", self.0.rule.fix())
+        let steps: String = (1..).zip(self.steps()).map(|(number, step)| format!("\n    {number}. {step}")).collect();
+        format!("{field}{place}{more}\n  help: {}{steps}{waiver}", self.0.rule.fix())
     }
 }
 

@@ -8,20 +8,19 @@ use serde_json::Value;
 
 use super::agreed::{AGREED, DEFAULT};
 use super::guarded::Installer;
-use super::outline::Outline;
+use super::outline::{Outline, StoredHost};
 use super::running::release_in;
 use crate::calico::CalicoApi;
 use crate::calico::kinds::Kind;
+use crate::calico::kinds::bgp::DEFAULT_AS;
 use crate::calico::kinds::installation::InstalledPool;
 use crate::calico::kinds::others::NODE_DAEMON_SET;
 use crate::calico::kinds::pool::IpPoolSpec;
+use crate::calico::members::groups::selected_keys;
 use crate::calico::release::line;
 use crate::calico::summary::PoolSummary;
 use crate::model::{Manifest, Plan};
 use crate::value::{AsNumber, Cidr, Name, Version};
-
-/// The AS number of a cluster that states none.
-pub(super) const DEFAULT_AS: AsNumber = AsNumber::new(64512);
 
 /// What the guards compare. `None` stands for what is not known, or not there.
 ///
@@ -29,6 +28,9 @@ pub(super) const DEFAULT_AS: AsNumber = AsNumber::new(64512);
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Baseline {
+    /// The crate and the struct of the program whose cluster it is. A folder has none.
+    pub owner: Option<String>,
+    pub kubernetes: Option<Version>,
     pub release: Option<Version>,
     /// For a plan, the later of its release and that of the image which it names for calico-node.
     pub newest_release: Option<Version>,
@@ -48,6 +50,14 @@ pub(crate) struct Baseline {
     /// The value of each of [`AGREED`] that is known.
     pub felix: BTreeMap<String, String>,
     pub pod_mtu: Option<u16>,
+    /// kube-proxy's mode, in lower case, if it is stated.
+    pub kube_proxy: Option<String>,
+    /// For a plan, the keys of the labels by which it selects nodes.
+    pub selected_labels: BTreeSet<String>,
+    /// For a running cluster, its AdminNetworkPolicies and its BaselineAdminNetworkPolicy.
+    pub admin_policies: Vec<String>,
+    /// The connections that a roll-out cuts on its way if it has to apply all policies.
+    pub hazards: Option<Vec<String>>,
     pub pools: Vec<Pool>,
     /// The roles that have hosts.
     pub roles: BTreeSet<String>,
@@ -80,11 +90,24 @@ pub(crate) struct Host {
     pub name: Name,
     pub inventory_name: String,
     pub addresses: Box<[IpAddr]>,
+    /// Whether it may still run, and would lose a BGP session or its place in policy by leaving the plan.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_tied: bool,
+}
+
+impl From<StoredHost> for Host {
+    fn from(StoredHost { name, inventory_name, addresses }: StoredHost) -> Self {
+        let inventory_name = inventory_name.map_or_else(|| name.to_string(), String::from);
+        Self { name, inventory_name, addresses, is_tied: false }
+    }
 }
 
 impl Baseline {
     pub(crate) fn of_plan(plan: &Plan) -> Self {
         let mut baseline = Self::from(Outline::of_plan(plan));
+        baseline.owner = plan.cluster().attribute.owner();
+        baseline.selected_labels = selected_keys(plan.cluster()).into_iter().map(str::to_owned).collect();
+        baseline.hosts.iter_mut().for_each(|host| host.is_tied = false);
         let objects = || plan.manifests().iter().flat_map(Manifest::objects);
         let node = objects().find(|object| NODE_DAEMON_SET.covers(object.id()));
         let image = node.and_then(|node| node.data().get::<Value>("/spec/template/spec/containers/0/image"));
@@ -127,7 +150,16 @@ impl Baseline {
 
     /// The hosts that `other` lacks, or has with another address or inventory name.
     pub(crate) fn hosts_not_in(&self, other: &Self) -> Vec<&Host> {
-        self.hosts.iter().filter(|host| other.host(&host.name) != Some(host)).collect()
+        let is_same = |[one, other]: [&Host; 2]| {
+            (&one.inventory_name, &one.addresses) == (&other.inventory_name, &other.addresses)
+        };
+        self.hosts.iter().filter(|host| !other.host(&host.name).is_some_and(|it| is_same([host, it]))).collect()
+    }
+
+    /// Whether one of its hosts has an address of one of these.
+    pub(super) fn shares_address(&self, others: &[Host]) -> bool {
+        let addresses: HashSet<_> = others.iter().flat_map(|host| &host.addresses).collect();
+        self.hosts.iter().flat_map(|host| &host.addresses).any(|address| addresses.contains(address))
     }
 
     /// The hosts that `new` no longer has. A machine that stays under another name is not one, and must not be retired.
@@ -163,12 +195,11 @@ impl From<PoolSummary> for Pool {
 
 impl From<Outline> for Baseline {
     fn from(Outline { cluster, guarded, roles, hosts }: Outline) -> Self {
-        let hosts = hosts.into_iter().map(|host| Host {
-            inventory_name: host.inventory_name.map_or_else(|| host.name.to_string(), String::from),
-            name: host.name,
-            addresses: host.addresses,
-        });
+        let tied = guarded.as_ref().and_then(|it| it.tied_hosts.as_ref());
+        let is_tied = |name: &Name| tied.is_some_and(|tied| tied.contains(name));
+        let hosts = hosts.into_iter().map(|host| Host { is_tied: is_tied(&host.name), ..host.into() });
         let mut baseline = Self {
+            kubernetes: guarded.as_ref().and_then(|it| it.kubernetes),
             release: cluster.calico,
             datastore: cluster.datastore,
             etcd_members: cluster.etcd_members,
@@ -192,6 +223,8 @@ impl From<Outline> for Baseline {
             felix: felix.collect(),
             ipam: guarded.ipam,
             routers: guarded.routers,
+            kube_proxy: guarded.kube_proxy,
+            hazards: guarded.hazards,
             ..baseline
         }
     }

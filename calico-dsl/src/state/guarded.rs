@@ -8,16 +8,18 @@ use serde_json::Value;
 use super::agreed::{AGREED, DEFAULT};
 use super::running::felix_settings;
 use super::stored;
-use crate::calico::CalicoApi;
+use super::ties::Ties;
 use crate::calico::felix::FelixSpec;
 use crate::calico::kinds::Kind;
 use crate::calico::kinds::bgp::{BgpConfigurationSpec, BgpPeerSpec};
 use crate::calico::kinds::installation::{InstallationSpec, InstalledPool};
 use crate::calico::kinds::others::{CALICO_CONFIG, NODE_DAEMON_SET};
+use crate::calico::policy::transition;
 use crate::calico::rollout::NODE_UNIT;
+use crate::calico::{CalicoApi, KubeProxy};
 use crate::format::kubernetes::Object;
 use crate::model::{Document, HostPlan, Manifest, Plan};
-use crate::value::AsNumber;
+use crate::value::{AsNumber, Name, Version};
 
 /// Part of the index's format, so fields are only ever added.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,6 +41,14 @@ pub(crate) struct Guarded {
     pub routers: BTreeSet<String>,
     /// Those of [`AGREED`] that do not have their default, in lower case.
     pub felix: BTreeMap<String, String>,
+    pub kubernetes: Option<Version>,
+    /// kube-proxy's mode in lower case, if it is stated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kube_proxy: Option<String>,
+    /// The hosts that would lose something by leaving the plan. Release 1.1.0 did not keep them.
+    pub tied_hosts: Option<BTreeSet<Name>>,
+    /// The connections that a roll-out cuts on its way if it has to apply all policies.
+    pub hazards: Option<Vec<String>>,
 }
 
 /// What runs calico-node. Beside pods, hosts outside Kubernetes may have units.
@@ -55,10 +65,18 @@ pub(crate) enum Installer {
 impl Guarded {
     pub(crate) fn of(plan: &Plan) -> Self {
         let api = Some(CalicoApi::of(plan.cluster())).filter(|api| *api != CalicoApi::Calicoctl);
-        let mut guarded = Self { api, ..Self::default() };
-        for object in plan.manifests().iter().flat_map(Manifest::objects) {
-            guarded.add_object(object);
-        }
+        let objects = || plan.manifests().iter().flat_map(Manifest::objects);
+        let ties: Ties = objects().collect();
+        let tied = plan.hosts().filter(|host| ties.hold(host.name(), host.addresses()));
+        let mut guarded = Self {
+            api,
+            kubernetes: Some(plan.cluster().attribute.kubernetes),
+            kube_proxy: plan.cluster().get().map(|mode: &KubeProxy| format!("{mode:?}").to_lowercase()),
+            tied_hosts: Some(tied.map(|host| host.name().clone()).collect()),
+            hazards: Some(transition::hazards(plan)),
+            ..Self::default()
+        };
+        objects().for_each(|object| guarded.add_object(object));
         for host in plan.cluster().one_of_each_role_set().filter_map(|at| plan.host(plan.cluster().host(at).name())) {
             guarded.add_host(&host);
         }

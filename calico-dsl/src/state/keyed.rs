@@ -12,9 +12,6 @@ use crate::calico::kinds::installation::InstalledPool;
 use crate::calico::kinds::values::LinkAddress;
 use crate::format::kubernetes::Object;
 
-/// What stands in the place of a password or a key.
-pub(crate) const HIDDEN: &str = "(hidden)";
-
 /// Calico's own ConfigMap, whose values count as those of the variables that name them.
 pub(crate) const CONFIG_MAP: &str = "calico-config";
 
@@ -132,7 +129,6 @@ impl Surroundings {
                     let filled = network::filled(text(template), &self.variables[0], &self.variables[1]);
                     *template = filled.map_or_else(|| "(no valid JSON)".into(), by_plugin);
                 }
-                hide_credentials(&mut object["data"]);
             }
             _ => {}
         }
@@ -143,10 +139,8 @@ impl Surroundings {
         let mut fields = container.as_object().cloned().unwrap_or_default();
         fields.remove("name");
         let variables = items(&container["env"]).iter().map(|it| (text(&it["name"]), self.value(it)));
-        let mut variables: Value = variables.collect();
-        hide_credentials(&mut variables);
         let mounts = items(&container["volumeMounts"]).iter().map(|it| (text(&it["mountPath"]), mount(it, volumes)));
-        fields.extend([("env".to_owned(), variables), ("volumeMounts".to_owned(), mounts.collect())]);
+        fields.extend([("env".to_owned(), variables.collect()), ("volumeMounts".to_owned(), mounts.collect())]);
         fields.into()
     }
 
@@ -198,29 +192,13 @@ fn by_resource(rights: &BTreeSet<Right<'_>>) -> Value {
 /// The plugins by their type, and their order as `chain`.
 fn by_plugin(mut network: Value) -> Value {
     let (mut plugins, mut chain) = (Map::new(), Vec::new());
-    for (at, mut plugin) in items(&network["plugins"]).iter().cloned().enumerate() {
+    for (at, plugin) in items(&network["plugins"]).iter().cloned().enumerate() {
         let program = text(&plugin["type"]).to_owned();
-        hide_credentials(&mut plugin);
         plugins.insert(if chain.contains(&program) { format!("{program} {at}") } else { program.clone() }, plugin);
         chain.push(program);
     }
-    hide_credentials(&mut network);
     (network["plugins"], network["chain"]) = (plugins.into(), chain.into());
     network
-}
-
-/// Calico takes etcd's password and key, and a token, as plain variables and as keys of its CNI file.
-fn hide_credentials(settings: &mut Value) {
-    for (name, value) in settings.as_object_mut().into_iter().flatten() {
-        let (name, shown) = (name.to_ascii_uppercase().replace('_', ""), text(value));
-        let is_credential =
-            ["PASSWORD", "TOKEN", "SECRET", "ETCDKEY", "ACCESSKEY"].iter().any(|end| name.ends_with(end));
-        // The others are paths and the installer's placeholders.
-        if is_credential && !shown.is_empty() && !shown.starts_with("__") && !shown.starts_with("/calico-secrets/") {
-            *value = HIDDEN.into();
-        }
-        hide_credentials(value);
-    }
 }
 
 /// Spells an Installation's pools in one way, so that two lists of them compare.

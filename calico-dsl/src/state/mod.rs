@@ -20,8 +20,11 @@ pub(crate) mod outline;
 pub(crate) mod record;
 pub(crate) mod reduce;
 pub(crate) mod running;
+mod settings;
 pub(crate) mod stamp;
 pub(crate) mod stored;
+pub(crate) mod ties;
+pub(crate) mod withheld;
 
 pub(crate) use baseline::{Baseline, Host};
 pub(crate) use guarded::Installer;

@@ -18,6 +18,8 @@ pub(crate) struct State {
     listed: Option<BTreeSet<(String, String)>>,
     /// The hosts of a plan or a tree, each with the keys of the labels that it declares.
     hosts: BTreeMap<String, Vec<String>>,
+    /// The program of a plan.
+    owner: Option<String>,
 }
 
 pub(crate) struct Entry {
@@ -25,6 +27,7 @@ pub(crate) struct Entry {
     pub source: Source,
 }
 
+#[derive(Clone)]
 pub(crate) enum Source {
     Dump(Origin),
     Manifest(Statement),
@@ -78,10 +81,12 @@ impl State {
             objects.extend(manifest.objects().iter().enumerate().map(stated));
         }
         let keys = |at| label_keys(plan.cluster(), at).into_iter().map(str::to_owned).collect();
-        Self::of_statements(
-            objects,
-            plan.hosts().enumerate().map(|(at, it)| (it.name().to_string(), keys(at))).collect(),
-        )
+        let hosts = plan.hosts().enumerate().map(|(at, it)| (it.name().to_string(), keys(at))).collect();
+        Self { owner: plan.cluster().attribute.owner(), ..Self::of_statements(objects, hosts) }
+    }
+
+    pub(crate) fn owner(&self) -> Option<&str> {
+        self.owner.as_deref()
     }
 
     /// `objects` are in the order in which they are applied.
@@ -96,7 +101,7 @@ impl State {
                 None => entries.push(entry),
             }
         }
-        Self { entries, listed: None, hosts }
+        Self { entries, listed: None, hosts, owner: None }
     }
 
     /// Of two objects with one kind and name, the one that was read later stays.
@@ -106,7 +111,18 @@ impl State {
         entries.sort_by(|one, other| (one.id(), one.object.name()).cmp(&(other.id(), other.object.name())));
         entries.dedup_by(|one, other| is_same(one, other));
         entries.shrink_to_fit();
-        Self { entries, listed: Some(listed), hosts: BTreeMap::new() }
+        Self { entries, listed: Some(listed), hosts: BTreeMap::new(), owner: None }
+    }
+
+    /// The same state with each object changed, but for its identity.
+    pub(crate) fn map(&self, mut change: impl FnMut(&Object) -> Object) -> Self {
+        let entries = self.entries.iter().map(|it| Entry { object: change(&it.object), source: it.source.clone() });
+        Self {
+            entries: entries.collect(),
+            listed: self.listed.clone(),
+            hosts: self.hosts.clone(),
+            owner: self.owner.clone(),
+        }
     }
 
     pub(crate) fn entries(&self) -> &[Entry] {

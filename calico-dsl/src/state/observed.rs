@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::agreed::{AGREED, DEFAULT};
-use super::baseline::{Baseline, DEFAULT_AS, Host, Pool};
+use super::baseline::{Baseline, Host, Pool};
 use super::defaults::without_defaults;
 use super::guarded::Installer;
 use super::keyed::json;
@@ -14,7 +14,10 @@ use super::record::Record;
 use super::running::{Running, felix_settings};
 use super::stamp::STATED;
 use super::stored::first_plugin;
+use super::ties::Ties;
 use crate::calico::CalicoApi;
+use crate::calico::checks::releases::is_admin_policy;
+use crate::calico::kinds::bgp::DEFAULT_AS;
 use crate::calico::kinds::installation::OPERATOR;
 use crate::calico::summary::PoolSummary;
 use crate::format::kubernetes::{CALICO, Object};
@@ -24,7 +27,9 @@ impl Baseline {
     /// What the dump does not tell is as in the `earlier` baseline, or without one as in the `planned` one.
     pub(crate) fn observe(running: &Running<'_>, record: &Record, earlier: Option<&Self>, planned: &Self) -> Self {
         let mut seen = earlier.cloned().unwrap_or_else(|| Self { hosts: Vec::new(), ..planned.clone() });
-        seen.observe_hosts(running.live, planned);
+        seen.observe_hosts(running.live, record, planned);
+        seen.admin_policies =
+            running.live.objects().filter(|it| is_admin_policy(it)).map(|it| it.name().to_owned()).collect();
         // A plan without Calico changes nothing else.
         if planned.datastore.is_none() {
             return seen;
@@ -60,6 +65,14 @@ impl Baseline {
         seen
     }
 
+    /// A host that is no longer a node of the dumped cluster has nothing to lose.
+    pub(crate) fn untie_stopped_hosts(&mut self, live: &State) {
+        let running = machines(live);
+        for host in self.hosts.iter_mut().filter(|_| !running.is_empty()) {
+            host.is_tied &= running.binary_search_by(|node| node.name.cmp(&host.name)).is_ok();
+        }
+    }
+
     /// Takes the AS number from the `spec` of the default BGPConfiguration.
     pub(crate) fn set_bgp(&mut self, spec: &Value) {
         self.as_number = Some(serde_json::from_value(spec["asNumber"].clone()).unwrap_or(DEFAULT_AS));
@@ -79,17 +92,28 @@ impl Baseline {
         }
     }
 
-    fn observe_hosts(&mut self, live: &State, planned: &Self) {
+    fn observe_hosts(&mut self, live: &State, record: &Record, planned: &Self) {
+        let ties: Ties = live.objects().filter(|it| it.annotation(STATED).is_some()).collect();
         let nodes = machines(live).into_iter().filter(|node| !node.is_windows());
-        let seen = nodes.map(|node| Host {
+        let seen = nodes.map(|node| {
+            let addresses: Box<_> = Family::BOTH.into_iter().filter_map(|family| node.address(family)).collect();
             // A Node does not know its inventory name.
-            inventory_name: planned
-                .host(&node.name)
-                .map_or_else(|| node.name.to_string(), |it| it.inventory_name.clone()),
-            addresses: Family::BOTH.into_iter().filter_map(|family| node.address(family)).collect(),
-            name: node.name,
+            let inventory_name =
+                planned.host(&node.name).map_or_else(|| node.name.to_string(), |it| it.inventory_name.clone());
+            Host {
+                is_tied: ties.hold(&node.name, addresses.iter().copied()),
+                name: node.name,
+                inventory_name,
+                addresses,
+            }
         });
-        self.hosts.splice(..0, seen.filter(|host| !host.addresses.is_empty()));
+        let mut seen: Vec<_> = seen.filter(|host| !host.addresses.is_empty()).collect();
+        seen.extend(record.baseline.iter().flat_map(|recorded| recorded.hosts.iter().cloned()));
+        // The folder may be that of another cluster.
+        if !seen.is_empty() && !self.shares_address(&seen) {
+            self.hosts.clear();
+        }
+        self.hosts.splice(..0, seen);
         self.hosts.sort_by(|one, other| one.name.cmp(&other.name));
         self.hosts.dedup_by(|later, first| later.name == first.name);
     }

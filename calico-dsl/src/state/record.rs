@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::baseline::Baseline;
 use super::guarded::Installer;
 use super::objects::State;
+use super::outline::StoredHost;
 use crate::calico::common::order::NAMESPACE;
 use crate::calico::kinds::others::NODE_DAEMON_SET;
 use crate::format::kubernetes::{ObjectId, group_of};
@@ -20,6 +21,8 @@ pub(crate) struct Record {
     applied: Option<Vec<Run>>,
     /// That of the last roll-out that came to its end.
     pub baseline: Option<Baseline>,
+    /// A key that is there and cannot be read.
+    pub damage: Option<&'static str>,
 }
 
 /// Objects that follow each other, and differ only in their names.
@@ -34,19 +37,28 @@ struct Run {
 impl Record {
     /// An empty one if the state has none.
     pub(crate) fn of(state: &State) -> Self {
-        fn read<T: DeserializeOwned>(data: &Value, key: &str) -> Option<T> {
-            serde_json::from_str(data[key].as_str()?).ok()
-        }
-        let Some(data) = state.find("", "ConfigMap", NAMESPACE.as_str(), NAME).and_then(|map| map.data().get("/data"))
-        else {
-            return Self::default();
-        };
+        let data = state.find("", "ConfigMap", NAMESPACE.as_str(), NAME).and_then(|map| map.data().get("/data"));
+        let (data, mut record) = (data.unwrap_or_default(), Self::default());
         // Of a baseline, the list of release 1.1.0 tells only that the DaemonSet was ours.
-        let listed: Vec<Value> = read(&data, "objects").unwrap_or_default();
+        let listed: Vec<Value> = record.read(&data, "objects").unwrap_or_default();
         let had_daemon_set = listed.iter().any(|object| NODE_DAEMON_SET.covers(ObjectId::of_json(object)));
         let upgraded =
             had_daemon_set.then(|| Baseline { installer: Some(Installer::DaemonSet), ..Baseline::default() });
-        Self { applied: read(&data, "applied"), baseline: read(&data, "baseline").or(upgraded) }
+        let hosts = record.read::<Vec<StoredHost>>(&data, "hosts").into_iter().flatten().map(Into::into).collect();
+        record.baseline = record.read(&data, "baseline").or(upgraded).map(|baseline| Baseline { hosts, ..baseline });
+        record.applied = record.read(&data, "applied");
+        record
+    }
+
+    fn read<T: DeserializeOwned>(&mut self, data: &Value, key: &'static str) -> Option<T> {
+        serde_json::from_str(data[key].as_str()?).inspect_err(|_| self.damage = Some(key)).ok()?
+    }
+
+    /// The record as the program of that `owner` reads it. What another program has applied is not its to take away.
+    pub(crate) fn for_owner(self, owner: Option<&str>) -> Self {
+        let recorded = self.baseline.as_ref().and_then(|baseline| baseline.owner.as_deref());
+        let is_foreign = recorded.zip(owner).is_some_and(|(recorded, owner)| recorded != owner);
+        if is_foreign { Self { applied: Some(Vec::new()), ..self } } else { self }
     }
 
     /// The objects that it lists, in order. `None` if only their stamps tell which are ours.

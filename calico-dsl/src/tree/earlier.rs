@@ -1,10 +1,10 @@
-//! Loads what an earlier tree says of the cluster. The forms of release 1.0.0 are brought up to date here, and only here.
+//! Loads what an earlier tree says of the cluster. The forms of earlier releases are brought up to date here, and only here.
 
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::folder::{Digest, Folder};
+use super::folder::{Cursor, Digest, Folder};
 use super::index::{self, Index, SetupStep};
 use crate::calico::kinds::Kind;
 use crate::calico::kinds::ipam::IpamSpec;
@@ -14,6 +14,7 @@ use crate::format::kubernetes::Object;
 use crate::model::Applier;
 use crate::state::guarded::Guarded;
 use crate::state::outline::{Outline, StoredHost};
+use crate::state::ties::Ties;
 use crate::state::{Baseline, State, Statement, stored};
 use crate::value::AsNumber;
 
@@ -25,9 +26,15 @@ pub(super) fn baseline(folder: &Folder<Index>) -> Option<Baseline> {
         inventory_name: host.inventory_name.clone(),
         addresses: host.addresses.clone(),
     });
+    let mut guarded = index.guarded.clone().or_else(|| guarded_of_files(folder, index));
+    if let Some(guarded) = guarded.as_mut().filter(|it| it.tied_hosts.is_none()) {
+        let ties: Ties = objects(folder, index).iter().flatten().collect();
+        let tied = index.hosts.iter().filter(|host| ties.hold(&host.name, host.addresses.iter().copied()));
+        guarded.tied_hosts = Some(tied.map(|host| host.name.clone()).collect());
+    }
     Some(Baseline::from(Outline {
         cluster: index.cluster.clone(),
-        guarded: index.guarded.clone().or_else(|| guarded_of_files(folder, index)),
+        guarded,
         roles: index.profiles.values().flat_map(|profile| profile.roles.iter().cloned()).collect(),
         hosts: hosts.collect(),
     }))
@@ -59,20 +66,28 @@ pub(super) fn is_command(step: &SetupStep, object: &Object) -> bool {
     matches!(step, SetupStep::Manifest { applier: Applier::Calicoctl, .. }) && IpamSpec::is_kind_of(object)
 }
 
+fn unedited(cursor: &mut Cursor<'_>, path: &str, digest: Digest) -> Option<String> {
+    String::from_utf8(cursor.read(path).ok()?.filter(|bytes| Digest::of(bytes) == digest)?).ok()
+}
+
+/// The objects of the tree's manifests, unless one of those is gone or edited.
+fn objects(folder: &Folder<Index>, index: &Index) -> Option<Vec<Object>> {
+    let (mut cursor, mut objects) = (folder.cursor(), Vec::new());
+    for step in &index.apply {
+        if let SetupStep::Manifest { file, sha256, .. } = step {
+            objects.extend(stored::objects(&unedited(&mut cursor, file.as_str(), *sha256)?)?);
+        }
+    }
+    Some(objects)
+}
+
 /// Release 1.0.0 kept these settings only in the tree's files. One that is gone or edited leaves them unknown.
 fn guarded_of_files(folder: &Folder<Index>, index: &Index) -> Option<Guarded> {
     let (mut guarded, mut cursor, mut profiles) = (Guarded::default(), folder.cursor(), HashSet::new());
-    let mut read = |path: &str, digest| {
-        String::from_utf8(cursor.read(path).ok()?.filter(|bytes| Digest::of(bytes) == digest)?).ok()
-    };
-    for step in &index.apply {
-        if let SetupStep::Manifest { file, sha256, .. } = step {
-            stored::objects(&read(file.as_str(), *sha256)?)?.iter().for_each(|object| guarded.add_object(object));
-        }
-    }
+    objects(folder, index)?.iter().for_each(|object| guarded.add_object(object));
     for host in index.hosts.iter().filter(|host| profiles.insert(&host.profile)) {
         for (file, digest) in index.files_of(host) {
-            let text = read(&index::host_path(&host.name, &file.path), digest)?;
+            let text = unedited(&mut cursor, &index::host_path(&host.name, &file.path), digest)?;
             if file.restarts.contains(&NODE_UNIT) {
                 guarded.has_units = true;
                 guarded.add_felix(&stored::options(&file.path, &text).into_iter().collect(), &Value::Null);

@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::diff::{self, Comparison, HostChanges, left};
+use super::diff::{self, Comparison, HostChanges, Steps, left};
 use super::folder::{Folder, Found, write_folder};
 use super::index::{self, Hosts, Index};
 use super::{Drift, WriteReport, earlier};
+use crate::calico::policy::transition::Transition;
 use crate::change::baselines::Baselines;
 use crate::change::{Diff, against_live, warnings};
 use crate::model::{Manifest, Plan, threads};
@@ -69,6 +70,8 @@ impl Tree {
         let folder = Folder::open_to_write(&self.directory, index::FILE)?;
         let mut warnings = self.guard(earlier::baseline(&folder), plan)?;
         let (found, index) = self.compare(&folder, plan)?;
+        let steps = folder.record().map(|_| Steps::new(&folder, plan, &index)).transpose()?;
+        self.guard_policy(steps.as_ref(), plan)?;
         warnings.extend(left::warnings(&folder, plan, &index)?);
         Ok(with_warnings(folder.commit(found, &index)?, warnings, plan))
     }
@@ -86,6 +89,7 @@ impl Tree {
         let mut warnings = Vec::new();
         let note = |exported: Option<&Outline>| {
             warnings = self.guard(exported.cloned().map(Baseline::from).or(tree), plan)?;
+            self.guard_policy(None, plan)?;
             Ok(Outline::of_plan(plan))
         };
         let report = write_folder(&self.directory, kind, note, files)?;
@@ -97,11 +101,22 @@ impl Tree {
         if earlier.is_none() && self.dump.is_none() {
             return Ok(Vec::new());
         }
-        Error::check(self.dump.iter().flat_map(|dump| against_live::installer(plan, dump)).collect())?;
+        Error::check(self.dump.iter().flat_map(|dump| against_live::findings(plan, dump)).collect())?;
         let baselines = Baselines::of(plan, earlier, self.dump.as_deref());
-        let migrations = baselines.migrations().into_iter().map(|migration| migration.diagnostic());
-        Error::check(migrations.filter(|it| !self.acknowledged.iter().any(|code| code == it.code())).collect())?;
+        self.refuse_unacknowledged(baselines.migrations().into_iter().map(|migration| migration.diagnostic()))?;
         Ok(warnings::of(&baselines, plan))
+    }
+
+    /// Refuses a change of policy that cuts a lifeline on its way from the dump, or from the earlier tree's steps.
+    fn guard_policy(&self, earlier: Option<&Steps<'_>>, plan: &Plan) -> Result<(), Error> {
+        let is_known = earlier.is_some() || self.dump.is_some();
+        let transition = is_known.then(|| diff::policy::transition(plan, earlier, self.dump.as_deref())).flatten();
+        self.refuse_unacknowledged(transition.iter().flat_map(Transition::cuts))
+    }
+
+    fn refuse_unacknowledged(&self, migrations: impl Iterator<Item = Diagnostic>) -> Result<(), Error> {
+        Error::check(migrations.filter(|it| !self.acknowledged.iter().any(|code| code == it.code())).collect())
+            .map(drop)
     }
 
     /// The codes of the migrations that a roll-out may go ahead with.
@@ -123,7 +138,8 @@ impl Tree {
 
     /// What writing `plan` would change, and what that does to a running cluster. It writes nothing.
     ///
-    /// Old text is read from the folder, hand edits included. Against a folder with no index, all is new.
+    /// Old text is read from the folder, hand edits included. Against a folder with no index and without a dump, all is
+    /// new, and every effect is [`Effect::Unknown`](crate::output::Effect::Unknown).
     ///
     /// # Errors
     ///

@@ -23,7 +23,7 @@ impl<'node> Pki<'node> {
     pub fn new(node: &'node Node, name: &str) -> Self {
         let pki = Self { node, directory: format!("/lab/pki/{name}") };
         node.run(["mkdir", "-p", &pki.directory]);
-        pki.create("ca", &format!("/CN={name}"), &[]);
+        pki.create("ca", &format!("/CN={name}"), &["-addext", "keyUsage=keyCertSign"]);
         pki
     }
 

@@ -30,7 +30,7 @@ fn dual(number: u16) -> Host {
 /// Each warning as `code: detail`.
 #[track_caller]
 fn warnings(sketch: &Sketch) -> Vec<String> {
-    sketch.planned().warnings().iter().map(|it| format!("{}: {}", it.code(), it.detail())).collect()
+    sketch.findings().iter().map(|it| format!("{}: {}", it.code(), it.detail())).collect()
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn a_load_balancer_pool_is_made_and_advertised_and_serves_no_pod() {
     let six = LoadBalancerPool::new(cidr!("2001:db8::/112")).with_advertisement(false);
     let ranges = ClusterNetwork::new().with_pod_range(cidr!("10.244.0.0/16"));
     let site = Sketch::bird("3.32").with(pods()).with(services()).with(six).with(ranges).with(PolicyController::new());
-    let plan = site.workers_with(CalicoNode::new().with_api_access(true), hosts(2)).planned();
+    let plan = site.workers_with(CalicoNode::new().with_api_access(true), hosts(2)).plan().unwrap();
     let spec = json!({
         "cidr": "198.51.100.0/28", "allowedUses": ["LoadBalancer"], "blockSize": 28,
         "ipipMode": "Never", "vxlanMode": "Never", "natOutgoing": false,
@@ -53,9 +53,9 @@ fn a_load_balancer_pool_is_made_and_advertised_and_serves_no_pod() {
 fn a_load_balancer_pool_needs_the_controller_bird_and_a_pool_for_pods() {
     Sketch::hosted("3.32").with(Bird::new()).with(services()).refused(&["load-balancer-needs-controller"]);
     hosted("3.29").with(services()).refused(&["load-balancer-too-old"]);
-    assert!(hosted("3.30").with(services()).warns("host-without-pool"));
+    assert!(hosted("3.30").with(services()).finds("host-without-pool"));
     let without_bgp = Sketch::hosted("3.32").with(VxlanBackend::new()).with(PolicyController::new()).with(pods());
-    assert!(without_bgp.clone().with(services()).warns("load-balancer-unadvertised"));
+    assert!(without_bgp.clone().with(services()).finds("load-balancer-unadvertised"));
     assert_eq!(warnings(&without_bgp.with(services().with_advertisement(false))), [""; 0]);
 }
 
@@ -63,8 +63,8 @@ fn a_load_balancer_pool_needs_the_controller_bird_and_a_pool_for_pods() {
 fn a_pool_of_pods_in_an_advertised_range_points_to_the_right_type() {
     let bird = Bird::new().advertising_load_balancer_ips(cidr!("198.51.100.0/24"));
     let site = Sketch::hosted("3.32").with(bird).with(PolicyController::new()).with(pods());
-    let plan = site.clone().with(pool::<Unencapsulated>("198.51.100.0/24").outside_pod_range()).planned();
-    let [warning] = plan.warnings() else { panic!("{:?}", plan.warnings()) };
+    let plan = site.clone().with(pool::<Unencapsulated>("198.51.100.0/24").outside_pod_range()).findings();
+    let [warning] = &plan[..] else { panic!("{plan:?}") };
     assert_eq!((warning.code(), warning.field()), ("pool-advertised-for-services", Some("Any.parts")));
     assert!(warning.to_string().contains("LoadBalancerPool"));
     assert_eq!(warnings(&site.with(services())), [""; 0]);
@@ -79,9 +79,9 @@ fn reservations_come_before_the_pools_that_they_lie_in() {
     let spec = &object(&plan, "IPReservation", "reserved-10-244-0-0-29")["spec"];
     assert_eq!(*spec, json!({ "reservedCIDRs": ["10.244.0.0/29", "10.244.7.53/32"] }));
     let with = |range| hosted("3.32").with(pods()).with(IpReservation::new(range));
-    assert!(with(cidr!("10.245.0.0/29")).warns("reservation-outside-pools"));
-    assert!(!with(cidr!("10.245.0.0/29")).with(NoDefaultPools::new()).warns("reservation-outside-pools"));
-    assert!(with(cidr!("10.244.0.0/15")).warns("pool-all-reserved"));
+    assert!(with(cidr!("10.245.0.0/29")).finds("reservation-outside-pools"));
+    assert!(!with(cidr!("10.245.0.0/29")).with(NoDefaultPools::new()).finds("reservation-outside-pools"));
+    assert!(with(cidr!("10.244.0.0/15")).finds("pool-all-reserved"));
     Sketch::bird("3.3").with(reserved).refused(&["needs-current-calico"]);
 }
 
@@ -97,7 +97,7 @@ fn every_field_of_a_pool_is_written_for_the_releases_that_have_it() {
     let error = hosted("3.29").with(team().with_manual_assignment(true)).refused(&["release-lacks-setting"]);
     assert!(error.contains("the pool `team`"), "{error}");
     Sketch::bird("3.3").with(pool::<Ipip>("10.245.0.0/16").with_use(PoolUse::Pods)).refused(&["release-lacks-setting"]);
-    assert!(hosted("3.32").with(pool::<Ipip>("10.245.0.0/16").with_bgp_export(false)).warns("pool-not-exported"));
+    assert!(hosted("3.32").with(pool::<Ipip>("10.245.0.0/16").with_bgp_export(false)).finds("pool-not-exported"));
 }
 
 #[test]
@@ -108,13 +108,13 @@ fn pods_ask_for_no_family_whose_pools_would_refuse_them() {
         let plan = Sketch::bird("3.32").with(pods()).with(six).workers([dual(1)]).planned();
         assert_eq!(plugin(&plan, "w1")["ipam"].get("assign_ipv6"), None);
     }
-    assert!(hosted("3.32").with(pods().with_manual_assignment(true)).warns("host-without-pool"));
+    assert!(hosted("3.32").with(pods().with_manual_assignment(true)).finds("host-without-pool"));
 }
 
 #[test]
 fn pools_that_are_managed_elsewhere_can_be_described() {
     let elsewhere = NoDefaultPools::new().with_pool(Family::V4, Tunnel::Ipip).with_pool(Family::V6, Tunnel::None);
-    let plan = Sketch::bird("3.32").with(elsewhere).with(LinkMtu::new(1500)).workers([dual(1)]).planned();
+    let plan = Sketch::bird("3.32").with(elsewhere).with(LinkMtu::new(1500)).workers([dual(1)]).plan().unwrap();
     let plugin = plugin(&plan, "w1");
     assert_eq!([&plugin["ipam"]["assign_ipv6"], &plugin["mtu"]], [&json!("true"), &json!(1480)]);
     assert_eq!(object(&plan, "FelixConfiguration", "default")["spec"]["ipipEnabled"], true);
@@ -135,20 +135,20 @@ fn an_unknown_label_is_named_and_the_rest_is_still_checked() {
     assert_eq!(with(selector!("rak == 'a'")), expected);
     assert_eq!(
         with(selector!("has(cloud/zone)")),
-        ["pool-unknown-label: `cloud/zone` in the pool `pods` (10.244.0.0/16)"]
+        ["pool-unknown-label: `cloud/zone` in the pool `pods` (10.244.0.0/16)", "host-without-pool: IPv4"]
     );
     assert_eq!(with(selector!("rack == 'a'")), [""; 0]);
-    assert!(hosted("3.32").with(pods().with_node_selector(selector!("has(rack)"))).warns("pool-unknown-label"));
+    assert!(hosted("3.32").with(pods().with_node_selector(selector!("has(rack)"))).finds("pool-unknown-label"));
 }
 
 #[test]
 fn every_node_needs_an_address_for_each_tunnel() {
     let site = hosted("3.32").with(pods().with_use(PoolUse::Pods));
-    assert!(site.warns("host-without-tunnel-address"));
+    assert!(site.finds("host-without-tunnel-address"));
     assert_eq!(warnings(&site.with(pool::<Vxlan>("10.245.0.0/24").with_use(PoolUse::Tunnels))), [""; 0]);
     let some = pods().with_node_selector(selector!("kubernetes.io/hostname != 'w3'"));
-    let plan = hosted("3.32").with(some).with(pool::<Unencapsulated>("10.245.0.0/16")).planned();
-    let found = Vec::from_iter(plan.warnings().iter().map(|it| (it.code(), it.host().map(Name::as_str))));
+    let plan = hosted("3.32").with(some).with(pool::<Unencapsulated>("10.245.0.0/16")).findings();
+    let found = Vec::from_iter(plan.iter().map(|it| (it.code(), it.host().map(Name::as_str))));
     assert_eq!(found, [("host-without-tunnel-address", Some("w3"))]);
     hosted("3.32").with(pods()).with(HostLocalIpam::new()).refused(&["host-local-vxlan"]);
     hosted("3.32").with(pods()).with(HostLocalIpam::new()).with(WireGuard::new()).planned();
@@ -170,9 +170,9 @@ fn felix_routes_a_plain_pool_beside_a_tunnel_only_from_3_33() {
 fn a_tunnelled_ipv6_pool_needs_subnets_and_a_word_on_nat() {
     let six = || pool::<Vxlan>("fd00:244::/56");
     let with = |six: IpPool<Vxlan>, host: Host| Sketch::bird("3.32").with(six).workers([host]);
-    assert!(with(six().cross_subnet(), dual(1)).warns("subnet-unknown"));
-    assert!(!with(six().cross_subnet(), dual(1).with_subnet(cidr!("fd00::/64"))).warns("subnet-unknown"));
-    assert!(with(six(), dual(1)).warns("pool-private-without-nat"));
+    assert!(with(six().cross_subnet(), dual(1)).finds("subnet-unknown"));
+    assert!(!with(six().cross_subnet(), dual(1).with_subnet(cidr!("fd00::/64"))).finds("subnet-unknown"));
+    assert!(with(six(), dual(1)).finds("pool-private-without-nat"));
     assert_eq!(warnings(&with(six().with_nat(false), dual(1))), [""; 0]);
     assert_eq!(warnings(&with(pool("2001:db8::/56"), dual(1))), [""; 0]);
 }
@@ -202,20 +202,20 @@ fn ranges_keep_clear_of_addresses_that_are_in_use() {
         let found = warnings(&hosted("3.32").with(pods()).with(part));
         assert!(found.iter().any(|it| it.starts_with("range-holds-address") && it.contains(text)), "{found:?}");
     }
-    assert!(Sketch::bird("3.32").with(pool::<Ipip>("10.0.0.0/24")).warns("range-holds-address"));
-    assert!(Sketch::bird("3.32").workers([Host::new(name!("a"), ip!("192.168.1.2"))]).warns("range-holds-address"));
+    assert!(Sketch::bird("3.32").with(pool::<Ipip>("10.0.0.0/24")).finds("range-holds-address"));
+    assert!(Sketch::bird("3.32").workers([Host::new(name!("a"), ip!("192.168.1.2"))]).finds("default-pool-misplaced"));
     hosted("3.32").with(pool::<Ipip>("239.0.0.0/16")).refused(&["pool-overlap"]);
     let ranges = ClusterNetwork::new().with_service_range(cidr!("198.51.100.0/24"));
     hosted("3.32").with(pods()).with(services()).with(ranges).refused(&["pool-overlap"]);
     let both = ClusterNetwork::new().with_pod_range(cidr!("10.244.0.0/16")).with_pod_range(cidr!("fd00:244::/56"));
-    assert!(hosted("3.32").with(pods()).with(both).warns("pod-range-without-pool"));
+    assert!(hosted("3.32").with(pods()).with(both).finds("pod-range-without-pool"));
 }
 
 #[test]
 fn on_the_kubernetes_datastore_only_the_controller_cleans_up() {
     let site = Sketch::hosted("3.32").with(Bird::new()).with(pool::<Ipip>("10.244.0.0/16"));
-    assert!(site.warns("controller-missing"));
-    assert!(!site.clone().with(HostLocalIpam::new()).warns("controller-missing"));
+    assert!(site.finds("controller-missing"));
+    assert!(!site.clone().with(HostLocalIpam::new()).finds("controller-missing"));
     assert_eq!(warnings(&site.with(PolicyController::new())), [""; 0]);
 }
 
@@ -229,8 +229,7 @@ fn a_thousand_racks_each_have_their_own_pool() {
     let hosts =
         (0..10_000).map(|number| host(number + 1).with_label(format!("rack=r{}", number / 10).parse().unwrap()));
     let site = Sketch::new("3.32").with(KubernetesDatastore::new()).with(Bird::new()).with(SelfHosted::new());
-    let plan =
-        (0..999).map(rack).fold(site.with(PolicyController::new()), Sketch::with).role(Vec::new(), hosts).planned();
-    let found = Vec::from_iter(plan.warnings().iter().map(|it| (it.code(), it.other_hosts() + 1)));
+    let plan = (0..999).map(rack).fold(site.with(PolicyController::new()), Sketch::with).role(Vec::new(), hosts);
+    let found = Vec::from_iter(plan.findings().iter().map(|it| (it.code(), it.other_hosts() + 1)));
     assert_eq!(found, [("host-without-pool", 10)]);
 }

@@ -30,11 +30,11 @@ fn every_workload_gets_the_pull_secret_once() {
     let own = PodSettings::new().with_pull_secret(name!("login"));
     let only_typha =
         Sketch::hosted("3.32").with(Bird::new()).with(Typha::new().with_pod(own)).with(PolicyController::new());
-    let lacking = only_typha.clone().with(mirror()).warned("pull-secret-missing");
+    let lacking = only_typha.clone().with(mirror()).found("pull-secret-missing");
     assert!(lacking.len() == 2 && lacking.iter().all(|it| !it.contains("typha")), "{lacking:?}");
 
     let all = only_typha.with(mirror().with_pull_secret(name!("login")));
-    assert!(!all.warns("pull-secret-missing"));
+    assert!(!all.finds("pull-secret-missing"));
     for (kind, name) in WORKLOADS {
         assert_eq!(pod(&all.planned(), kind, name)["imagePullSecrets"], json!([{ "name": "login" }]));
     }
@@ -50,17 +50,17 @@ fn a_digest_holds_in_pods_and_on_hosts_for_its_own_tag() {
     let daemon_set = pod(&in_pods.planned(), "DaemonSet", "calico-node");
     assert_eq!(daemon_set["containers"][0]["image"], name("node", 1));
     assert_eq!(daemon_set["initContainers"][0]["image"], name("cni", 2));
-    assert_eq!(in_pods.warned("image-unpinned").len(), 2);
+    assert_eq!(in_pods.found("image-unpinned").len(), 2);
 
     let units = |calico| Sketch::bird(calico).with(pinned.clone()).workers(hosts(9));
     let plan = units("3.32").planned();
     assert_eq!(node(&plan, "w1").image().to_string(), name("node", 1));
     let plugin = BinarySource::image(name("cni", 2).parse().unwrap(), path!("/opt/cni/bin/calico"));
     assert!(plan.host("w1").unwrap().binaries().iter().any(|binary| *binary.source() == plugin));
-    assert_eq!(units("3.32").warned("image-unpinned"), ["`mirror.example.com/quay/calico/ctl:v3.32.1`"]);
+    assert_eq!(units("3.32").found("image-unpinned"), ["`mirror.example.com/quay/calico/ctl:v3.32.1`"]);
 
     assert_eq!(node(&units("3.31").planned(), "w1").image().digest(), None);
-    assert_eq!(units("3.31").warned("image-unpinned").len(), 3);
+    assert_eq!(units("3.31").found("image-unpinned").len(), 3);
     let md5 = mirror().with_digest(image!("calico/node:v3.32.1"), format!("md5:{:032}", 1).parse().unwrap());
     hosted("3.32").with(md5).refused(&["bad-value"]);
 }
@@ -69,10 +69,10 @@ fn a_digest_holds_in_pods_and_on_hosts_for_its_own_tag() {
 fn what_bypasses_the_mirror_is_named() {
     let ctl = Calicoctl::new().with_source(BinarySource::release([(Architecture::Amd64, digest(3))]));
     let site = |mirror: Registry| hosted("3.32").with(mirror).role(parts![ctl.clone()], hosts(1));
-    let public = site(mirror()).warned("mirror-download-elsewhere");
+    let public = site(mirror()).found("mirror-download-elsewhere");
     assert!(public.len() == 2 && public[0].contains("crds.yaml") && public[1].contains("calicoctl"), "{public:?}");
     let closed = site(mirror().with_downloads(url!("https://files.example.com/")));
-    assert!(!closed.warns("mirror-download-elsewhere") && !closed.warns("mirror-image-elsewhere"));
+    assert!(!closed.finds("mirror-download-elsewhere") && !closed.finds("mirror-image-elsewhere"));
     let url = url!(
         "https://files.example.com/github.com/projectcalico/calico/releases/download/v3.32.1/calicoctl-linux-amd64"
     );
@@ -80,12 +80,12 @@ fn what_bypasses_the_mirror_is_named() {
 
     let own = json!({ "apiVersion": "v1", "kind": "Pod", "metadata": { "name": "a" }, "spec": { "containers": [{ "image": "busybox" }] } });
     let own = closed.with(Manifest::new(name!("own"), [Object::new(own).unwrap()]));
-    assert_eq!(own.warned("mirror-image-elsewhere"), ["`docker.io/library/busybox:latest`"]);
+    assert_eq!(own.found("mirror-image-elsewhere"), ["`docker.io/library/busybox:latest`"]);
     let unit = |image| Sketch::bird("3.32").with(mirror()).workers_with(CalicoNode::new().with_image(image), hosts(2));
     let elsewhere = unit(image!("quay.io/calico/node:v3.32.1-fips"));
-    assert!(elsewhere.warns("mirror-image-elsewhere") && !elsewhere.warns("image-of-other-release"));
+    assert!(elsewhere.finds("mirror-image-elsewhere") && !elsewhere.finds("image-of-other-release"));
     let older = unit(image!("mirror.example.com/calico/node:v3.31.7"));
-    assert!(older.warns("image-of-other-release") && !older.warns("mirror-image-elsewhere"));
+    assert!(older.finds("image-of-other-line") && !older.finds("mirror-image-elsewhere"));
 }
 
 #[test]

@@ -73,7 +73,7 @@ fn services_are_advertised_from_the_cluster_s_range() {
     let sketch = Sketch::hosted("3.32").with(bird);
     sketch.refused(&["bgp-bad-setting"]);
     let external = Bird::default().advertising_external_ips(cidr!("192.0.2.0/24"));
-    assert!(Sketch::etcd("3.32").with(external).workers(hosts(1)).warns("bgp-service-ranges-only"));
+    assert!(Sketch::etcd("3.32").with(external).workers(hosts(1)).finds("bgp-service-ranges-only"));
     let spec = object(
         &sketch.with(ClusterNetwork::new().with_service_range(cidr!("10.96.0.0/12"))).planned(),
         "BGPConfiguration",
@@ -107,7 +107,7 @@ fn impossible_settings_are_refused() {
 fn every_host_must_be_reachable() {
     meshless().workers(hosts(1)).planned();
     assert!(meshless().workers(hosts(3)).refused(&["bgp-unreachable"]).contains("w1, w2, w3"));
-    assert!(!meshless().with(router()).workers(hosts(3)).warns("bgp-no-relay"));
+    assert!(!meshless().with(router()).workers(hosts(3)).finds("bgp-no-relay"));
     let one = meshless()
         .with(router().only_on_host(name!("w1")))
         .with(BgpPeer::router(name!("b"), ip!("10.0.0.2"), 65000).only_on_host(name!("w3")));
@@ -134,9 +134,9 @@ fn every_host_must_be_reachable() {
 fn a_reflector_leaves_the_mesh_and_an_ordinary_hub_relays_nothing() {
     let sketch = reflectors(Sketch::bird("3.32").workers(hosts(2)), [host(9)]);
     assert!(sketch.refused(&["bgp-unreachable"]).contains("host w9"));
-    assert!(!sketch.with(BgpPeer::nodes(name!("rr"), RouteReflector::ALL)).warns("bgp-no-relay"));
+    assert!(!sketch.with(BgpPeer::nodes(name!("rr"), RouteReflector::ALL)).finds("bgp-no-relay"));
     assert!(
-        meshless().with(BgpPeer::router(name!("hub"), ip!("10.0.1.1"), 64512)).workers(hosts(3)).warns("bgp-no-relay")
+        meshless().with(BgpPeer::router(name!("hub"), ip!("10.0.1.1"), 64512)).workers(hosts(3)).finds("bgp-no-relay")
     );
 }
 
@@ -146,7 +146,7 @@ fn a_label_that_no_host_declares_is_not_guessed_at() {
         meshless()
             .with(router().with_node_selector(selector!("has(zone)")))
             .workers(hosts(3))
-            .warns("bgp-unknown-label")
+            .finds("bgp-unknown-label")
     );
 }
 
@@ -194,8 +194,8 @@ fn a_peer_that_selects_no_host_is_named() {
         Sketch::bird("3.32").with(router().with_node_selector(selector)).workers([host(1).with_label(label!("rack=a"))])
     };
     assert!(
-        with(selector!("rack == 'A'")).warns("bgp-peer-selects-nothing")
-            && !with(selector!("rack == 'a'")).warns("bgp-peer-selects-nothing")
+        with(selector!("rack == 'A'")).finds("bgp-peer-selects-nothing")
+            && !with(selector!("rack == 'a'")).finds("bgp-peer-selects-nothing")
     );
 }
 

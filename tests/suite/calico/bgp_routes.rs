@@ -58,7 +58,7 @@ fn between(near: &str, far: &str) -> BgpPeer {
 
 #[test]
 fn racks_with_their_own_routers_are_sound() {
-    assert_eq!(racks(switch(2)).bgp_warnings(), [""; 0]);
+    assert_eq!(racks(switch(2)).bgp_findings(), [""; 0]);
 }
 
 #[test]
@@ -66,9 +66,9 @@ fn a_misspelt_key_is_named_and_the_rest_is_still_checked() {
     let typo = switch(2).with_node_selector(selector!("rak == '2'"));
     let twin = BgpPeer::router(name!("twin"), ip!("10.0.1.1"), 65001).only_on_host(name!("w11"));
     let sketch = meshless().with(switch(1)).with(typo).with(twin).workers([rack(1), rack(2), rack(3)].concat());
-    assert!(sketch.warning("bgp-unknown-label").contains("the peer `tor2` selects by `rak`"));
-    assert!(sketch.warning("bgp-unreachable-unless-labelled").contains("w21, w22, w31, w32"));
-    assert!(sketch.warns("bgp-peers-share-address"));
+    assert!(sketch.finding("bgp-unknown-label").contains("the peer `tor2` selects by `rak`"));
+    assert!(sketch.finding("bgp-unreachable-unless-labelled").contains("w21, w22, w31, w32"));
+    assert!(sketch.finds("bgp-peers-share-address"));
 }
 
 #[test]
@@ -76,30 +76,30 @@ fn slips_between_racks_name_the_peer_and_its_field() {
     let at = |address, as_number| {
         BgpPeer::router(name!("slip"), address, as_number).with_node_selector(selector!("rack == '2'"))
     };
-    let twice = racks(switch(2)).with(at(ip!("10.0.2.1"), 65002)).warning("bgp-peers-share-address");
+    let twice = racks(switch(2)).with(at(ip!("10.0.2.1"), 65002)).finding("bgp-peers-share-address");
     assert!(
         twice.contains("`Any.parts`") && twice.contains("`slip` and the peer `tor2` are both at 10.0.2.1"),
         "{twice}"
     );
 
     let crossed = racks(at(ip!("10.0.1.1"), 65002));
-    assert!(crossed.warning("bgp-router-of-other-rack").contains("`slip` is at 10.0.1.1, in 10.0.1.0/24 (w21, w22)"));
-    assert!(crossed.warns("bgp-peers-share-address"));
-    assert_eq!(racks(at(ip!("10.0.1.2"), 65002).with_gateway(ip!("10.0.2.1"))).bgp_warnings(), [""; 0]);
-    assert_eq!(racks(at(ip!("10.9.0.1"), 65002)).bgp_warnings(), [""; 0], "a router may be several hops away");
+    assert!(crossed.finding("bgp-router-of-other-rack").contains("`slip` is at 10.0.1.1, in 10.0.1.0/24 (w21, w22)"));
+    assert!(crossed.finds("bgp-peers-share-address"));
+    assert_eq!(racks(at(ip!("10.0.1.2"), 65002).with_gateway(ip!("10.0.2.1"))).bgp_findings(), [""; 0]);
+    assert_eq!(racks(at(ip!("10.9.0.1"), 65002)).bgp_findings(), [""; 0], "a router may be several hops away");
 
     let bare = |host: &Host| Host::new(host.name().clone(), host.address()).with_label(host.labels()[0].clone());
     let without_subnets =
         [rack(1), rack(2)].concat().into_iter().map(|it| bare(&it).with_as_number(it.as_number().unwrap()));
     let crossed = meshless().with(switch(1)).with(at(ip!("10.0.1.1"), 65001)).workers(without_subnets);
-    assert!(crossed.warning("bgp-router-of-other-rack").contains("`slip` is in AS 65001"));
+    assert!(crossed.finding("bgp-router-of-other-rack").contains("`slip` is in AS 65001"));
 
     for new in [in_rack(2, 3), in_rack(2, 3).with_as_number(65001)] {
-        let warning = racks(switch(2)).workers([new]).warning("bgp-as-differs");
+        let warning = racks(switch(2)).workers([new]).finding("bgp-as-differs");
         assert!(warning.contains("`tor2` has other hosts in AS 65002") && warning.contains("host w23"), "{warning}");
     }
     let each_its_own = [1, 2].map(|last| in_rack(3, last).with_as_number(65100 + u32::from(last)));
-    assert_eq!(racks(switch(2)).with(switch(3)).workers(each_its_own).bgp_warnings(), [""; 0]);
+    assert_eq!(racks(switch(2)).with(switch(3)).workers(each_its_own).bgp_findings(), [""; 0]);
 }
 
 #[test]
@@ -119,19 +119,19 @@ fn sessions_that_cannot_come_up() {
         (manual("w11", "w12"), "no other peer leads back"),
     ] {
         let sketch = racks(switch(2)).with(ClusterNetwork::new().with_service_range(cidr!("10.96.0.0/16")));
-        assert!(sketch.with(peer).warning("bgp-session-never-up").contains(words), "{words}");
+        assert!(sketch.with(peer).finding("bgp-session-never-up").contains(words), "{words}");
     }
     let sound = racks(switch(2)).with(manual("w21", "w22")).with(manual("w22", "w21")).with(at(ip!("10.0.1.12")));
-    assert_eq!(sound.bgp_warnings(), [""; 0]);
+    assert_eq!(sound.bgp_findings(), [""; 0]);
 }
 
 #[test]
 fn a_pool_without_a_tunnel_needs_a_router_between_subnets() {
     let all = [in_rack(1, 1), in_rack(2, 1)];
-    let warning = cluster(Bird::new()).workers(all.clone()).warning("bgp-across-subnets");
+    let warning = cluster(Bird::new()).workers(all.clone()).finding("bgp-across-subnets");
     assert!(warning.contains("10.244.0.0/16") && warning.contains("10.0.1.0/24 and 10.0.2.0/24"), "{warning}");
-    assert!(!cluster(Bird::new()).workers(rack(1)).warns("bgp-across-subnets"));
-    let with = |pool: crate::support::Part| Sketch::bird("3.32").with(pool).workers(all.clone()).bgp_warnings();
+    assert!(!cluster(Bird::new()).workers(rack(1)).finds("bgp-across-subnets"));
+    let with = |pool: crate::support::Part| Sketch::bird("3.32").with(pool).workers(all.clone()).bgp_findings();
     assert_eq!(with(IpPool::<Ipip>::new(PODS).cross_subnet().into()), [""; 0]);
     assert_eq!(with(IpPool::<Unencapsulated>::new(PODS).routed_outside().into()), [""; 0]);
 }
@@ -144,8 +144,8 @@ fn clients_need_every_reflector_of_a_cluster_id() {
         reflecting(reflecting(sketch, ip!("10.255.0.1"), [host(8)]), second_id, [host(9)])
     };
     assert!(halves(ip!("10.255.0.1")).refused(&["bgp-cluster-id"]).contains("(w1, w2, w3, w4)"));
-    assert_eq!(halves(ip!("10.255.0.2")).bgp_warnings(), [""; 0]);
-    assert_eq!(halves(ip!("10.255.0.1")).with(between("w1 w2 w3 w4", "w8 w9")).bgp_warnings(), [""; 0]);
+    assert_eq!(halves(ip!("10.255.0.2")).bgp_findings(), [""; 0]);
+    assert_eq!(halves(ip!("10.255.0.1")).with(between("w1 w2 w3 w4", "w8 w9")).bgp_findings(), [""; 0]);
 
     // Two racks' reflectors with one id, below a third with another.
     let peers = [between("w7 w8", "w9"), between("w1", "w7"), between("w2", "w8")];
@@ -158,8 +158,8 @@ fn clients_need_every_reflector_of_a_cluster_id() {
 fn nodes_refuse_their_own_as_from_a_router_of_another() {
     let router = || BgpPeer::router(name!("tor"), ip!("10.0.1.254"), 65000);
     let with = |peer| meshless().with(peer).workers(hosts(3));
-    assert!(with(router()).warning("bgp-own-as-in-path").contains("at the peer `tor` (w1, w2, w3)"));
-    assert!(with(router().with_local_as_number(65010)).warns("bgp-own-as-in-path"));
+    assert!(with(router()).finding("bgp-own-as-in-path").contains("at the peer `tor` (w1, w2, w3)"));
+    assert!(with(router().with_local_as_number(65010)).finds("bgp-own-as-in-path"));
     let default_only = BgpFilter::new(name!("in")).with_import(FilterRule::reject().other_than(cidr!("0.0.0.0/0")));
     for sound in [
         with(router().with_own_as_allowed(1)),
@@ -168,7 +168,7 @@ fn nodes_refuse_their_own_as_from_a_router_of_another() {
         cluster(Bird::new()).with(router()).workers(hosts(3)),
         meshless().with(router()).workers((1..4).map(|last| host(last).with_as_number(65000 + u32::from(last)))),
     ] {
-        assert_eq!(sound.bgp_warnings(), [""; 0]);
+        assert_eq!(sound.bgp_findings(), [""; 0]);
     }
 }
 
@@ -196,17 +196,17 @@ fn a_filter_that_rejects_a_pool_is_found_unless_the_routes_have_another_way() {
     ] {
         for add in [BgpFilter::with_export, BgpFilter::with_import] {
             let sketch = racks(switch(2).with_filter(filter(add, &rules)));
-            assert_eq!(sketch.warns("bgp-filter-rejects-pool"), is_rejected, "{rules:?}");
+            assert_eq!(sketch.finds("bgp-filter-rejects-pool"), is_rejected, "{rules:?}");
         }
     }
     let closed = switch(2).with_filter(filter(BgpFilter::with_import, &[reject()]));
-    let warning = racks(closed.clone()).warning("bgp-filter-rejects-pool");
+    let warning = racks(closed.clone()).finding("bgp-filter-rejects-pool");
     assert!(
         warning.contains("10.244.0.0/16") && warning.contains("the peer `tor2` with `edge` (w21, w22)"),
         "{warning}"
     );
     let second = BgpPeer::router(name!("second"), ip!("10.0.2.2"), 65002).with_node_selector(selector!("rack == '2'"));
-    assert_eq!(racks(closed).with(second).bgp_warnings(), [""; 0]);
+    assert_eq!(racks(closed).with(second).bgp_findings(), [""; 0]);
 }
 
 /// A node of a small network: its AS, and its cluster id if it reflects.
@@ -266,7 +266,7 @@ proptest! {
         };
         let sketch = peers.fold(meshless(), Sketch::with).workers(with_id(None));
         let sketch = reflecting(reflecting(sketch, ip!("0.0.0.1"), with_id(Some(1))), ip!("0.0.0.2"), with_id(Some(2)));
-        let is_silent = sketch.plan().is_ok() && sketch.bgp_warnings().is_empty();
+        let is_silent = sketch.plan().is_ok() && sketch.bgp_findings().is_empty();
         if converges(&speakers, &sessions) {
             prop_assert!(is_silent);
         } else if speakers.iter().all(|speaker| speaker.0 == 65001) && speakers.iter().filter(|it| it.1.is_some()).count() < 3 {

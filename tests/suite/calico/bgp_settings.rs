@@ -54,8 +54,8 @@ fn a_peer_has_every_field() {
     assert_eq!(object(&sketch.planned(), "BGPPeer", "tor")["spec"], expected);
     let expected = json!({ "localWorkloadSelector": "has(speaker)", "asNumber": 65100 });
     assert_eq!(object(&sketch.planned(), "BGPPeer", "pods")["spec"], expected);
-    assert_eq!(sketch.bgp_warnings(), [""; 0]);
-    assert!(meshed().with(pods).warning("bgp-session-never-up").contains("with_workload_peering_address"));
+    assert_eq!(sketch.bgp_findings(), [""; 0]);
+    assert!(meshed().with(pods).finding("bgp-session-never-up").contains("with_workload_peering_address"));
 }
 
 #[test]
@@ -209,10 +209,10 @@ fn a_setting_that_calico_ignores_is_a_warning() {
         (router().with_max_restart_time(Duration::MAX), "4095"),
         (exporting([reject.within(cidr!("10.0.0.0/8")), accept.within(PODS)]), "rule 2 of the filter `out`"),
     ] {
-        assert!(meshed().with(peer).warning("bgp-setting-ineffective").contains(words), "{words}");
+        assert!(meshed().with(peer).finding("bgp-setting-ineffective").contains(words), "{words}");
     }
     let elsewhere = Bird::new().with_communities(cidr!("10.245.0.0/16"), [community!("1:1")]);
-    assert!(site("3.32", elsewhere).warning("bgp-setting-ineffective").contains("10.245.0.0/16"));
+    assert!(site("3.32", elsewhere).finding("bgp-setting-ineffective").contains("10.245.0.0/16"));
 }
 
 #[test]
@@ -221,17 +221,17 @@ fn an_export_rule_that_accepts_loses_the_communities() {
         site("3.32", Bird::new().with_communities(PODS, [community!("1:1")])).with(exporting(rules.to_vec()))
     };
     let (accept, reject) = (FilterRule::accept().within(PODS), FilterRule::reject());
-    assert!(with(&[accept.clone(), reject.clone()]).warning("bgp-filter-skips-communities").contains("10.244.0.0/16"));
-    assert_eq!(with(&[accept.adding_community(community!("1:1")), reject.clone()]).bgp_warnings(), [""; 0]);
-    assert_eq!(with(&[reject.outside(PODS)]).bgp_warnings(), [""; 0]);
+    assert!(with(&[accept.clone(), reject.clone()]).finding("bgp-filter-skips-communities").contains("10.244.0.0/16"));
+    assert_eq!(with(&[accept.adding_community(community!("1:1")), reject.clone()]).bgp_findings(), [""; 0]);
+    assert_eq!(with(&[reject.outside(PODS)]).bgp_findings(), [""; 0]);
 }
 
 #[test]
 fn an_advertised_range_must_pass_some_router_s_filter() {
     let sketch = site("3.32", Bird::new().advertising_load_balancer_ips(cidr!("192.0.2.0/24")));
     let sketch = sketch.with(exporting([FilterRule::reject().outside(PODS)]));
-    assert!(sketch.warning("bgp-filter-rejects-services").contains("192.0.2.0/24, as at the peer `tor`"));
-    assert_eq!(sketch.with(BgpPeer::router(name!("edge"), ip!("10.0.0.2"), 65000)).bgp_warnings(), [""; 0]);
+    assert!(sketch.finding("bgp-filter-rejects-services").contains("192.0.2.0/24, as at the peer `tor`"));
+    assert_eq!(sketch.with(BgpPeer::router(name!("edge"), ip!("10.0.0.2"), 65000)).bgp_findings(), [""; 0]);
 }
 
 #[test]
@@ -255,7 +255,7 @@ fn raw_peers_count_for_the_topology_the_rights_and_the_labels() {
         hosted.with(IpPool::<Unencapsulated>::new(PODS)).with(raw(objects)).role(Vec::new(), racked.clone())
     };
     let plan = with("has(rack)").planned();
-    assert_eq!(with("has(rack)").bgp_warnings(), [""; 0]);
+    assert_eq!(with("has(rack)").bgp_findings(), [""; 0]);
     assert_eq!(object(&plan, "Role", "calico-bgp-passwords")["rules"][0]["resourceNames"], json!(["secret"]));
     assert_eq!(object(&plan, "Node", "w2")["metadata"]["labels"], json!({ "rack": "b" }));
     assert_eq!(bgp_kinds(&plan), ["BGPFilter", "BGPPeer", "BGPConfiguration"]);
@@ -270,7 +270,7 @@ fn a_raw_configuration_merges_with_the_typed_one() {
     let sketch = sketch.with(raw([("BGPConfiguration", "default", own)]));
     let expected = json!({ "asNumber": 65000, "nodeToNodeMeshEnabled": false, "prefixAdvertisements": tags });
     assert_eq!(object(&sketch.planned(), "BGPConfiguration", "default")["spec"], expected);
-    assert!(!sketch.warns("resource-overrides"));
+    assert!(!sketch.finds("resource-overrides"));
 }
 
 #[test]
@@ -294,8 +294,8 @@ fn raw_objects_are_checked_as_typed_ones_are() {
         assert!(with(kind, name, spec).refused(&["bgp-bad-setting"]).contains(&format!("`{name}`")));
     }
     let peer = json!({ "peerIP": "10.0.0.1", "asNumber": 65000, "filters": ["out"] });
-    assert!(with("BGPPeer", "tor", peer.clone()).warning("bgp-filter-missing").contains("`tor` names `out`"));
-    assert!(!with("BGPPeer", "tor", peer.clone()).with(BgpFilter::new(name!("out"))).warns("bgp-filter-missing"));
+    assert!(with("BGPPeer", "tor", peer.clone()).finding("bgp-filter-missing").contains("`tor` names `out`"));
+    assert!(!with("BGPPeer", "tor", peer.clone()).with(BgpFilter::new(name!("out"))).finds("bgp-filter-missing"));
     let vxlan = Sketch::hosted("3.32").with(VxlanBackend::new()).with(IpPool::<Vxlan>::new(PODS));
     assert!(vxlan.with(raw([("BGPPeer", "tor", peer)])).refused(&["bgp-needs-bird"]).contains("Option<Nodes<_>>"));
 }

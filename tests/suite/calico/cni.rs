@@ -58,8 +58,8 @@ fn the_plugin_waits_where_felix_reports() {
     let at = |path: Option<AbsolutePath>| waiting("3.29").with(Felix::new().with_endpoint_status_path_prefix(path));
     let moved = at(Some(path!("/var/lib/calico")));
     assert_eq!(plugin(&moved.planned(), "w1")["endpoint_status_dir"], "/var/lib/calico/endpoint-status");
-    assert!(!moved.warns("cni-policy-wait-blind"));
-    assert!(at(None).warns("cni-policy-wait-blind") && at(Some(path!("/srv"))).warns("cni-policy-wait-blind"));
+    assert!(!moved.finds("cni-policy-wait-blind"));
+    assert!(at(None).finds("cni-policy-wait-blind") && at(Some(path!("/srv"))).finds("cni-policy-wait-blind"));
 }
 
 #[test]
@@ -117,6 +117,6 @@ fn a_plugin_is_chained_once() {
         units("3.32", Cni::new().with_plugin(calico)).refused(&["cni-calico-twice"]).contains("`with_ip_forwarding`")
     );
     let own_portmap = Cni::new().with_plugin(Plugin::portmap());
-    assert!(units("3.32", own_portmap.clone()).warns("cni-plugin-twice"));
-    assert!(!units("3.32", own_portmap.with_portmap(false)).warns("cni-plugin-twice"));
+    assert!(units("3.32", own_portmap.clone()).finds("cni-plugin-twice"));
+    assert!(!units("3.32", own_portmap.with_portmap(false)).finds("cni-plugin-twice"));
 }

@@ -21,7 +21,7 @@ fn ebpf(calico: &'static str) -> Sketch {
 
 #[test]
 fn kube_proxy_and_felix_write_the_same_tables() {
-    let differs = |sketch: Sketch, mode: KubeProxy| sketch.with(mode).warns("kube-proxy-mismatch");
+    let differs = |sketch: Sketch, mode: KubeProxy| sketch.with(mode).finds("kube-proxy-mismatch");
     assert!(differs(hosted("3.31"), KubeProxy::Nftables));
     assert!(!differs(hosted("3.31").with(Nftables::new()), KubeProxy::Nftables));
     assert!(!differs(hosted("3.32"), KubeProxy::Nftables), "Felix follows kube-proxy");
@@ -36,8 +36,8 @@ fn kube_proxy_and_felix_write_the_same_tables() {
         .with(KubeProxy::Ipvs)
         .workers_with(by_variable, hosts(1))
         .refused(&["kube-proxy-ipvs-nftables"]);
-    assert!(hosted("3.32").with(KubeProxy::Absent).warns("kube-proxy-absent"));
-    assert!(!ebpf("3.32").with(KubeProxy::Absent).warns("kube-proxy-absent"));
+    assert!(hosted("3.32").with(KubeProxy::Absent).finds("kube-proxy-absent"));
+    assert!(!ebpf("3.32").with(KubeProxy::Absent).finds("kube-proxy-absent"));
 }
 
 #[test]
@@ -47,13 +47,14 @@ fn ebpf_leaves_a_running_kube_proxy_alone() {
     let settings = |calico| object(&beside(calico).planned(), "FelixConfiguration", "default")["spec"].clone();
     assert_eq!(settings("3.32"), json!({ "bpfKubeProxyIptablesCleanupEnabled": false, "bpfKubeProxyHealthzPort": 0 }));
     assert_eq!(settings("3.29"), json!({ "bpfKubeProxyIptablesCleanupEnabled": false }));
-    assert!(!beside("3.32").warns(FIGHTS) && !ebpf("3.32").warns(FIGHTS));
+    assert!(!beside("3.32").finds(FIGHTS) && !ebpf("3.32").finds(FIGHTS));
 
     let cleaning = |is_on| Felix::new().with_bpf_kube_proxy_iptables_cleanup_enabled(is_on);
-    assert!(beside("3.32").with(cleaning(true)).warns(FIGHTS));
-    assert!(ebpf("3.32").with(cleaning(false)).warned(FIGHTS)[0].contains("10256"));
-    assert!(!ebpf("3.32").with(cleaning(false).with_bpf_kube_proxy_healthz_port(0)).warns(FIGHTS));
-    assert!(!ebpf("3.29").with(cleaning(false)).warns(FIGHTS), "Felix has no such server yet");
+    assert!(beside("3.32").with(cleaning(true)).finds(FIGHTS));
+    const SHARED: &str = "ebpf-health-port-shared";
+    assert!(ebpf("3.32").with(cleaning(false)).found(SHARED)[0].contains("10256"));
+    assert!(!ebpf("3.32").with(cleaning(false).with_bpf_kube_proxy_healthz_port(0)).finds(SHARED));
+    assert!(!ebpf("3.29").with(cleaning(false)).finds(SHARED), "Felix has no such server yet");
 }
 
 #[test]
@@ -71,7 +72,7 @@ fn every_pod_reaches_the_api_server_under_ebpf() {
     assert_eq!(controller(endpoint!("10.0.0.5")).get("hostNetwork"), None);
 
     let at = |server| ebpf_at("3.32", server).with(ClusterNetwork::new().with_service_range(cidr!("10.96.0.0/16")));
-    let is_service = |sketch: Sketch| sketch.warns("ebpf-api-server-is-service");
+    let is_service = |sketch: Sketch| sketch.finds("ebpf-api-server-is-service");
     assert!(is_service(at(endpoint!("10.96.0.1:443"))) && is_service(at(endpoint!("kubernetes.default.svc"))));
     assert!(
         !is_service(at(endpoint!("10.0.0.5"))) && !is_service(at(endpoint!("10.96.0.1")).with(KubeProxy::Iptables))
@@ -92,7 +93,7 @@ fn the_mark_mask_has_the_bits_that_felix_takes() {
 
 #[test]
 fn ebpf_settings_are_held_against_each_other() {
-    let disagree = |felix: Felix| ebpf("3.32").with(felix).warns("ebpf-settings-disagree");
+    let disagree = |felix: Felix| ebpf("3.32").with(felix).finds("ebpf-settings-disagree");
     let no_nat = Felix::new().with_bpf_host_networked_nat_without_ctlb(Switch::Disabled);
     assert!(disagree(no_nat.clone()));
     assert!(!disagree(no_nat.with_bpf_connect_time_load_balancing(ConnectTimeLoadBalancing::Enabled)));
@@ -111,8 +112,7 @@ fn a_tunnel_that_a_variable_switches_on_lowers_the_mtu() {
     assert_eq!(mtu(unit(var!("FELIX_WireguardEnabled"), "1")), 8940);
     assert_eq!(mtu(unit(var!("FELIX_WIREGUARDENABLED"), "false")), 9000);
     assert_eq!(mtu(unit(var!("FELIX_WIREGUARDENABLEDV6"), "true")), 9000, "pods have no IPv6");
-    assert_eq!(mtu(unit(var!("FELIX_BPFENABLED"), "true")), 8950);
-    assert!(unit(var!("FELIX_BPFENABLED"), "true").warns("ebpf-by-variable"));
+    assert!(unit(var!("FELIX_BPFENABLED"), "true").refused(&["felix-setting-clash"]).contains("`Ebpf`"));
 
     let in_pod = SelfHosted::new().with_pod(PodSettings::new().with_env(var!("FELIX_WIREGUARDENABLED"), "true"));
     assert_eq!(
@@ -126,8 +126,8 @@ fn no_setting_of_felix_vanishes() {
     let with = |felix: Felix| Sketch::bird("3.32").with(felix);
     let as_variable = || with(Felix::new().with_health_port(9100));
     assert!(as_variable().refused(&["felix-needs-node"]).contains("`HealthPort`"));
-    assert!(as_variable().workers_with(CalicoNode::new().unmanaged(), hosts(1)).warns("felix-variable-unmanaged"));
-    assert!(!as_variable().workers(hosts(1)).warns("felix-variable-unmanaged"));
+    assert!(as_variable().workers_with(CalicoNode::new().unmanaged(), hosts(1)).finds("felix-variable-unmanaged"));
+    assert!(!as_variable().workers(hosts(1)).finds("felix-variable-unmanaged"));
     let as_field = with(Felix::new().with_vxlan_port(8472)).planned();
     assert_eq!(object(&as_field, "FelixConfiguration", "default")["spec"]["vxlanPort"], 8472);
 }
@@ -136,7 +136,7 @@ fn no_setting_of_felix_vanishes() {
 fn one_host_s_address_is_no_setting_for_all() {
     let warns = |address, count| {
         let sketch = Sketch::bird("3.32").with(Felix::new().with_nat_outgoing_address(address));
-        sketch.workers(hosts(count)).warns("felix-address-of-one-host")
+        sketch.workers(hosts(count)).finds("felix-address-of-one-host")
     };
     assert!(warns(ip!("10.0.1.1"), 2) && !warns(ip!("10.0.1.1"), 1) && !warns(ip!("192.0.2.1"), 2));
 }

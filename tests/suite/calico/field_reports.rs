@@ -228,9 +228,9 @@ fn pods_and_tunnels_get_one_mtu_from_the_link() {
 #[test]
 fn cross_subnet_hosts_state_their_prefix() {
     let sketch = Sketch::bird("3.3").with(IpPool::<Ipip>::new(cidr!("10.244.0.0/16")).cross_subnet());
-    assert!(sketch.clone().workers([host(10), host(11)]).warns("subnet-unknown"));
+    assert!(sketch.clone().workers([host(10), host(11)]).finds("subnet-unknown"));
     let stated = sketch.workers([10, 11].map(|number| host(number).with_subnet(cidr!("10.0.1.0/24"))));
-    assert!(!stated.warns("subnet-unknown"));
+    assert!(!stated.finds("subnet-unknown"));
     assert_eq!(node_env(&stated.planned(), "w10")["IP"], "10.0.1.10/24");
 }
 

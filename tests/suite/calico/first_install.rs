@@ -55,11 +55,8 @@ fn hosts_may_ask_only_for_the_tokens_that_the_roll_out_provides() {
             .find(|role| role["metadata"]["name"] == "calico-credentials")
             .map(|role| role["rules"][0]["resourceNames"].clone())
     };
-    assert_eq!(
-        names(on_kubernetes().workers(hosts(1))),
-        Some(json!(["calico-cni-plugin", "calico-node", "calico-credentials"]))
-    );
-    assert_eq!(names(Sketch::bird("3.32").workers(hosts(1))), Some(json!(["calico-cni-plugin", "calico-credentials"])));
+    assert_eq!(names(on_kubernetes().workers(hosts(1))), Some(json!(["calico-cni-plugin", "calico-node"])));
+    assert_eq!(names(Sketch::bird("3.32").workers(hosts(1))), Some(json!(["calico-cni-plugin"])));
     let own = parts![Containerd::default(), CalicoNode::default(), Cni::default().with_kubeconfig(path!("/etc/own"))];
     let datastore = KubernetesDatastore::default().with_kubeconfig(path!("/etc/own"));
     assert_eq!(names(Sketch::new("3.32").with(datastore).with(Bird::default()).role(own, hosts(1))), None);
@@ -111,7 +108,7 @@ fn a_host_outside_kubernetes_that_has_a_kubeconfig_gets_the_node_that_calico_loo
 
 #[test]
 fn calico_3_31_on_etcd_is_warned_of_unless_it_reaches_the_api() {
-    let warns = |release, unit| Sketch::bird(release).workers_with(unit, hosts(1)).warns("node-startup-loops");
+    let warns = |release, unit| Sketch::bird(release).workers_with(unit, hosts(1)).finds("node-startup-loops");
     assert!(warns("3.31", CalicoNode::default()));
     assert!(!warns("3.31", CalicoNode::default().with_api_access(true)));
     assert!(!warns("3.30", CalicoNode::default()) && !warns("3.32", CalicoNode::default()));

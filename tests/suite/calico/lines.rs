@@ -55,8 +55,8 @@ fn before_3_26_the_plugin_uses_the_account_of_calico_node() {
             .map(|object| object["metadata"]["name"].clone())
             .collect::<Vec<_>>()
     };
-    assert_eq!(accounts("3.25"), ["calico-node", "calico-credentials"]);
-    assert_eq!(accounts("3.26"), ["calico-cni-plugin", "calico-credentials"]);
+    assert_eq!(accounts("3.25"), ["calico-node", "calico-credentials", "calico-identity"]);
+    assert_eq!(accounts("3.26"), ["calico-cni-plugin", "calico-credentials", "calico-identity"]);
 }
 
 /// The values are those of upstream's `manifests/calico-etcd.yaml` of October 2026.
@@ -154,12 +154,12 @@ fn what_a_line_lacks_names_the_release_that_has_it() {
 #[test]
 fn an_unknown_patch_gets_the_newest_known_crds_of_its_line() {
     let sketch = Sketch::hosted("3.32.4").with(Bird::new());
-    assert!(sketch.warns("crds-of-earlier-patch"));
+    assert!(sketch.finds("crds-of-earlier-patch"));
     let folder = tempfile::tempdir().unwrap();
     sketch.planned().write(&folder).unwrap();
     let index = std::fs::read_to_string(folder.path().join("index.json")).unwrap();
     assert!(index.contains("/v3.32.1/manifests/crds.yaml") && index.contains("ec6d7ac63999ff5df68aa02dcb370634"));
-    assert!(!Sketch::hosted("3.29.0").with(Bird::new()).warns("crds-of-earlier-patch"));
+    assert!(!Sketch::hosted("3.29.0").with(Bird::new()).finds("crds-of-earlier-patch"));
 }
 
 #[test]

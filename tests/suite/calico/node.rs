@@ -89,7 +89,7 @@ fn the_cni_file_follows_the_role_and_the_cluster() {
         .with_kubeconfig(path!("/etc/k.conf"));
     let sketch =
         Sketch::bird("2.6").with(LinkMtu::new(1500).with_pod_mtu(1440)).role(parts![Docker::default(), cni], hosts(1));
-    assert!(sketch.warns("cni-without-node"));
+    assert!(sketch.finds("cni-without-node"));
     let file: Value = serde_json::from_str(&text(&sketch.planned(), "w1", "10-calico.conflist")).unwrap();
     let types: Vec<_> = file["plugins"].as_array().unwrap().iter().map(|plugin| &plugin["type"]).collect();
     assert_eq!(types, ["calico", "portmap", "bandwidth"]);
@@ -124,7 +124,7 @@ fn on_the_kubernetes_datastore_a_unit_gets_a_kubeconfig_and_policy_is_on() {
         json!({ "datastoreType": "kubernetes", "kubeconfig": "/etc/calico/kubeconfig" })
     );
     assert_eq!(object(&plan, "ClusterRoleBinding", "calico-node")["subjects"][0]["name"], "calico-node");
-    assert!(Sketch::bird("3.32").with(HostLocalIpam::default()).warns("host-local-on-etcd"));
+    assert!(Sketch::bird("3.32").with(HostLocalIpam::default()).finds("host-local-on-etcd"));
 }
 
 #[test]
@@ -197,10 +197,10 @@ fn a_unit_on_etcd_reaches_the_api_with_a_kubeconfig() {
 #[test]
 fn a_kubelet_needs_the_plugin_and_a_dns_address_that_is_served() {
     let role = parts![Containerd::new(), CalicoNode::new(), Kubelet::new()];
-    assert!(Sketch::bird("3.32").role(role, hosts(1)).warns("kubelet-without-cni"));
+    assert!(Sketch::bird("3.32").role(role, hosts(1)).finds("kubelet-without-cni"));
     let ranges = ClusterNetwork::new().with_service_range(cidr!("fd00:96::/112"));
     let warns = |server| {
-        Sketch::bird("3.32").with(ranges.clone()).with(ClusterDns::at(server)).warns("cluster-dns-outside-services")
+        Sketch::bird("3.32").with(ranges.clone()).with(ClusterDns::at(server)).finds("cluster-dns-outside-services")
     };
     assert_eq!([ip!("10.96.0.10"), ip!("fd00:96::a"), ip!("169.254.25.10")].map(warns), [true, false, false]);
     Sketch::bird("3.32")

@@ -112,7 +112,7 @@ fn each_way_of_detection_has_its_field() {
         );
     }
     let misses = Operator::new().with_autodetection(Family::V4, Autodetection::Cidr(vec![cidr!("172.16.0.0/16")]));
-    assert!(with("3.32", misses).with(Bird::new()).warns("detection-misses-address"));
+    assert!(with("3.32", misses).with(Bird::new()).finds("detection-misses-address"));
 }
 
 #[test]
@@ -180,7 +180,7 @@ fn a_pool_has_one_owner() {
         owners(&left),
         ["pods", "team", "far", "public", "raw"].map(|name| format!("{name} in 20-calico-pools.yaml"))
     );
-    assert!(!left.warns("operator-awaits-pools") && left.with(CalicoApi::Server).warns("operator-awaits-pools"));
+    assert!(!left.finds("operator-awaits-pools") && left.with(CalicoApi::Server).finds("operator-awaits-pools"));
 
     // Without the list, the operator would choose a range and IPIP.
     assert_eq!(owners(&bare().with(NoDefaultPools::new())), [""; 0]);
@@ -307,7 +307,7 @@ fn the_operator_owns_the_data_plane() {
     usual().with(Felix::new().with_nftables_mode(NftablesMode::Auto)).refused(&["operator-owns-setting"]);
     usual()
         .with(raw("FelixConfiguration", "default", json!({ "bpfEnabled": true })))
-        .refused(&["operator-owns-setting"]);
+        .refused(&["felix-setting-clash", "operator-owns-setting"]);
 
     let ebpf = |calico| {
         with(calico, Operator::new()).with(Bird::new()).with(Ebpf::new()).with(ApiServer::new(ip!("10.0.0.11")))
@@ -340,7 +340,7 @@ fn a_mirror_reaches_the_operator_and_its_images() {
         .with_pull_secret(name!("login"))
         .with_downloads(url!("https://mirror.example.com/files"));
     let sketch = usual().with(mirror.clone());
-    assert_eq!(sketch.planned().warnings(), []);
+    assert_eq!(sketch.findings(), []);
     assert_eq!(spec(&sketch)["registry"], "mirror.example.com/all/");
     let operator = downloads(&sketch.planned()).remove(1);
     assert!(operator["url"].as_str().unwrap().starts_with("https://mirror.example.com/files/"));
@@ -356,7 +356,7 @@ fn a_mirror_reaches_the_operator_and_its_images() {
     let pinned = usual().with(names.split(' ').fold(mirror, pin));
     let images = names.split(' ').map(|name| json!({ "image": format!("calico/{name}"), "digest": digest }));
     assert_eq!(object(&pinned.planned(), "ImageSet", "calico-v3.32.1")["spec"]["images"], Value::from_iter(images));
-    assert!(pinned.warning("image-unpinned").contains("tigera/operator"));
+    assert!(pinned.finding("image-unpinned").contains("tigera/operator"));
     assert!(pinned.with(CalicoApi::Server).refused(&["operator-digest-missing"]).contains("calico/apiserver"));
 }
 
@@ -384,10 +384,14 @@ fn native_definitions_hand_the_resources_to_kubectl() {
     // Calico's Node has no CRD.
     assert!(appliers(native.clone().with(raw("Node", "w1", json!({})))).contains(&Applier::Calicoctl));
 
-    let policy = |spec| native.clone().with(raw("GlobalNetworkPolicy", "closed", spec));
-    assert!(policy(json!({ "selector": "has(a)" })).warns("calico-api-policy-without-types"));
-    assert!(!policy(json!({ "selector": "has(a)", "types": ["Ingress"] })).warns("calico-api-policy-without-types"));
+    let types = |spec| {
+        let plan = native.clone().with(raw("GlobalNetworkPolicy", "own", spec)).planned();
+        object(&plan, "GlobalNetworkPolicy", "own")["spec"]["types"].take()
+    };
+    assert_eq!(types(json!({ "selector": "has(a)" })), json!(["Ingress"]));
+    assert_eq!(types(json!({ "selector": "has(a)", "egress": [{ "action": "Allow" }] })), json!(["Egress"]));
+    assert_eq!(types(json!({ "selector": "has(a)", "types": ["Egress"] })), json!(["Egress"]));
     hosted("3.31").with(CalicoApi::Native).refused(&["release-lacks-setting"]);
     Sketch::bird("3.32").with(CalicoApi::Server).refused(&["calico-api-on-etcd"]);
-    assert!(hosted("3.32").with(CalicoApi::Server).warns("calico-api-server-not-installed"));
+    assert!(hosted("3.32").with(CalicoApi::Server).finds("calico-api-server-not-installed"));
 }

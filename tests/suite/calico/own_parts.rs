@@ -98,7 +98,6 @@ fn a_capability_without_its_value_is_reported_on_the_field() {
     assert!(result.is_err());
     assert_eq!(only_finding(result), ("datastore-unpublished", Some("Own.datastore")));
     let result = plan(etcd(), SilentBackend, &["10.244.0.0/16"]);
-    assert!(result.is_ok());
     assert_eq!(only_finding(result), ("backend-unpublished", Some("Own.backend")));
 }
 
@@ -121,7 +120,7 @@ fn own_objects_are_held_to_their_kind_and_the_release() {
         Sketch::bird(line).with(Manifest::new(name!("own"), [Object::new(peer).unwrap()]))
     };
     let keeping_alive = json!({ "peerIP": "[fd00::1]:1179", "asNumber": 65000, "keepaliveTime": "10s" });
-    assert_eq!(with("3.32", keeping_alive.clone()).planned().warnings(), []);
+    assert_eq!(with("3.32", keeping_alive.clone()).findings(), []);
     let error = with("3.31", keeping_alive).refused(&["release-lacks-setting"]);
     assert!(error.contains("`keepaliveTime` of the BGPPeer `a` on 3.31.7; it came with 3.32.0"), "{error}");
     with("3.32", json!({ "peerIp": "10.0.0.1" })).refused(&["resource-unknown-field"]);

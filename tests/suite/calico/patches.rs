@@ -37,9 +37,9 @@ fn a_patch_changes_what_it_names_and_nothing_else() {
         "containers": [{ "name": "logs", "image": "busybox:1" }, { "name": "calico-node", "livenessProbe": { "periodSeconds": 30 } }],
     })));
     assert_eq!(pod(&patched.planned(), "DaemonSet", "calico-node"), expected);
-    assert!(!patched.warns("patch-unchecked"));
+    assert!(!patched.finds("patch-unchecked"));
     let mirrored = patched.with(Registry::new(endpoint!("mirror.example.com")));
-    assert_eq!(mirrored.warned("mirror-image-elsewhere"), ["`docker.io/library/busybox:1`"]);
+    assert_eq!(mirrored.found("mirror-image-elsewhere"), ["`docker.io/library/busybox:1`"]);
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn patches_apply_in_order() {
     let twice = site().with(level("first")).with(level("second"));
     let env = pod_env(&pod(&twice.planned(), "DaemonSet", "calico-node"));
     assert_eq!([&env["NOTE"], &env["IP"]], ["second", "autodetect"]);
-    assert!(twice.warns("patch-unchecked"));
+    assert!(twice.finds("patch-unchecked"));
 }
 
 #[test]
@@ -101,8 +101,11 @@ fn a_patched_resource_is_never_silently_at_odds_with_the_plan() {
     let of_pool = |spec| patch("projectcalico.org/v3", "IPPool", "pods", spec);
     let without_nat = site().with(of_pool(json!({ "natOutgoing": false })));
     assert_eq!(object(&without_nat.planned(), "IPPool", "pods")["spec"]["natOutgoing"], false);
-    assert_eq!(without_nat.warned("patch-unchecked"), ["`/spec/natOutgoing` of the IPPool `pods`"]);
+    without_nat.plan().unwrap();
+    site().with(of_pool(json!({ "disableBGPExport": true }))).refused(&["pool-not-exported"]);
     site().with(of_pool(json!({ "ipipMode": "Never", "vxlanMode": "Always" }))).refused(&["patch-derived-field"]);
-    on("3.30").with(of_pool(json!({ "namespaceSelector": "all()" }))).refused(&["release-lacks-setting"]);
+    on("3.30")
+        .with(of_pool(json!({ "namespaceSelector": "all()" })))
+        .refused(&["pool-contradiction", "release-lacks-setting"]);
     site().with(of_pool(json!({ "natOutgoin": false }))).refused(&["resource-unknown-field"]);
 }

@@ -128,15 +128,15 @@ fn a_strategy_that_may_stop_every_pod_is_a_warning() {
     let site = || Sketch::new("3.32").with(KubernetesDatastore::new()).with(Bird::new()).role(parts![], hosts(4));
     let of_typha = |strategy| {
         let typha = Typha::new().with_replicas(2).with_pod(by(strategy));
-        site().with(SelfHosted::new()).with(typha).warns("update-all-at-once")
+        site().with(SelfHosted::new()).with(typha).finds("update-all-at-once")
     };
     assert_eq!([Recreate, Rolling(2), RollingPercent(100)].map(of_typha), [true; 3]);
     assert_eq!([Rolling(1), RollingPercent(99)].map(of_typha), [false; 2]);
 
-    let of_node = |strategy| site().with(SelfHosted::new().with_pod(by(strategy))).warns("update-all-at-once");
+    let of_node = |strategy| site().with(SelfHosted::new().with_pod(by(strategy))).finds("update-all-at-once");
     assert_eq!([Rolling(4), RollingPercent(76)].map(of_node), [true; 2]);
     assert_eq!([Rolling(3), RollingPercent(75), OnDelete].map(of_node), [false; 3]);
-    assert!(site().with(Operator::new().with_pod(by(RollingPercent(100)))).warns("update-all-at-once"));
+    assert!(site().with(Operator::new().with_pod(by(RollingPercent(100)))).finds("update-all-at-once"));
 }
 
 #[test]
@@ -161,7 +161,7 @@ fn each_metrics_service_selects_its_workload_at_its_port() {
 
     let by_felix = Felix::new().with_prometheus_metrics_enabled(true).with_prometheus_metrics_port(9200);
     let unserved = daemon_set(PodSettings::new()).with(MetricsServices::new());
-    assert!(unserved.warns("metrics-none-served"));
+    assert!(unserved.finds("metrics-none-served"));
     assert_eq!(
         object(&unserved.with(by_felix).planned(), "Service", "calico-node-metrics")["spec"]["ports"][0]["port"],
         9200

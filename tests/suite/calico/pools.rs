@@ -25,14 +25,14 @@ fn vxlan6() -> IpPool<Vxlan> {
 #[test]
 fn a_declared_pool_switches_the_default_one_off() {
     let bare = Sketch::bird("3.32").workers(hosts(1));
-    assert!(bare.warns("default-pool"));
+    assert!(bare.finds("default-pool"));
     let pool = vxlan()
         .cross_subnet()
         .with_name(name!("a"))
         .with_block_size(24)
         .with_nat(false)
         .with_node_selector(selector!("all()"));
-    let plan = bare.with(pool).planned();
+    let plan = bare.with(pool).plan().unwrap();
     assert_eq!((plan.warnings(), node_env(&plan, "w1")["NO_DEFAULT_POOLS"].as_str()), (&[][..], "true"));
     let spec = json!({ "cidr": "10.244.0.0/16", "ipipMode": "Never", "vxlanMode": "CrossSubnet", "blockSize": 24, "natOutgoing": false, "nodeSelector": "all()" });
     assert_eq!(
@@ -142,11 +142,11 @@ fn every_pool_is_routed_by_something() {
 #[test]
 fn too_few_blocks_and_hosts_without_a_pool_are_warnings() {
     let small = |count| Sketch::bird("3.32").with(IpPool::<Ipip>::new(cidr!("10.244.0.0/24"))).workers(hosts(count));
-    assert!(!small(4).warns("pool-few-blocks") && small(5).warns("pool-few-blocks"));
+    assert!(!small(4).finds("pool-few-blocks") && small(5).finds("pool-few-blocks"));
     let racks = Sketch::bird("3.32").with(ipip().with_node_selector(selector!("rack in {'a', 'b'} || rack == 'a'")));
     let in_rack = |number| host(number).with_label(label!("rack=a"));
-    assert!(racks.clone().workers([in_rack(1), host(2)]).warns("host-without-pool"));
-    assert!(!racks.workers([in_rack(1), in_rack(2)]).warns("host-without-pool"));
+    assert!(racks.clone().workers([in_rack(1), host(2)]).finds("host-without-pool"));
+    assert!(!racks.workers([in_rack(1), in_rack(2)]).finds("host-without-pool"));
 }
 
 #[test]
@@ -169,8 +169,8 @@ fn the_largest_overhead_sets_the_mtu() {
     }
     Sketch::bird("3.32").with(vxlan6()).with(LinkMtu::new(1300)).refused(&["mtu-too-small"]);
     assert!(
-        Sketch::bird("3.3").with(ipip()).warns("mtu-unknown")
-            && !Sketch::bird("3.32").with(ipip()).warns("mtu-unknown")
+        Sketch::bird("3.3").with(ipip()).finds("mtu-unknown")
+            && !Sketch::bird("3.32").with(ipip()).finds("mtu-unknown")
     );
 }
 

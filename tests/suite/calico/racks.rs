@@ -92,17 +92,17 @@ fn racks_that_share_a_subnet_go_by_labels() {
 #[test]
 fn a_host_cannot_have_a_router_s_address_or_one_that_its_subnet_reserves() {
     let at = |last| site(rack("a", 1), rack("b", 2), [Host::new(name!("odd"), [10, 0, 2, last].into())]);
-    assert!(at(1).warning("host-at-router-address").contains("host odd"));
+    assert!(at(1).finding("host-at-router-address").contains("host odd"));
     for last in [0, 255] {
-        assert!(at(last).warning("host-address-reserved").contains("host odd"));
+        assert!(at(last).finding("host-address-reserved").contains("host odd"));
     }
-    assert_eq!(at(254).planned().warnings(), []);
+    assert_eq!(at(254).findings(), []);
 }
 
 #[test]
 fn hosts_and_racks_that_disagree_are_found() {
     let with = |host| site(rack("a", 1), rack("b", 2), [host]);
-    let warning = with(host(2, 2).with_label(label!("rack=a"))).warning("rack-mismatch");
+    let warning = with(host(2, 2).with_label(label!("rack=a"))).finding("rack-mismatch");
     assert!(warning.contains("`rack=a`") && warning.contains("host w22"), "{warning}");
     let error = with(host(3, 1)).refused(&["bgp-unreachable"]);
     assert!(error.contains("host-without-rack") && error.contains("host w31"), "{error}");
@@ -113,5 +113,5 @@ fn hosts_and_racks_that_disagree_are_found() {
     with(host(2, 2)).with(Rack::new(name!("a"), 65001)).refused(&["rack-overlap"]);
     with(host(2, 2)).with(Rack::new("a".repeat(64).parse().unwrap(), 65003)).refused(&["bgp-bad-setting"]);
     let crossed = rack("b", 2).with_routers([ip!("10.0.1.3")], 65002);
-    assert!(site(rack("a", 1), crossed, []).warning("bgp-router-of-other-rack").contains("`rack-b-10-0-1-3`"));
+    assert!(site(rack("a", 1), crossed, []).finding("bgp-router-of-other-rack").contains("`rack-b-10-0-1-3`"));
 }

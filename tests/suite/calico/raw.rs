@@ -35,7 +35,8 @@ fn raw_pools_set_the_families_the_mtu_and_the_tunnel() {
         .with(raw("IPPool", "four", json!({ "cidr": "10.244.0.0/16", "ipipMode": "Always" })))
         .with(raw("IPPool", "six", json!({ "cidr": "fd00:244::/56" })))
         .workers([host(1).with_address(ip!("fd00::1"))])
-        .planned();
+        .plan()
+        .unwrap();
     let plugin = plugin(&plan, "w1");
     assert_eq!([&plugin["ipam"]["assign_ipv6"], &plugin["mtu"]], [&json!("true"), &json!(1480)]);
     assert_eq!(object(&plan, "FelixConfiguration", "default")["spec"]["ipipEnabled"], true);
@@ -72,15 +73,15 @@ fn beside_raw_pools_a_users_own_felix_settings_hold() {
 fn a_raw_felix_configuration_counts_as_felix_s_settings_do() {
     let felix = |spec| raw("FelixConfiguration", "default", spec);
     let site = Sketch::bird("3.32").with(typed()).with(LinkMtu::new(9000)).workers(hosts(1));
-    let plan = site.clone().with(felix(json!({ "wireguardEnabled": true }))).planned();
+    let plan = site.clone().with(felix(json!({ "wireguardEnabled": true }))).plan().unwrap();
     assert_eq!((&plugin(&plan, "w1")["mtu"], plan.warnings()), (&json!(8940), &[][..]));
     assert_eq!(
         object(&plan, "FelixConfiguration", "default")["spec"],
         json!({ "ipipEnabled": false, "wireguardEnabled": true })
     );
     site.clone().with(felix(json!({ "iptablesMarkMask": 1 }))).refused(&["felix-mark-mask"]);
-    assert!(site.clone().with(felix(json!({ "vxlanMTU": 1400 }))).warns("felix-field-defeated"));
-    assert!(!site.with(felix(json!({ "vxlanMTU": 8950 }))).warns("felix-field-defeated"));
+    site.clone().with(felix(json!({ "vxlanMTU": 1400 }))).refused(&["felix-setting-clash"]);
+    site.with(felix(json!({ "vxlanMTU": 8950 }))).plan().unwrap();
     let without_bgp = Sketch::etcd("3.32").with(VxlanBackend::new()).with(IpPool::<Ipip>::new(cidr!("10.244.0.0/16")));
     without_bgp.refused(&["pool-unrouted"]);
     without_bgp.with(felix(json!({ "programClusterRoutes": "Enabled" }))).planned();
@@ -117,7 +118,8 @@ fn a_raw_object_merges_with_the_typed_one_of_its_name() {
         .with(raw("BGPConfiguration", "default", json!({ "listenPort": 1179, "serviceExternalIPs": [ranges[1]] })))
         .with(raw("IPPool", "typed", json!({ "nodeSelector": "rack == 'a'" })))
         .role(parts![Docker::new(), CalicoNode::new()], [host(1).with_label(label!("rack=a"))])
-        .planned();
+        .plan()
+        .unwrap();
     let spec = &object(&plan, "BGPConfiguration", "default")["spec"];
     assert_eq!(
         [&spec["asNumber"], &spec["listenPort"], &spec["serviceExternalIPs"]],
@@ -128,9 +130,9 @@ fn a_raw_object_merges_with_the_typed_one_of_its_name() {
     assert!(!plan.warnings().iter().any(|warning| warning.code().starts_with("resource-")));
 
     let other = base.clone().with(raw("BGPConfiguration", "default", json!({ "asNumber": 65002 })));
-    assert!(other.warns("resource-overrides"));
+    assert!(other.finds("resource-overrides"));
     assert_eq!(object(&other.planned(), "BGPConfiguration", "default")["spec"]["asNumber"], 65002);
-    let twice = [json!({}), json!({ "disabled": true })].map(|spec| calico("IPPool", "typed", spec));
+    let twice = [json!({}), json!({ "cidr": "10.244.0.0/16" })].map(|spec| calico("IPPool", "typed", spec));
     base.with(Manifest::new(name!("own"), twice)).refused(&["manifest-clash"]);
 }
 
@@ -150,10 +152,11 @@ fn a_raw_object_is_held_to_its_kind() {
     let error = with("3.32", "BGPFilter", nested).refused(&["resource-unknown-field"]);
     assert!(error.contains("spec.exportV4[0].prefixLength.least: unknown field `least`"), "{error}");
     // A later patch may have gained the field.
-    assert!(with("3.32.99", "IPPool", misspelt).warns("resource-unreadable"));
-    assert!(with("3.32", "IPPool", json!({ "cidr": "10.1.0.0/16", "ipipMode": "Often" })).warns("resource-unreadable"));
-    assert!(with("3.32", "IpPool", json!({})).warns("resource-unknown-kind"));
-    assert!(!with("3.32", "Tier", json!({})).warns("resource-unknown-kind"));
+    assert!(with("3.32.99", "IPPool", misspelt).finds("resource-unlisted"));
+    with("3.32", "IPPool", json!({ "cidr": "10.1.0.0/16", "ipipMode": "Often" })).refused(&["resource-unreadable"]);
+    with("3.32", "IPPool", json!({ "cidr": "10.1.0.0/16", "blockSize": "big" })).refused(&["resource-unreadable"]);
+    assert!(with("3.32", "IpPool", json!({})).finds("resource-unknown-kind"));
+    assert!(!with("3.32", "Tier", json!({})).finds("resource-unknown-kind"));
     let flat = json!({ "apiVersion": "projectcalico.org/v3", "kind": "BGPConfiguration", "metadata": { "name": "default" }, "asNumber": 1 });
     Sketch::bird("3.32")
         .with(Manifest::new(name!("own"), [Object::new(flat).unwrap()]))
@@ -175,11 +178,13 @@ fn a_raw_pool_is_checked_as_a_typed_one_is() {
         json!({ "allowedUses": ["Workload"], "namespaceSelector": "global()" }),
     ] {
         spec["cidr"] = json!("10.1.0.0/16");
-        with(spec).refused(&["pool-contradiction"]);
+        with(spec).with(PolicyController::new()).workers(hosts(1)).refused(&["pool-contradiction"]);
     }
-    assert!(with(json!({ "cidr": "10.1.0.0/16", "allowedUses": ["LoadBalancer"] })).warns("load-balancer-unserved"));
+    with(json!({ "cidr": "10.1.0.0/16", "allowedUses": ["LoadBalancer"] }))
+        .refused(&["load-balancer-needs-controller"]);
     let pods = ClusterNetwork::new().with_pod_range(cidr!("10.244.0.0/16"));
-    assert!(with(json!({ "cidr": "10.1.0.0/16" })).with(pods).warns("raw-pool-unexplained"));
+    let error = with(json!({ "cidr": "10.1.0.0/16" })).with(pods).refused(&["pool-outside-pod-range"]);
+    assert!(error.contains("add an `IpPool` of the same name"), "{error}");
 }
 
 #[test]

@@ -135,12 +135,12 @@ fn the_registry_is_overridden_once() {
 
 #[test]
 fn versions_beyond_what_is_known_are_warnings() {
-    assert!(Sketch::bird("3.34").workers(hosts(1)).warns("calico-version-newer"));
-    assert!(!Sketch::bird("3.33").workers(hosts(1)).warns("calico-version-newer"));
-    assert!(Sketch::bird("3.32.99").warns("calico-patch-newer") && !Sketch::bird("3.32.4").warns("calico-patch-newer"));
-    assert!(Sketch::bird("3.32 on 1.30").workers(hosts(1)).warns("versions-untested"));
-    assert!(!Sketch::bird("3.32").workers(hosts(1)).warns("versions-untested"));
-    assert!(Sketch::bird("3.32 on 1.30").with(Nftables::default()).warns("nftables-kube-proxy"));
+    assert!(Sketch::bird("3.34").workers(hosts(1)).finds("calico-version-newer"));
+    assert!(!Sketch::bird("3.33").workers(hosts(1)).finds("calico-version-newer"));
+    assert!(Sketch::bird("3.32.99").finds("calico-patch-newer") && !Sketch::bird("3.32.4").finds("calico-patch-newer"));
+    assert!(Sketch::bird("3.32 on 1.30").workers(hosts(1)).finds("versions-untested"));
+    assert!(!Sketch::bird("3.32").workers(hosts(1)).finds("versions-untested"));
+    assert!(Sketch::bird("3.32 on 1.30").with(Nftables::default()).finds("nftables-kube-proxy"));
 }
 
 #[test]
@@ -160,7 +160,7 @@ fn single_releases_keep_their_oddities() {
     let libnetwork = |line| {
         Sketch::bird(line)
             .workers_with(CalicoNode::default().with_libnetwork(), hosts(1))
-            .warns("libnetwork-not-in-image")
+            .finds("libnetwork-not-in-image")
     };
     assert!(libnetwork("3.1") && !libnetwork("3.2"));
 }

@@ -27,7 +27,7 @@ fn on_the_kubernetes_datastore_kubectl_writes_ipam_s_stored_form() {
     let by_hand = raw("IPAMConfiguration", "default", json!({ "maxBlocksPerHost": 4 }));
     let site = hosted("3.24").with(pool());
     for sketch in [site.clone().with(strict().with_max_blocks_per_host(4)), site.clone().with(strict()).with(by_hand)] {
-        let plan = sketch.planned();
+        let plan = sketch.plan().unwrap();
         let manifest = plan.manifests().iter().find(|it| it.file_name() == "19-calico-ipam.yaml").unwrap();
         assert_eq!((manifest.applier(), plan.warnings()), (Applier::Kubectl, &[][..]));
         let spec = json!({ "strictAffinity": true, "autoAllocateBlocks": true, "maxBlocksPerHost": 4 });
@@ -47,19 +47,19 @@ fn ipam_s_settings_are_those_that_calico_accepts() {
     Sketch::bird("3.29").with(strict().with_max_blocks_per_host(4)).refused(&["release-lacks-setting"]);
     let old = Sketch::bird("3.29").with(strict()).planned();
     assert_eq!(object(&old, "IPAMConfiguration", "default")["spec"], json!({ "strictAffinity": true }));
-    assert!(hosted("3.32").with(strict()).with(HostLocalIpam::new()).warns("ipam-unused"));
+    assert!(hosted("3.32").with(strict()).with(HostLocalIpam::new()).finds("ipam-unused"));
 }
 
 #[test]
 fn a_node_s_blocks_must_hold_its_pods() {
     let small = hosted("3.32").with(pool().with_block_size(32));
-    assert!(small.warns("ipam-block-limit"));
-    assert!(!small.with(strict().with_max_blocks_per_host(110)).warns("ipam-block-limit"));
-    assert!(hosted("3.32").with(pool()).with(strict().with_max_blocks_per_host(1)).warns("ipam-block-limit"));
+    assert!(small.finds("ipam-block-limit"));
+    assert!(!small.with(strict().with_max_blocks_per_host(110)).finds("ipam-block-limit"));
+    assert!(hosted("3.32").with(pool()).with(strict().with_max_blocks_per_host(1)).finds("ipam-block-limit"));
     let admitting = |pods| {
         let role = parts![Containerd::new(), CalicoNode::new(), Cni::new(), Kubelet::new().with_max_pods(pods)];
         let dns = ClusterDns::at(ip!("10.96.0.10"));
-        Sketch::bird("3.32").with(dns).with(pool().with_block_size(29)).role(role, hosts(1)).warns("ipam-block-limit")
+        Sketch::bird("3.32").with(dns).with(pool().with_block_size(29)).role(role, hosts(1)).finds("ipam-block-limit")
     };
     assert_eq!([160, 161].map(admitting), [false, true]);
 }
@@ -73,7 +73,7 @@ fn the_controller_s_settings_keep_the_defaults_that_are_not_stated() {
         .with_requested_services_only(true)
         .with_host_endpoint_template(storage.with_node_selector(selector!("has(disk)")));
     let disk = [host(4).with_label(label!("disk=ssd"))];
-    let plan = hosted("3.30").with(pool()).with(settings).role(Vec::new(), disk).planned();
+    let plan = hosted("3.30").with(pool()).with(settings).role(Vec::new(), disk).plan().unwrap();
     let every = json!({ "reconcilerPeriod": "90s" });
     let template = json!({ "generateName": "storage", "interfaceCIDRs": ["10.9.0.0/16"], "nodeSelector": "has(disk)" });
     let controllers = json!({
@@ -95,7 +95,7 @@ fn the_controller_s_settings_need_a_controller_that_has_them() {
     Sketch::hosted("3.32").with(Bird::new()).with(settings()).refused(&["settings-need-controller"]);
     hosted("3.29").with(settings().with_requested_services_only(true)).refused(&["release-lacks-setting"]);
     let bare = settings().with_host_endpoint_template(HostEndpointTemplate::new(name!("a")));
-    assert!(hosted("3.32").with(bare).warns("host-endpoint-template-idle"));
+    assert!(hosted("3.32").with(bare).finds("host-endpoint-template-idle"));
 }
 
 #[test]

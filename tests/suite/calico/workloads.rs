@@ -79,10 +79,10 @@ fn typha_is_sized_from_the_hosts() {
             replicas
         );
     }
-    assert!(with(Typha::default().with_replicas(4), 3).warns("typha-replicas"));
+    assert!(with(Typha::default().with_replicas(4), 3).finds("typha-replicas"));
     with(Typha::default().with_replicas(0), 3).refused(&["typha-unreachable"]);
     Sketch::bird("3.32").with(Typha::default()).workers(hosts(1)).refused(&["typha-unreachable"]);
-    assert!(on_etcd(SelfHosted::default()).with(Typha::default()).warns("typha-on-etcd"));
+    assert!(on_etcd(SelfHosted::default()).with(Typha::default()).finds("typha-on-etcd"));
 }
 
 #[test]

@@ -61,6 +61,6 @@ fn a_diff_lists_the_connections_that_close() {
     desk.choose("protected: true");
     assert_has(
         &desk.run("diff", 0).stdout,
-        &["Connections\n", "  closes    other addresses -> cp1, cp2, cp3, w1, w2: TCP 1-178,"],
+        &["Connections\n", "  closes    other addresses -> cp1, cp2, cp3, w1, w2: TCP 1-6442,"],
     );
 }

@@ -23,7 +23,7 @@ struct Pair<A, B> {
 }
 
 #[derive(Cluster)]
-#[cluster(kubernetes = "1.34.3")]
+#[cluster(kubernetes = "1.34.3", waive = ["kubelet-no-dns"])]
 struct Plain<P, R> {
     part: P,
     nodes: R,

@@ -75,11 +75,12 @@ fn each_manifest_goes_to_its_own_program() {
 }
 
 #[test]
-fn without_calicoctl_a_mere_amendment_is_left_out_with_a_warning() {
+fn without_calicoctl_a_mere_amendment_is_left_out_only_with_a_waiver() {
     let role = parts![Containerd::default(), CalicoNode::default(), Cni::default(), Addons::default()];
-    let plan = Sketch::bird("3.32").with(PolicyController::default()).role(role, hosts(1)).planned();
-    let report = plan.export(Engine::Ansible, tempfile::tempdir().unwrap()).unwrap();
-    assert_eq!(report.warnings().iter().map(|warning| warning.code()).collect::<Vec<_>>(), ["export-skips-manifest"]);
+    let sketch = Sketch::bird("3.32").with(PolicyController::default()).role(role, hosts(1));
+    let export = |plan: Plan| plan.export(Engine::Ansible, tempfile::tempdir().unwrap());
+    assert_eq!(export(sketch.plan().unwrap()).unwrap_err().diagnostics()[0].code(), "export-skips-manifest");
+    assert_eq!(export(sketch.planned()).unwrap().warnings(), []);
 }
 
 #[test]
@@ -97,12 +98,11 @@ fn only_ansible_gives_a_host_without_a_kubelet_its_identity() {
 }
 
 #[test]
-fn manifests_without_a_host_to_apply_them_are_a_warning() {
-    let site = Site { masters: Master { addons: None, ctl: None, ..master() }.on(masters()), ..site() };
+fn manifests_without_a_host_to_apply_them_are_refused() {
+    let plan = Site { masters: Master { addons: None, ctl: None, ..master() }.on(masters()), ..site() }.plan().unwrap();
     for &engine in crate::support::HOST_ENGINES {
-        let export = Export::new(&site, engine);
-        assert_eq!(export.warnings(), ["export-no-addons-host"]);
-        assert!(export.report.warnings()[0].to_string().contains("`Addons`"));
+        let error = plan.export(engine, tempfile::tempdir().unwrap()).unwrap_err().to_string();
+        assert!(error.starts_with("error[export-no-addons-host]") && error.contains("`Addons`"), "{error}");
     }
 }
 

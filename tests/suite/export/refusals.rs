@@ -76,16 +76,38 @@ fn a_setup_step_has_no_variables_and_no_nul() {
 }
 
 #[test]
-fn ignition_warns_of_a_program_in_usr() {
+fn ignition_installs_no_program_in_usr() {
     let export = Export::new(&site(), Engine::Ignition);
-    assert_eq!(export.warnings(), ["export-read-only-usr"]);
-    assert_eq!(export.report.warnings()[0].detail(), "`/usr/bin/calicoctl`");
+    assert_eq!(export.warnings(), [""; 0]);
+    let config = export.text("cp1.ign");
+    assert!(config.contains("%3D/opt/bin/calicoctl%20apply") && !config.contains("%3D/usr/bin/calicoctl"), "{config}");
 
-    let ctl = Some(Calicoctl::default().with_program(path!("/usr/local/bin/calicoctl")));
-    let local = Site { masters: Master { ctl, ..master() }.on(masters()), ..site() };
-    assert_eq!(Export::new(&local, Engine::Ignition).warnings(), ["export-read-only-usr"]);
+    let with_program = |path| {
+        let ctl = Some(Calicoctl::default().with_program(path));
+        Site { masters: Master { ctl, ..master() }.on(masters()), ..site() }
+    };
+    assert_eq!(
+        Export::new(&with_program(path!("/usr/local/bin/calicoctl")), Engine::Ignition).warnings(),
+        ["export-usr-local"]
+    );
+    let plan = with_program(path!("/usr/sbin/calicoctl")).plan().unwrap();
+    let error = plan.export(Engine::Ignition, tempfile::tempdir().unwrap()).unwrap_err();
+    assert_eq!(error.diagnostics()[0].code(), "export-read-only-usr");
 
     let ctl = Some(Calicoctl::default().with_source(BinarySource::present()));
     let site = Site { masters: Master { ctl, ..master() }.on(masters()), ..site() };
     assert_eq!(Export::new(&site, Engine::Ignition).warnings(), [""; 0]);
+}
+
+#[test]
+fn user_data_that_ec2_refuses_gets_a_compressed_copy() {
+    let export = Export::new(&site(), Engine::CloudInit);
+    let size = |name: &str| export.directory.path().join(name).metadata().unwrap().len();
+    assert!(size("w1.yaml") > 16 << 10 && size("w1.yaml.gz") <= 16 << 10);
+
+    let site = with_extra(|context| {
+        let digits = (1..9000_u64).map(|number| number.wrapping_mul(0x9e37_79b9_7f4a_7c15).to_string());
+        context.add_file(File::new(path!("/etc/digits"), Document::Text(digits.collect())));
+    });
+    assert!(Export::new(&site, Engine::CloudInit).warnings().contains(&"export-user-data-large"));
 }

@@ -73,6 +73,12 @@ fn resources_come_when_their_api_is_there() {
     assert_eq!(order(CalicoApi::Calicoctl), "Namespace Role RoleBinding Installation");
 }
 
+/// The codes of all findings, where no refusal is waived.
+fn refusal(sketch: &Sketch, engine: Engine) -> Vec<&'static str> {
+    let error = sketch.plan().unwrap().export(engine, tempfile::tempdir().unwrap()).unwrap_err();
+    error.diagnostics().iter().map(|it| it.code()).collect()
+}
+
 #[test]
 fn no_node_is_synced() {
     let node = json!({ "apiVersion": "v1", "kind": "Node", "metadata": { "name": "w1", "labels": { "disk": "ssd" } } });
@@ -83,7 +89,8 @@ fn no_node_is_synced() {
         let patch: Value = serde_json::from_str(&export.text("nodes/w1.json")).unwrap();
         assert_eq!(patch, json!({ "metadata": { "labels": { "disk": "ssd", "rack": "a" } } }));
         assert!(
-            export.warnings().contains(&"sync-leaves-nodes") && export.text("amend-nodes.sh").contains("patch node")
+            refusal(&sketch, engine).contains(&"sync-leaves-nodes")
+                && export.text("amend-nodes.sh").contains("patch node")
         );
     }
 }
@@ -148,7 +155,7 @@ fn it_names_what_it_cannot_carry() {
     assert!(
         !text.contains("/etc/kubernetes/addons") && on_etcd.text("calicoctl/20-calico-pools.yaml").contains("IPPool")
     );
-    let mut codes = on_etcd.warnings();
+    let mut codes = refusal(&sketch, Engine::Kustomize);
     codes.dedup();
     assert_eq!(codes, ["sync-leaves-hosts", "sync-leaves-resources", "sync-leaves-secrets"]);
 

@@ -32,6 +32,7 @@ fn the_default_is_a_configuration_and_four_flags() {
             "clusterDomain": "cluster.local",
             "containerRuntimeEndpoint": "unix:///run/containerd/containerd.sock",
             "resolvConf": "/run/kubelet-resolv.conf",
+            "rotateCertificates": true,
             "staticPodPath": "/etc/kubernetes/manifests",
         })
     );

@@ -3,7 +3,7 @@
 use calico_dsl::prelude::*;
 
 use super::reader::Service;
-use super::{assert_refused, codes, plan, w1};
+use super::{assert_refused, plan, w1};
 
 fn on_flannel() -> Kubelet {
     Kubelet::default().with_network_plugin(NetworkPlugin::Flannel)
@@ -106,8 +106,9 @@ fn only_some_clouds_have_a_configuration_file() {
 }
 
 #[test]
-fn a_kubelet_without_a_network_is_warned_of() {
-    assert_eq!(codes(&plan!("1.11.2", Docker, Kubelet, Kubelet::default())), ["kubelet-no-network"]);
+fn a_kubelet_without_a_network_is_refused() {
+    let sketch = Sketch::new("3.2").with(ClusterDns::at(ip!("10.233.0.3")));
+    sketch.role(parts![Docker::new(), Kubelet::default()], hosts(1)).refused(&["kubelet-no-network"]);
 }
 
 #[test]
@@ -115,3 +116,4 @@ fn process_ids_cannot_be_reserved() {
     let kubelet = on_flannel().with_kube_reserved(NodeResource::Pid, quantity!("100"));
     assert_refused(plan!("1.11.2", Docker, Kubelet, kubelet), "kubelet-refuses-setting", &["pid"]);
 }
+use crate::support::{Sketch, hosts, parts};

@@ -133,13 +133,16 @@ fn what_the_kubelets_validation_refuses_is_an_error() {
 }
 
 #[test]
-fn a_gate_that_the_release_does_not_list_is_warned_of() {
+fn a_gate_that_the_release_cannot_switch_is_refused() {
     let gate = |name: &str| Kubelet::default().with_feature_gate(name, false);
     assert!(codes(&plan!("1.33.4", CriO, Kubelet, gate("NodeSwap"))).is_empty());
     assert!(codes(&on_1_34(gate("KubeletInUserNamespace"))).is_empty());
     for name in ["NodeSwap", "MemoryQos"] {
-        assert_eq!(codes(&on_1_34(gate(name))), ["kubelet-unlisted-gate"]);
+        assert_eq!(codes(&on_1_34(gate(name))), ["kubelet-unknown-gate"]);
     }
+    // A stable feature's gate stays for a while, locked on.
+    assert_eq!(codes(&on_1_34(Kubelet::default().with_feature_gate("NodeSwap", true))), ["kubelet-unlisted-gate"]);
+    assert_eq!(codes(&on_1_34(Kubelet::default().with_feature_gate("IPv6DualStack", true))), ["kubelet-unknown-gate"]);
 }
 
 #[test]

@@ -26,7 +26,7 @@ macro_rules! plan {
             kubelet: $kind,
         }
         #[derive(Cluster)]
-        #[cluster(kubernetes = $version)]
+        #[cluster(kubernetes = $version, waive = ["kubelet-no-network"])]
         struct Site {
             dns: ClusterDns,
             workers: Nodes<Worker>,

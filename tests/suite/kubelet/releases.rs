@@ -172,6 +172,7 @@ fn a_gate_is_listed_from_its_first_release_to_its_last() {
     for (gate, listed, unlisted) in gates {
         let kubelet = Kubelet::default().with_feature_gate(gate, true);
         assert!(codes(&on(listed, kubelet.clone())).is_empty(), "{gate}");
-        assert_eq!(codes(&on(unlisted, kubelet)), ["kubelet-unlisted-gate"], "{gate}");
+        let code = if unlisted > listed { "kubelet-unlisted-gate" } else { "kubelet-unknown-gate" };
+        assert_eq!(codes(&on(unlisted, kubelet)), [code], "{gate}");
     }
 }

@@ -158,7 +158,7 @@ fn dockers_directory_is_shown_at_the_usual_place() {
         kubelet: RktKubelet,
     }
     #[derive(Cluster)]
-    #[cluster(kubernetes = "1.11.2")]
+    #[cluster(kubernetes = "1.11.2", waive = ["kubelet-no-dns", "kubelet-no-network"])]
     struct Site {
         workers: Nodes<Worker>,
     }

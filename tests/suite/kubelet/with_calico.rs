@@ -17,7 +17,7 @@ struct InRkt {
 }
 
 #[derive(Cluster)]
-#[cluster(calico = "3.1.3", kubernetes = "1.11.2")]
+#[cluster(calico = "3.1.3", kubernetes = "1.11.2", waive = ["kubelet-no-dns"])]
 struct Old {
     datastore: Etcd,
     backend: Bird,
@@ -34,7 +34,7 @@ struct OnCriO {
 }
 
 #[derive(Cluster)]
-#[cluster(calico = "3.32.1", kubernetes = "1.34.3")]
+#[cluster(calico = "3.32.1", kubernetes = "1.34.3", waive = ["kubelet-no-dns"])]
 struct Current {
     datastore: Etcd,
     backend: Bird,

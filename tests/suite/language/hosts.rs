@@ -92,10 +92,10 @@ fn a_download_is_always_checked() {
     with("3.32", release(Architecture::Amd64), arm).refused(&["binary-no-source"]);
     assert!(
         with("2.6", BinarySource::url(old, checksum!("md5:fb5e30ebe6154911a66ec3fb5f1195b2")), host(1))
-            .warns("binary-md5")
+            .finds("binary-md5")
     );
-    assert!(with("3.32", BinarySource::default(), host(1)).warns("binary-assumed-present"));
-    assert!(!with("3.32", BinarySource::present(), host(1)).warns("binary-assumed-present"));
+    assert!(with("3.32", BinarySource::default(), host(1)).finds("binary-assumed-present"));
+    assert!(!with("3.32", BinarySource::present(), host(1)).finds("binary-assumed-present"));
 }
 
 #[test]
@@ -156,7 +156,7 @@ fn manifests_are_checked_against_each_other() {
     assert!(
         base.clone()
             .with(with("b", vec![thing("crd.projectcalico.org/v1", "IPPool", "b")]))
-            .warns("manifest-internal-group")
+            .finds("manifest-internal-group")
     );
     let many = |count| {
         (0..count)
@@ -171,7 +171,7 @@ fn manifests_are_checked_against_each_other() {
 #[test]
 fn a_cluster_without_hosts_is_a_warning() {
     assert!(
-        Sketch::bird("3.32").workers([]).warns("no-hosts") && !Sketch::bird("3.32").workers(hosts(1)).warns("no-hosts")
+        Sketch::bird("3.32").workers([]).finds("no-hosts") && !Sketch::bird("3.32").workers(hosts(1)).finds("no-hosts")
     );
 }
 
@@ -196,6 +196,6 @@ fn hosts_that_cannot_be_nodes_are_found() {
     with(host(1).with_as_number(0)).refused(&["bad-host"]);
     with(host(1).with_address(ip!("255.255.255.255"))).refused(&["bad-host"]);
     with(host(1).with_domain("a".repeat(61).parse().unwrap())).refused(&["kubelet-name-too-long"]);
-    let warns = |address| with(host(1).with_address(address)).warns("host-address-local");
+    let warns = |address| with(host(1).with_address(address)).finds("host-address-local");
     assert_eq!([ip!("127.0.0.1"), ip!("fe80::1"), ip!("fd00::1")].map(warns), [true, true, false]);
 }

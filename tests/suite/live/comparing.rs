@@ -131,7 +131,8 @@ fn the_diff_lists_each_field_that_changes_or_goes() {
         spec.template.spec.containers.calico-node.env.ETCD_PASSWORD: \"(hidden)\"\n\
         spec.template.spec.containers.calico-node.env.FELIX_DEFAULTENDPOINTTOHOSTACTION: \"RETURN\"\n\
         spec.template.spec.containers.calico-node.env.IP_AUTODETECTION_METHOD: \"interface=bond0\"\n";
-    let new = "spec.template.spec.containers.calico-node.env.FELIX_DEFAULTENDPOINTTOHOSTACTION: \"ACCEPT\"\n";
+    let new = "spec.template.spec.containers.calico-node.env.FELIX_DEFAULTENDPOINTTOHOSTACTION: \"ACCEPT\"\n\
+        spec.template.spec.containers.calico-node.env.IP_AUTODETECTION_METHOD: \"can-reach=10.0.1.1\"\n";
     let expected = [
         ("DaemonSet kube-system/calico-node", Some(old), Some(new)),
         ("BGPPeer old", Some("spec.peerIP: \"10.0.0.1\"\n"), None),
@@ -166,7 +167,7 @@ fn a_kind_that_the_dump_does_not_mention_is_unknown() {
 
 #[test]
 fn what_cannot_be_rolled_out_is_an_error() {
-    let (plan, folder) = (sketch().planned(), tempfile::tempdir().unwrap());
+    let (plan, folder) = (sketch().plan().unwrap(), tempfile::tempdir().unwrap());
     let of_operator = live(&[installation()]);
     assert_eq!(codes(plan.check_against(&of_operator).unwrap_err().diagnostics()), ["live-operator"]);
     let tree = Tree::new(&folder).with_live(of_operator).acknowledging("migration-installation");

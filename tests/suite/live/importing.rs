@@ -9,10 +9,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use calico_dsl::Error;
+use calico_dsl::output::Tree;
 use calico_dsl::prelude::*;
 use serde_json::{Value, json};
 
-use super::{TUNED, beside, find, installation, list, node, resource, tuned, variables};
+use super::{TUNED, beside, find, installation, list, live, node, resource, tuned, variables};
 use crate::support::{Sketch, hosts, object, objects, parts, pod, pod_env};
 
 macro_rules! programs {
@@ -163,7 +164,7 @@ fn a_tuned_cluster_keeps_its_settings() {
     assert_eq!(node["containers"][0]["resources"]["limits"]["memory"], "500M");
     assert_eq!(node["containers"][1]["name"], "exporter");
     let annotations = object(&plan, "DaemonSet", "calico-node")["spec"]["template"]["metadata"]["annotations"].take();
-    assert_eq!(annotations["example.com/note"], r#"a "quote", {{ x }} and \ stay"#);
+    assert_eq!(annotations["prometheus.io/note"], r#"a "quote", {{ x }} and \ stay"#);
     let felix = object(&plan, "FelixConfiguration", "default")["spec"].take();
     assert_eq!([&felix["usageReportingEnabled"], &felix["iptablesLockProbeInterval"]], [&json!(false), &json!("75ms")]);
     assert_eq!(felix["healthTimeoutOverrides"][0]["timeout"], "90s");
@@ -237,15 +238,63 @@ fn what_cannot_be_stated_is_printed() {
         find(all, "FelixConfiguration", "default")["spec"]["futureSwitch"] = json!(true);
     });
     let parts = [
-        "env.ETCD_PASSWORD` of the DaemonSet `kube-system/calico-node`, from \"(hidden)\" to nothing",
+        "the key `calico-node.ETCD_PASSWORD` stands for the variable `ETCD_PASSWORD`",
         "`spec.futureField` of the BGPPeer `peer-to-rrs`, from 7 to nothing",
         "the field `futureSwitch` of default",
         "not fit to roll out",
     ];
     imported.assert(1, &parts);
-    assert_eq!(imported.text.matches(&format!("error[{}]", "import-difference")).count(), 2);
+    assert_eq!(imported.text.matches(&format!("error[{}]", "import-difference")).count(), 1);
     let all = ["src/cluster.rs", "src/patches.yaml"].map(|name| imported.read(name)).concat() + &imported.text;
     assert!(!all.contains("hunter2"));
+}
+
+#[test]
+fn no_credential_reaches_the_crate_or_the_terminal() {
+    let plant = |all: &mut Vec<Value>| {
+        for name in ["FOO", "ETCD_PASSWORD", "K8S_API_TOKEN"] {
+            variables(all).push(json!({ "name": name, "value": "planted" }));
+        }
+        variables(all).push(json!({ "name": "HTTPS_PROXY", "value": "http://me:planted@proxy:3128" }));
+        let node = find(all, "DaemonSet", "calico-node");
+        node["metadata"]["annotations"]["example.com/hook"] = json!("https://example.com/planted");
+        node["spec"]["template"]["metadata"]["annotations"]["example.com/key"] = json!("planted");
+        let sidecar = json!({ "name": "logs", "image": "busybox:1", "command": ["/bin/ship", "planted"], "args": ["--token=planted"] });
+        node["spec"]["template"]["spec"]["containers"].as_array_mut().unwrap().push(sidecar);
+        let config = &mut find(all, "ConfigMap", "calico-config")["data"];
+        config["etcd_key"] = json!("-----BEGIN PRIVATE KEY-----\nplanted\n-----END PRIVATE KEY-----");
+        let template = config["cni_network_config"].as_str().unwrap();
+        config["cni_network_config"] =
+            template.replacen("\"log_level\"", "\"x\": \"planted\", \"log_level\"", 1).into();
+    };
+    let imported = import(plant);
+    imported.assert(1, &["import-withheld", "`logs.IMPORTED_ARGS_1`"]);
+    let files = fs::read_dir(imported.path("src")).unwrap().map(|it| fs::read_to_string(it.unwrap().path()).unwrap());
+    let all = files.collect::<String>() + &imported.text;
+    assert!(!all.contains("planted"), "{all}");
+
+    let mut running = tuned();
+    plant(&mut running);
+    let tree = Tree::new(imported.path("out")).with_live(live(&running));
+    let plan = Sketch::hosted("3.32").with(Bird::new()).planned();
+    let shown = format!("{:?}", tree.diff(&plan).unwrap());
+    assert!(shown.contains("(hidden)") && !shown.contains("planted"), "{shown}");
+}
+
+#[test]
+fn a_rule_that_the_running_cluster_breaks_is_waived() {
+    let imported = import(|all| variables(all).push(json!({ "name": "CALICO_MANAGE_CNI", "value": "false" })));
+    imported.assert(0, &["import-waived", "`variable-defeats-plan`"]);
+    assert!(imported.read("src/cluster.rs").contains("\"variable-defeats-plan\""));
+    assert!(!imported.read(".gitignore").contains("out"));
+}
+
+#[test]
+fn a_number_in_quotes_is_not_read_as_the_default() {
+    let imported =
+        import(|all| all.push(resource("IPPool", "more", json!({ "cidr": "10.9.0.0/16", "blockSize": "24" }))));
+    imported.assert_refused("dump-damaged", "`spec.blockSize` of the IPPool more");
+    assert!(imported.text.contains("dump.yaml"));
 }
 
 #[test]

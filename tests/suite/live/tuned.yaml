@@ -41,7 +41,7 @@ spec:
     matchLabels: {k8s-app: calico-node}
   template:
     metadata:
-      annotations: {example.com/note: 'a "quote", {{ x }} and \ stay', prometheus.io/scrape: 'true'}
+      annotations: {prometheus.io/note: 'a "quote", {{ x }} and \ stay', prometheus.io/scrape: 'true'}
       labels: {k8s-app: calico-node}
     spec:
       containers:

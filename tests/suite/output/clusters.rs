@@ -68,7 +68,7 @@ struct Node {
 }
 
 #[derive(Cluster)]
-#[cluster(calico = "3.32.1", kubernetes = "1.34.3")]
+#[cluster(calico = "3.32.1", kubernetes = "1.34.3", waive = ["export-no-addons-host", "upgrade-faulty-patch"])]
 struct Site {
     datastore: Store,
     backend: Routing,

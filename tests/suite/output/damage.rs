@@ -159,7 +159,7 @@ fn a_full_disk_changes_nothing() {
     };
     mount("size=16m");
     let _mounted = Mounted(out.path());
-    generation(0).write(&out).unwrap();
+    generation(LARGE - 1).write(&out).unwrap();
     let limits = [
         ("size=1m", "No space left"),
         ("size=16m,nr_inodes=300", "No space left"),

@@ -295,7 +295,7 @@ fn stating_on_a_node_the_as_that_its_unit_gave_it_resets_nothing() {
 
 #[test]
 fn a_user_s_policy_takes_effect_at_once() {
-    let [all, some] = ["all()", "has(web)"].map(|selector| meshed().with(policy(selector)));
+    let [all, some] = ["has(db)", "has(web)"].map(|selector| meshed().with(policy(selector)));
     assert_eq!(between(&meshed(), &all), "at-once");
     assert_eq!(between(&all, &some), "at-once");
     assert_eq!(between(&all, &meshed()), "deletes");
@@ -472,7 +472,7 @@ fn disabling_the_last_pool_of_a_tunnel_takes_the_tunnel_addresses() {
         Sketch::hosted("3.32").with(Bird::new()).with(pool).with(IpPool::<Unencapsulated>::new(cidr!("10.65.0.0/16")))
     };
     let disabled = beside(vxlan().with_disabled(true));
-    assert!(disabled.warns("pool-disabled-tunnel"));
+    assert!(disabled.finds("pool-disabled-tunnel"));
     assert_eq!(codes(diff(&beside(vxlan()), &disabled).migrations()), ["migration-encapsulation"]);
 }
 
@@ -485,7 +485,7 @@ fn pods_ask_only_for_the_families_that_have_an_enabled_pool() {
     let disabled = |calico| {
         Sketch::bird(calico).with(IpPool::<Ipip>::new(cidr!("10.64.0.0/16")).with_disabled(true)).workers(hosts(2))
     };
-    assert!(disabled("3.32").warns("host-without-pool"));
+    assert!(disabled("3.32").finds("host-without-pool"));
     disabled("2.6").refused(&["release-lacks-setting"]);
 }
 

@@ -5,6 +5,7 @@ use calico_dsl::prelude::*;
 
 use super::clusters::{Knobs, Pool, Routing, Store, etcd, etcd_on, host, pool, site};
 use super::support::*;
+use crate::support::{Sketch, hosts, parts};
 
 /// Holds the diff and the write to exactly these migrations, and returns the refusal's text.
 #[track_caller]
@@ -87,4 +88,65 @@ fn nodes_that_change_their_names() {
 fn a_new_machine_in_place_of_an_old_one_and_a_new_address_need_none() {
     needs(&[], |knobs| knobs.hosts[9] = host(21));
     needs(&[], |knobs| knobs.hosts[9] = host(20).with_address(ip!("10.0.0.21")));
+}
+
+#[test]
+fn an_inventory_with_no_host_in_common_is_another_cluster() {
+    needs(&["migration-other-cluster"], |knobs| knobs.hosts = (31..=40).map(host).collect());
+}
+
+#[test]
+fn without_an_earlier_tree_no_change_is_called_harmless() {
+    let diff = Tree::new(folder().path()).diff(&site(|_| {})).unwrap();
+    assert!(!diff.is_empty() && diff.changes().iter().all(|change| change.effects() == [Effect::Unknown]));
+}
+
+fn pods(line: &'static str) -> Sketch {
+    Sketch::hosted(line).with(IpPool::<Vxlan>::new(cidr!("10.244.0.0/16")))
+}
+
+/// The code and the steps of each migration.
+fn between(old: &Sketch, new: &Sketch) -> Vec<(&'static str, String)> {
+    let diff = Tree::new(written(&old.planned()).path()).diff(&new.planned()).unwrap();
+    diff.migrations().iter().map(|it| (it.code(), it.steps().join("\n"))).collect()
+}
+
+#[test]
+fn the_steps_start_from_the_old_state() {
+    let [bird, vxlan] = [pods("3.32").with(Bird::new()), pods("3.32").with(VxlanBackend::new())];
+    let [(_, to_bird), (_, to_vxlan)] = [between(&vxlan, &bird).remove(0), between(&bird, &vxlan).remove(0)];
+    assert!(to_bird.contains("`without_mesh`") && !to_bird.contains("`VxlanBackend`"), "{to_bird}");
+    assert!(to_vxlan.contains("`VxlanBackend`") && !to_vxlan.contains("`without_mesh`"), "{to_vxlan}");
+
+    let ebpf = bird.clone().with(Ebpf::new()).with(ApiServer::new(ip!("10.0.1.1"))).with(KubeProxy::Absent);
+    let from = |mode| between(&bird.clone().with(mode), &ebpf).remove(0);
+    let [(code, steps), (other, _)] = [from(KubeProxy::Ipvs), from(KubeProxy::Iptables)];
+    assert_eq!([code, other], ["migration-ipvs-to-ebpf", "migration-data-plane"]);
+    assert!(steps.contains("Reboot"), "{steps}");
+}
+
+#[test]
+fn an_upgrade_of_kubernetes_that_takes_a_selected_label_is_held_back() {
+    let codes = |selector: Selector| {
+        let on = |line| pods(line).with(Bird::new()).with(BgpPeer::nodes(name!("reflectors"), selector.clone()));
+        Vec::from_iter(between(&on("3.27 on 1.23"), &on("3.27 on 1.24")).into_iter().map(|(code, _)| code))
+    };
+    assert_eq!(codes(selector!("has(node-role.kubernetes.io/master)")), ["migration-node-label"]);
+    assert_eq!(codes(selector!("has(reflector)")), [""; 0]);
+}
+
+#[test]
+fn a_host_that_leaves_needs_an_acknowledgement_only_if_it_loses_something() {
+    let shrunk = |cluster: Sketch| {
+        let [old, new] = [3, 2].map(|count| cluster.clone().with(Bird::new()).role(Vec::new(), hosts(count)));
+        Vec::from_iter(between(&old, &new).into_iter().map(|(code, _)| code))
+    };
+    let cluster =
+        Sketch::new("3.32").with(KubernetesDatastore::new()).with(SelfHosted::new()).with(PolicyController::new());
+    let cluster = cluster.role(parts![Addons::new()], [crate::support::host(9)]);
+    assert_eq!(shrunk(cluster.clone()), [""; 0]);
+    assert_eq!(
+        shrunk(cluster.with(HostProtection::administered_from([cidr!("192.0.2.0/28")]))),
+        ["migration-host-leaves"]
+    );
 }

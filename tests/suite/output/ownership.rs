@@ -58,6 +58,14 @@ fn a_hand_edit_is_replaced_if_the_file_is_planned_and_kept_if_it_is_not() {
     let report = plan([1], &[("/stays", "ours")], "").write(&out).unwrap();
     assert_eq!(codes(report.warnings()), ["output-edit-replaced", "output-edit-kept"]);
     assert_eq!([read(&out, "hosts/w1/stays"), read(&out, "hosts/w1/goes")], ["ours", "mine"]);
+
+    put(&out, "hosts/w1/stays", "mine again");
+    plan([1], &[("/stays", "ours")], "").write(&out).unwrap();
+    let copies =
+        contents(&out.path().join(".calico-dsl-edits")).into_iter().filter(|it| it.0.ends_with("hosts/w1/stays"));
+    let mut texts = Vec::from_iter(copies.map(|(path, _)| read(out.path().join(".calico-dsl-edits"), &path)));
+    texts.sort();
+    assert_eq!(texts, ["mine", "mine again"]);
 }
 
 #[test]

@@ -2,10 +2,9 @@
 
 use calico_dsl::output::Tree;
 use calico_dsl::prelude::*;
-use serde_json::json;
 
 use super::support::{codes, refused, written};
-use crate::support::{Sketch, host, hosts, parts};
+use crate::support::{Sketch, hosts, parts};
 
 type Cluster = fn(&'static str) -> Sketch;
 
@@ -48,23 +47,18 @@ fn a_downgrade_and_an_unsupported_jump_are_migrations() {
         Tree::new(&out).acknowledging(code).write(&new).unwrap();
     }
     for (from, to) in [("3.3", "3.24"), ("3.24", "3.32"), ("3.31", "3.33")] {
-        units(to).planned().write(written(&units(from).planned())).unwrap();
+        units(to).planned().write(written(&units(from).planned()).path()).unwrap();
     }
 }
 
 /// Each row has a cluster that the trap concerns, and one that it does not.
 #[test]
 fn a_trap_is_reported_to_the_clusters_that_it_concerns() {
-    fn silent(line: &'static str) -> Sketch {
-        let spec = json!({ "controllers": {}, "logSeverityScreen": "None" });
-        let object = json!({ "apiVersion": "projectcalico.org/v3", "kind": "KubeControllersConfiguration", "metadata": { "name": "default" }, "spec": spec });
-        pods(line).with(Manifest::new(name!("own"), [Object::new(object).unwrap()]))
-    }
     let chosen: Cluster = |line| {
         let cni = Cni::new().with_bandwidth(false).with_cni_version(calico_dsl::format::cni::CniVersion::V0_3_1);
         Sketch::bird(line).role(parts![Docker::new(), CalicoNode::new(), cni], hosts(1))
     };
-    let cases: [(&str, &str, &str, Cluster, Cluster); 21] = [
+    let cases: [(&str, &str, &str, Cluster, Cluster); 14] = [
         ("upgrade-typha-drops-clients", "3.24", "3.25", |line| pods(line).with(Typha::new()), pods),
         ("upgrade-plugin-account", "3.25", "3.26", units, pods),
         ("upgrade-reverse-path-filter", "3.25", "3.26", ebpf, pods),
@@ -76,9 +70,7 @@ fn a_trap_is_reported_to_the_clusters_that_it_concerns() {
             |line| pods(line).with(IpPool::<Vxlan>::new(cidr!("10.244.0.0/16"))),
             pods,
         ),
-        ("upgrade-crds-first", "3.28", "3.29.0", pods, units),
         ("upgrade-bandwidth-unchained", "3.29", "3.30", units, chosen),
-        ("upgrade-ebpf-vxlan", "3.29", "3.31", ebpf, pods),
         ("upgrade-registry", "3.30", "3.31", units, mirrored),
         ("upgrade-cni-version", "3.32", "3.33", pods, chosen),
         ("upgrade-admin-policies", "3.31", "3.32", pods, units),
@@ -99,29 +91,6 @@ fn a_trap_is_reported_to_the_clusters_that_it_concerns() {
             |line| pods(line).with(IpPool::<Ipip>::new(cidr!("10.244.0.0/16"))),
             pods,
         ),
-        ("upgrade-controller-log-level", "3.32", "3.32.4", silent, pods),
-        (
-            "upgrade-faulty-patch",
-            "3.31",
-            "3.32",
-            |line| pods(line).with(BgpPeer::router(name!("a"), ip!("10.0.0.1"), 4_200_000_000)),
-            pods,
-        ),
-        (
-            "upgrade-faulty-patch",
-            "3.31",
-            "3.32",
-            |line| pods(line).with(Felix::new().with_nftables_mark_mask(0xff00)),
-            pods,
-        ),
-        (
-            "upgrade-faulty-patch",
-            "3.31",
-            "3.32",
-            |line| Sketch::bird(line).workers([host(1).with_as_number(65001)]),
-            units,
-        ),
-        ("upgrade-faulty-patch", "3.32.4", "3.33", units, pods),
     ];
     for (code, from, to, concerned, other) in cases {
         assert!(reports(concerned, from, to, code), "{code} from {from}");
@@ -130,30 +99,19 @@ fn a_trap_is_reported_to_the_clusters_that_it_concerns() {
 }
 
 #[test]
-fn a_policy_that_the_new_release_refuses_is_named() {
-    let warnings = |from, to, spec: &serde_json::Value| {
-        let policy = json!({ "apiVersion": "projectcalico.org/v3", "kind": "GlobalNetworkPolicy", "metadata": { "name": "large" }, "spec": spec });
-        let plan = |line| pods(line).with(Manifest::new(name!("own"), [Object::new(&policy).unwrap()])).planned();
-        let diff = Tree::new(written(&plan(from)).path()).diff(&plan(to)).unwrap();
-        let found = diff.warnings().iter().filter(|warning| warning.rule().code() == "upgrade-policy-limits");
-        found.map(|warning| warning.detail().to_owned()).collect::<Vec<_>>()
-    };
-    let ports = |count| json!({ "egress": [{ "action": "Allow", "protocol": "TCP", "destination": { "ports": Vec::from_iter(1..=count) } }] });
-    let expected = "`egress.destination.ports` of the GlobalNetworkPolicy `large` has 51 entries, and may have 50";
-    assert_eq!(warnings("3.32", "3.33", &ports(51)), [expected]);
-    assert_eq!([warnings("3.32", "3.33", &ports(50)), warnings("3.31", "3.32", &ports(51))], [[""; 0]; 2]);
-
-    let nested = json!({ "selector": format!("{}a == 'b'{}", "(".repeat(101), ")".repeat(101)) });
-    assert_eq!([warnings("3.32", "3.32.4", &nested).len(), warnings("3.32", "3.33", &nested).len()], [1, 0]);
-}
-
-#[test]
 fn a_trap_is_reported_only_between_its_releases() {
     assert!(reports(units, "3.28", "3.29.0", "upgrade-policy-prefix"));
     assert!(reports(units, "3.29.0", "3.29", "upgrade-policy-prefix"));
     assert!(!reports(units, "3.28", "3.29", "upgrade-policy-prefix"));
-    assert!(reports(units, "3.25", "3.28 on 1.24", "upgrade-kubernetes-1-24"));
-    assert!(!reports(units, "3.25", "3.28", "upgrade-kubernetes-1-24"));
-    assert!(!reports(pods, "3.28", "3.29", "upgrade-crds-first"));
-    assert!(!reports(ebpf, "3.30", "3.31", "upgrade-ebpf-vxlan"));
+}
+
+#[test]
+fn ebpf_passes_through_the_patch_that_reads_both_kinds_of_vxlan() {
+    let write = |cluster: Cluster, from, to| cluster(to).planned().write(written(&cluster(from).planned()).path());
+    assert_eq!(codes(write(ebpf, "3.29", "3.31").unwrap_err().diagnostics()), ["migration-ebpf-vxlan"]);
+    assert!(
+        write(ebpf, "3.29", "3.30").is_ok()
+            && write(ebpf, "3.30", "3.31").is_ok()
+            && write(pods, "3.29", "3.31").is_ok()
+    );
 }

@@ -27,7 +27,7 @@ macro_rules! rows {
     ($rows:ident, $type:ident = $start:expr, $cluster:expr; $($setter:ident($($argument:expr),*) => $expected:expr,)*) => {$(
         let setter = concat!(stringify!($type), "::", stringify!($setter));
         let [old, new] = [$start, $start.$setter($($argument),*)].map($cluster);
-        let found = old.plan().and_then(|old| Ok(effects(&old, &new.plan()?))).unwrap_or_else(|error| error.to_string());
+        let found = old.plan_as(true).and_then(|old| Ok(effects(&old, &new.plan_as(true)?))).unwrap_or_else(|error| error.to_string());
         $rows.wrong.extend((found != $expected).then(|| format!("{setter}: `{found}`, and not `{}`", $expected)));
         $rows.tried.insert(setter.to_owned());
     )*};

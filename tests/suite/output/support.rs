@@ -32,7 +32,7 @@ pub fn contents(root: &Path) -> BTreeMap<String, Entry> {
                 open.push(path.clone());
                 Entry::Directory { mode }
             } else if metadata.is_file() {
-                Entry::File { mode, text: fs::read_to_string(&path).unwrap() }
+                Entry::File { mode, text: String::from_utf8_lossy(&fs::read(&path).unwrap()).into() }
             } else {
                 Entry::Link
             };

@@ -80,7 +80,7 @@ fn an_update_writes_only_what_changed() {
 fn an_updated_tree_equals_a_new_one() {
     let out = folder();
     for plan in [generation(0), generation(1), generation(8), plan([], &[], ""), generation(3)] {
-        plan.write(&out).unwrap();
+        Tree::new(&out).acknowledging("migration-other-cluster").write(&plan).unwrap();
         assert_eq!(contents(out.path()), contents(written(&plan).path()));
     }
 }

@@ -1,6 +1,7 @@
 //! The order in which policy is applied, and what a diff says of it.
 
 use calico_dsl::calico::policy::{GlobalNetworkPolicy, NetworkPolicy, Peer, Rule, labels};
+use calico_dsl::output::export::Engine;
 use calico_dsl::output::{Diff, Tree};
 use calico_dsl::prelude::*;
 use serde_json::json;
@@ -65,8 +66,8 @@ fn a_diff_names_the_flows_that_open_and_close() {
 #[test]
 fn a_diff_shows_what_protection_closes() {
     let all = lines(&diff(&site(), &site().with(protection()), |tree| tree)).join("\n");
-    assert_has(&all, &["allow to deny: other addresses -> n1, n2: TCP 1-2378,2381-6442,6444-65535;"]);
-    assert_has(&all, &["allow to deny: 192.0.2.0/28 -> n1, n2: TCP 1-21,23-2378,"]);
+    assert_has(&all, &["allow to deny: other addresses -> n1, n2: TCP 1-6442,6444-65535;"]);
+    assert_has(&all, &["allow to deny: 192.0.2.0/28 -> n1, n2: TCP 1-21,23-6442,"]);
     assert!(!all.contains("to allow"), "{all}");
 }
 
@@ -77,11 +78,12 @@ fn policies_that_no_order_makes_safe_need_a_release_with_tiers() {
         let (without, api) = (site_on(release), dns(name!("api"), Rule::allow().tcp(6443)));
         let with = without.clone().with(api).with(dns(name!("upstream"), Rule::allow().udp(53)));
         let diff = if is_removed { diff(&with, &without, |tree| tree) } else { diff(&without, &with, |tree| tree) };
-        Vec::from_iter(
-            diff.warnings().iter().filter(|it| it.code() == "lifeline-cut-on-the-way").map(|it| it.detail().to_owned()),
-        )
+        Vec::from_iter(diff.migrations().iter().map(|it| it.detail().to_owned()))
     };
-    assert_eq!(warnings("3.28", false), ["the name servers, UDP 53, once the GlobalNetworkPolicy `api` is applied"]);
+    assert_has(
+        &warnings("3.28", false)[0],
+        &["the name servers, UDP 53, once the GlobalNetworkPolicy `api` is applied"],
+    );
     assert_eq!(
         warnings("3.28", true),
         ["the name servers, UDP 53, once the GlobalNetworkPolicy `upstream` is removed"]
@@ -90,11 +92,25 @@ fn policies_that_no_order_makes_safe_need_a_release_with_tiers() {
 }
 
 #[test]
+fn a_cut_on_the_way_is_refused_by_a_write_and_by_an_export() {
+    let dns = |name, rule| GlobalNetworkPolicy::for_pods(name, labels!("k8s-app == 'kube-dns'")).with_egress(rule);
+    let both = site_on("3.28").with(dns(name!("api"), Rule::allow().tcp(6443)));
+    let [old, new] = [site_on("3.28"), both.with(dns(name!("upstream"), Rule::allow().udp(53)))].map(|it| it.planned());
+    let [tree, export] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    old.write(&tree).unwrap();
+    old.export(Engine::Ansible, &export).unwrap();
+    for error in [new.write(&tree).unwrap_err(), new.export(Engine::Ansible, &export).unwrap_err()] {
+        assert_eq!(error.diagnostics()[0].code(), "migration-policy-order");
+    }
+    Tree::new(&tree).acknowledging("migration-policy-order").write(&new).unwrap();
+}
+
+#[test]
 fn protection_comes_and_goes_safely_without_tiers() {
     let strict = protection().with_trust_between_hosts(false).with_closed_egress(true).with_ssh_port(2222);
     let states = [site_on("3.28"), site_on("3.28").with(protection()), site_on("3.28").with(strict)];
     for (old, new) in states.iter().flat_map(|old| states.iter().map(move |new| (old, new))) {
         let diff = diff(old, new, |tree| tree);
-        assert!(diff.warnings().iter().all(|it| !it.code().starts_with("lifeline")), "{:?}", diff.warnings());
+        assert_eq!(diff.migrations(), []);
     }
 }

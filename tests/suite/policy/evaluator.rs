@@ -80,7 +80,7 @@ fn a_namespaced_selector_stays_in_its_namespace() {
     assert_verdicts(&with(Peer::global(labels!("zone == 'lan'"))), &["10.0.0.99 shop/db 80 allow"]);
     let confined = with(Peer::selected(labels!("zone == 'lan'")));
     assert_verdicts(&confined, &["10.0.0.99 shop/db 80 deny"]);
-    assert_has(&confined.warning("policy-rule-dead"), &["GlobalNetworkSet `lan` only with `Peer::global`"]);
+    assert_has(&confined.finding("policy-rule-dead"), &["GlobalNetworkSet `lan` only with `Peer::global`"]);
 }
 
 #[test]
@@ -196,7 +196,7 @@ fn the_stages_of_a_host() {
         &link().with(closed()).with(fast().with_egress(Rule::allow().tcp(..).with_source_ports(8080))),
         &["n1 n2 8080 allow"],
     );
-    assert_has(&all().with(fast()).warning("policy-rule-dead"), &["ignores untracked policy"]);
+    assert_has(&all().with(fast()).finding("policy-rule-dead"), &["ignores untracked policy"]);
 }
 
 #[test]

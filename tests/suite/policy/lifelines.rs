@@ -100,15 +100,10 @@ fn the_failsafes_follow_the_plan_s_ports() {
         .with(Etcd::on([n1()]).with_port(2479))
         .with(Bird::default().with_listen_port(1179))
         .with(protection().with_ssh_port(2222));
-    let inbound = [
-        "UDP 68 any",
-        "TCP 1179 any",
-        "TCP 2222 192.0.2.0/28",
-        "TCP 2379 any",
-        "TCP 2380 any",
-        "TCP 2479 any",
-        "TCP 6443 any",
-    ];
+    let for_hosts = |port| [format!("TCP {port} 10.0.0.11/32"), format!("TCP {port} 10.0.0.12/32")];
+    let mut inbound = [1179, 2379, 2380, 2479].map(for_hosts).concat();
+    inbound.extend(["UDP 68 any", "TCP 2222 192.0.2.0/28", "TCP 6443 any"].map(String::from));
+    inbound.sort_by_key(|entry| entry.split(' ').nth(1).unwrap().parse::<u16>().unwrap());
     assert_eq!(failsafes(&sketch, "failsafeInboundHostPorts"), inbound);
     let outbound =
         ["UDP 53 any", "UDP 67 any", "TCP 1179 any", "TCP 2379 any", "TCP 2380 any", "TCP 2479 any", "TCP 6443 any"];
@@ -121,7 +116,7 @@ fn protection_must_know_the_control_plane_and_should_let_someone_in() {
     unmarked().with(protection()).refused(&["protection-needs-control-plane"]);
     let outside = unmarked().with(protection().with_control_plane([ip!("198.51.100.7")])).planned();
     assert_eq!(outside.reach("198.51.100.7", "w2", 10250).unwrap().verdict().to_string(), "allow");
-    assert!(site().with(HostProtection::administered_from([])).warns("protection-without-ssh"));
+    assert!(site().with(HostProtection::administered_from([])).finds("protection-without-ssh"));
 }
 
 #[test]
@@ -131,11 +126,11 @@ fn a_failsafe_that_opens_ssh_to_others_is_reported() {
     };
     let ssh = felix::FailsafePort::tcp(22);
     for wide in [ssh, ssh.with_net(cidr!("10.0.0.0/8"))] {
-        assert!(with(wide).warns("protection-ssh-open"));
+        assert!(with(wide).finds("protection-ssh-open"));
         assert_eq!(with(wide).planned().reach(STRANGER, "n1", 22).unwrap().verdict().to_string(), "allow");
     }
-    assert!(!with(ssh.with_net(ADMINISTRATORS)).warns("protection-ssh-open"));
-    assert!(!site().with(protection()).warns("protection-ssh-open"));
+    assert!(!with(ssh.with_net(ADMINISTRATORS)).finds("protection-ssh-open"));
+    assert!(!site().with(protection()).finds("protection-ssh-open"));
 
     // One node's own settings in the running cluster replace the list too.
     let of_node = json!({
@@ -143,14 +138,14 @@ fn a_failsafe_that_opens_ssh_to_others_is_reported() {
         "spec": { "failsafeInboundHostPorts": [{ "protocol": "TCP", "port": 22 }] },
     });
     let is_open = |objects: &[Value]| {
-        let findings = site().with(protection()).planned().check_against(&dump(objects)).unwrap();
-        findings.iter().any(|it| it.code() == "protection-ssh-open")
+        let findings = site().with(protection()).plan().unwrap().check_against(&dump(objects));
+        findings.is_err_and(|error| error.diagnostics().iter().any(|it| it.code() == "protection-ssh-open"))
     };
     assert!(is_open(&[of_node]) && !is_open(&[]));
 }
 
 #[test]
-fn a_certain_cut_is_an_error_for_a_type_and_a_warning_for_a_raw_object_or_a_dump() {
+fn a_certain_cut_is_refused_for_a_type_a_raw_object_and_a_dump() {
     let first = GlobalNetworkPolicy::for_hosts(name!("no-kubelet"), labels!("rack == 'b'"))
         .with_order(-1)
         .with_ingress(Rule::deny().tcp(10250));
@@ -161,9 +156,12 @@ fn a_certain_cut_is_an_error_for_a_type_and_a_warning_for_a_raw_object_or_a_dump
 
     let rule = json!({ "action": "Deny", "protocol": "TCP", "destination": { "ports": [10250] } });
     let raw = [global("no-kubelet", json!({ "order": -1, "selector": "rack == 'b'", "ingress": [rule] }))];
-    assert_has(&with_raw(site().with(protection()), &raw).warning("lifeline-cut-untyped"), &[flow]);
-    let findings = site().with(protection()).planned().check_against(&dump(&raw)).unwrap();
-    assert!(findings.iter().any(|it| it.code() == "lifeline-cut-untyped" && it.detail() == flow), "{findings:?}");
+    assert_has(&with_raw(site().with(protection()), &raw).refused(&["lifeline-cut"]), &[flow]);
+    let findings = site().with(protection()).plan().unwrap().check_against(&dump(&raw)).unwrap_err();
+    assert!(
+        findings.diagnostics().iter().any(|it| it.code() == "lifeline-cut-untyped" && it.detail() == flow),
+        "{findings:?}"
+    );
 }
 
 #[test]
@@ -216,7 +214,7 @@ fn ssh_on_a_port_that_nobody_has_named_is_only_in_doubt() {
             .with(Felix::new().with_failsafe_inbound_host_ports([FailsafePort::tcp(port)]))
     };
     assert_has(&sketch(6443).refused(&["lifeline-cut"]), &["SSH, TCP 22 from any address to n2"]);
-    assert_has(&sketch(2222).warning("lifeline-in-doubt"), &["SSH, TCP 22"]);
+    assert_has(&sketch(2222).finding("lifeline-in-doubt"), &["SSH, TCP 22"]);
 }
 
 #[test]
@@ -248,13 +246,13 @@ fn dns_is_cut_only_if_no_pod_has_it() {
     let service = default_deny().with_egress(Rule::allow().to_service(name!("kube-system"), name!("kube-dns")));
     assert_eq!(policy_warnings(&site().with(service)), [""; 0]);
     assert_has(
-        &site().with(default_deny().with_egress(Rule::allow().udp(53))).warning("lifeline-in-doubt"),
+        &site().with(default_deny().with_egress(Rule::allow().udp(53))).finding("lifeline-in-doubt"),
         &["DNS, TCP 53"],
     );
 
     let sandbox = NetworkPolicy::new(name!("shop"), name!("sandbox"), labels!("app == 'db'")).closing_egress();
     assert_has(
-        &site().with(sandbox.clone()).warning("lifeline-in-doubt"),
+        &site().with(sandbox.clone()).finding("lifeline-in-doubt"),
         &["from pods in shop with app=db to the DNS pods"],
     );
     let findings = site().with(sandbox).planned().check_against(&dump(&[])).unwrap();
@@ -284,7 +282,7 @@ fn hosts_that_policy_tells_apart_are_all_judged() {
 #[test]
 fn rules_that_never_match_are_named() {
     let db = || NetworkPolicy::new(name!("shop"), name!("db"), labels!("app == 'db'"));
-    let dead = |policy: NetworkPolicy| site().with(policy).warned("policy-rule-dead");
+    let dead = |policy: NetworkPolicy| site().with(policy).found("policy-rule-dead");
     let (wide, narrow) =
         (Rule::deny().tcp(1..=1024).from(cidr!("10.0.0.0/8")), Rule::allow().tcp(80).from(cidr!("10.1.0.0/16")));
     let hidden = "ingress rule 2 of the NetworkPolicy `shop/db`: rule 1 of the NetworkPolicy `shop/db` decides all that it would match";
@@ -304,9 +302,11 @@ fn rules_that_never_match_are_named() {
     );
     let stray = calico("HostEndpoint", "stray", json!({ "node": "n9", "interfaceName": "eth0" }));
     let sketch = with_raw(site(), &[untyped, stray]);
-    assert_has(&sketch.warning("policy-rule-dead"), &["`types` lacks that direction"]);
-    assert_has(&sketch.warning("policy-unknown-name"), &["`absent`", "no host `n9`"]);
-    assert!(site().with(db().with_ingress(Rule::allow().from(Peer::etcd()))).warns("policy-peer-empty"));
+    assert_has(&sketch.finding("policy-rule-dead"), &["`types` lacks that direction"]);
+    assert_has(&sketch.finding("policy-unknown-name"), &["`absent`", "no host `n9`"]);
+    assert!(site().with(db().with_ingress(Rule::allow().from(Peer::etcd()))).finds("policy-peer-unknown"));
+    let twice = site().with(db().with_ingress(Rule::allow().tcp(1..=1024)).with_ingress(Rule::allow().tcp(80)));
+    assert!(twice.finds("policy-rule-redundant") && twice.plan().is_ok());
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod changes;
 mod evaluator;
+mod exposure;
 mod lifelines;
 mod observed;
 mod reports;
@@ -111,15 +112,12 @@ fn assert_verdicts(sketch: &Sketch, lines: &[&str]) {
     }
 }
 
-/// The warnings about policy.
+/// The warnings and the refusals about policy.
 #[track_caller]
 fn policy_warnings(sketch: &Sketch) -> Vec<String> {
-    let plan = sketch.planned();
-    let own = plan
-        .warnings()
-        .iter()
-        .filter(|it| ["lifeline", "policy", "protection"].iter().any(|start| it.code().starts_with(start)));
-    own.map(ToString::to_string).collect()
+    let is_of_policy = |code: &str| ["lifeline", "policy", "protection"].iter().any(|start| code.starts_with(start));
+    let own = sketch.findings().into_iter().filter(|it| is_of_policy(it.code()));
+    own.map(|it| it.to_string()).collect()
 }
 
 #[track_caller]

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use calico_dsl::calico::policy::Verdict;
 use calico_dsl::live::Live;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{STRANGER, site, with_raw};
+use super::{STRANGER, site};
 
 /// `CALICO_DSL_POLICY_RECORD` names a folder with the pods in `world.json`, and in `observed.jsonl` a line for each set
 /// of `resources`, with the TCP ports that were `open` for each pair of ends.
@@ -15,11 +15,14 @@ use super::{STRANGER, site, with_raw};
 fn no_verdict_is_wrong_and_few_are_unknown() {
     let folder =
         PathBuf::from(std::env::var_os("CALICO_DSL_POLICY_RECORD").expect("CALICO_DSL_POLICY_RECORD is not set"));
-    let live = Live::load([folder.join("world.json")]).unwrap();
+    let (plan, resources) = (site().planned(), tempfile::NamedTempFile::new().unwrap());
     let (mut asked, mut unknown, mut wrong) = (0, 0, Vec::new());
     for line in std::fs::read_to_string(folder.join("observed.jsonl")).unwrap().lines() {
         let set: Value = serde_json::from_str(line).unwrap();
-        let plan = with_raw(site(), set["resources"].as_array().unwrap()).planned();
+        // Many of these cut a lifeline, so no plan could state them.
+        let list = json!({ "apiVersion": "v1", "kind": "List", "items": set["resources"] });
+        std::fs::write(&resources, list.to_string()).unwrap();
+        let live = Live::load([&folder.join("world.json"), resources.path()]).unwrap();
         let network = plan.reachability_in(&live).unwrap();
         for (pair, open) in set["open"].as_object().unwrap() {
             let pair = pair.replace("outside", STRANGER);

@@ -57,10 +57,10 @@ fn a_list_of_failsafes_replaces_the_defaults_for_bgp_and_etcd() {
         on_etcd(Etcd::on([n1(), n2()])).with(felix).with(automatic_endpoints()).with(open.clone())
     };
     assert_has(
-        &with(&[22, 6443]).warning("lifeline-no-failsafe"),
+        &with(&[22, 6443]).finding("lifeline-no-failsafe"),
         &["BGP, TCP 179", "etcd, TCP 2379", "etcd's peers, TCP 2380"],
     );
-    assert!(!with(&[22, 179, 2379, 2380, 6443]).warns("lifeline-no-failsafe"));
+    assert!(!with(&[22, 179, 2379, 2380, 6443]).finds("lifeline-no-failsafe"));
 }
 
 /// From a report to projectcalico/calico.
@@ -98,8 +98,8 @@ fn a_policy_that_only_denies_closes_all_but_the_port_that_it_names() {
     assert_has(
         &error,
         &[
-            "ingress rule 1 of the GlobalNetworkPolicy `no-etcd`: TCP 2379",
-            "egress rule 1 of the GlobalNetworkPolicy `no-etcd`: TCP 2379",
+            "ingress rule 1 of the GlobalNetworkPolicy `no-etcd`: the failsafe for TCP 2379",
+            "egress rule 1 of the GlobalNetworkPolicy `no-etcd`: the failsafe for TCP 2379",
         ],
     );
 }
@@ -125,16 +125,19 @@ fn a_selector_misses_an_api_server_on_the_host_s_network() {
     let plan = |peer: Peer| {
         let policy = NetworkPolicy::new(name!("shop"), name!("api"), labels!("app == 'db'"))
             .with_egress(Rule::allow().tcp(443).to(peer));
-        site().with(automatic_endpoints()).with(policy).planned()
+        site().with(automatic_endpoints()).with(policy).plan().unwrap()
     };
     let verdict = |plan: &Plan| {
         plan.reachability_in(&live).unwrap().reach("shop/db", "kube-system/kube-apiserver-n1", 443).unwrap().verdict()
     };
     let by_pod = plan(Peer::selected(labels!("k8s-app == 'kube-apiserver'")).in_namespace(name!("kube-system")));
     assert_eq!(verdict(&by_pod), Verdict::Deny);
-    let findings = by_pod.check_against(&live).unwrap();
+    let findings = by_pod.check_against(&live).unwrap_err();
     assert!(
-        findings.iter().any(|it| it.code() == "policy-rule-dead" && it.detail().contains("host's network")),
+        findings
+            .diagnostics()
+            .iter()
+            .any(|it| it.code() == "policy-rule-dead" && it.detail().contains("host's network")),
         "{findings:?}"
     );
     assert_eq!(verdict(&plan(Peer::global(labels!("kubernetes.io/hostname == 'n1'")))), Verdict::Allow);
@@ -191,5 +194,5 @@ fn a_kubernetes_policy_comes_before_one_without_an_order() {
         (answer.verdict(), answer.decisions()[0].policies()),
         (Verdict::Allow, &["kube-system/all-out".to_owned()][..])
     );
-    assert_has(&sketch.warning("lifeline-in-doubt"), &["DNS, UDP 53 from other pods to the DNS pods", "`no-service`"]);
+    assert_has(&sketch.finding("lifeline-in-doubt"), &["DNS, UDP 53 from other pods to the DNS pods", "`no-service`"]);
 }

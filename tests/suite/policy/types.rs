@@ -127,7 +127,7 @@ fn a_rule_names_a_role_the_pools_or_etcd() {
         object(&sketch.planned(), "GlobalNetworkSet", "calico-dsl-role-role")["spec"]["nets"],
         json!(["10.0.0.11/32", "10.0.0.12/32"])
     );
-    assert_eq!(sketch.warned("policy-peer-empty"), ["the set `calico-dsl-role-absent`"]);
+    assert_eq!(sketch.found("policy-peer-empty"), ["the set `calico-dsl-role-absent`"]);
 }
 
 #[test]

@@ -56,7 +56,7 @@ pub fn plan(release: Version, mut parts: Vec<Part>) -> Result<Plan> {
             match release.to_string().as_str() {
                 $($calico => {
                     #[derive(Cluster)]
-                    #[cluster(calico = $calico, kubernetes = $kubernetes)]
+                    #[cluster(calico = $calico, kubernetes = $kubernetes, waive = ["protection-ssh-open"])]
                     struct Like<P, N> { parts: Vec<P>, nodes: N }
                     Ok(Like { parts, nodes }.plan()?)
                 })*

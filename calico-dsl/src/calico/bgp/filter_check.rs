@@ -9,19 +9,19 @@ use crate::rule::rules;
 use crate::value::{Cidr, Family};
 
 rules! {
-    MISSING = warning(
+    MISSING = refusal(
         "bgp-filter-missing",
         "a peer names a filter that the plan does not have, and without it the sessions are not filtered",
         "correct the name, or declare the `BgpFilter`; waive this if it is managed elsewhere",
         "confd passes over a filter that does not exist (`confd/pkg/backends/calico/bgp_processor.go`)",
     );
-    REJECTS_SERVICES = warning(
+    REJECTS_SERVICES = refusal(
         "bgp-filter-rejects-services",
         "a range of services is advertised, but the filters of every router reject it",
         "let the range pass a router's filter, or do not advertise it",
         "confd puts a peer's filters before Calico's own (`confd/pkg/backends/calico/bgp_processor.go`)",
     );
-    SKIPS_COMMUNITIES = warning(
+    SKIPS_COMMUNITIES = refusal(
         "bgp-filter-skips-communities",
         "routes that an export rule accepts leave without the communities of their range",
         "reject what must not leave instead of accepting the rest, or from Calico 3.32 tag them with `FilterRule::adding_community`",

@@ -24,13 +24,13 @@ rules! {
          each host its rack's label",
         "A host has one value for a label, and one AS",
     );
-    MISMATCH = warning(
+    MISMATCH = refusal(
         "rack-mismatch",
         "these hosts' labels and addresses disagree about their rack",
         "correct the hosts' labels or addresses, or the rack's subnets",
         "A rack's peers and pools select nodes by label, wherever their addresses are",
     );
-    AT_ROUTER = warning(
+    AT_ROUTER = refusal(
         "host-at-router-address",
         "these hosts have the address of a rack's router, so the rack's nodes would peer with them in its place",
         "correct the hosts' addresses, or those given to `Rack::with_routers`",

@@ -19,13 +19,13 @@ rules! {
         "add a `BgpPeer` that selects them, or keep the mesh on; a route reflector is never in the mesh",
         "`confd/etc/calico/confd/templates/bird.cfg.template`",
     );
-    UNLESS_LABELLED = warning(
+    UNLESS_LABELLED = refusal(
         "bgp-unreachable-unless-labelled",
         "with the labels that the plan knows, these hosts get no routes to some pods",
         "correct the selector that `bgp-unknown-label` names, or add a `BgpPeer` that selects them",
         "Selectors match the labels of Calico's `Node` resources",
     );
-    NO_RELAY = warning(
+    NO_RELAY = refusal(
         "bgp-no-relay",
         "routes to some pods reach these hosts only through ordinary nodes of the same AS, which do not pass on other \
          nodes' routes",
@@ -38,19 +38,19 @@ rules! {
         "let every client peer with all reflectors of its cluster id, or give the reflectors different ones with `RouteReflector::with_cluster_id`",
         "RFC 4456, 8, and `bgp_import_control` in Calico's BIRD (`proto/bgp/attrs.c`)",
     );
-    OWN_AS = warning(
+    OWN_AS = refusal(
         "bgp-own-as-in-path",
         "these hosts refuse routes to other hosts' pods, because their own AS is in the path",
         "use `BgpPeer::with_own_as_allowed(1)`, or give the hosts different AS numbers; waive this if the routers rewrite the path or are the default gateway",
         "RFC 4271, 9.1.2",
     );
-    FILTERED = warning(
+    FILTERED = refusal(
         "bgp-filter-rejects-pool",
         "a filter rejects a pool's routes, and no other session brings them to these hosts",
         "change the rule so that it does not match the pool's blocks; waive this if static routes carry the traffic",
         "confd puts a peer's filters before Calico's own (`confd/pkg/backends/calico/bgp_processor.go`)",
     );
-    ACROSS_SUBNETS = warning(
+    ACROSS_SUBNETS = refusal(
         "bgp-across-subnets",
         "the hosts are in several subnets, and no router between them learns the routes of a pool without a tunnel",
         "use `IpPool<Ipip>` or `IpPool<Vxlan>` with `cross_subnet`, add the routers as `BgpPeer`s, or mark the pool `routed_outside`",
@@ -172,7 +172,9 @@ fn check_subnets(
     pools: &[&Pool],
     has_pods: impl Fn(&Host) -> bool,
 ) {
-    let Some(pool) = pools.iter().find(|pool| pool.tunnel() == Tunnel::None) else { return };
+    let is_default = family == Family::V4 && context.get::<Addressing>().is_some_and(|it| it.makes_default_pool);
+    let declared = pools.iter().find(|pool| pool.tunnel() == Tunnel::None).map(|pool| pool.cidr());
+    let Some(range) = declared.or(is_default.then_some(Addressing::DEFAULT_RANGE)) else { return };
     if topology.sessions.iter().any(|session| session.carries(family) && topology.router(session.ends[1]).is_some()) {
         return;
     }
@@ -180,6 +182,6 @@ fn check_subnets(
     let mut subnets = hosts.filter_map(|host| host.subnet(family));
     let Some(first) = subnets.next() else { return };
     if let Some(other) = subnets.find(|subnet| !subnet.overlaps(first)) {
-        context.report(&ACROSS_SUBNETS, format_args!("the pool {} spans {first} and {other}", pool.cidr()));
+        context.report(&ACROSS_SUBNETS, format_args!("the pool {range} spans {first} and {other}"));
     }
 }

@@ -27,13 +27,13 @@ rules! {
         "correct the setting where the BGP peer, filter, configuration, rack, route reflector or `Bird` is declared",
         "`libcalico-go/lib/validator/v3/validator.go`",
     );
-    NEVER_UP = warning(
+    NEVER_UP = refusal(
         "bgp-session-never-up",
         "a peer's sessions cannot come up, or cannot stay up",
         "correct the peer or its hosts, or remove the peer",
         "`updatePeersV1` in `confd/pkg/backends/calico/client.go`, and `bird.cfg.template`",
     );
-    INEFFECTIVE = warning(
+    INEFFECTIVE = refusal(
         "bgp-setting-ineffective",
         "a BGP setting will not have the effect that it asks for",
         "correct or remove the setting",

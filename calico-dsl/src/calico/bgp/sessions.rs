@@ -34,7 +34,7 @@ rules! {
         "correct the selector, or declare the label with `Host::with_label`",
         "Selectors match the labels of Calico's `Node` resources",
     );
-    SAME_ADDRESS = warning(
+    SAME_ADDRESS = refusal(
         "bgp-peers-share-address",
         "two peers have one address, and either disagree about its AS number or select the same node, which then uses \
          only one of the two",

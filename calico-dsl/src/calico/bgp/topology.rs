@@ -8,12 +8,11 @@ use std::net::IpAddr;
 
 use super::routing::{Peer, Routing};
 use crate::calico::dataplane::Backend;
+use crate::calico::kinds::bgp::DEFAULT_AS;
 use crate::calico::members::{Groups, Members};
 use crate::model::Host;
 use crate::model::plan::ClusterView;
 use crate::value::{AsNumber, Family, Selector};
-
-const DEFAULT_AS: AsNumber = AsNumber::new(64512);
 
 /// One end of some sessions.
 pub(crate) enum Side {

@@ -5,9 +5,11 @@ use std::net::IpAddr;
 use crate::calico::common::claims::{RunsNodePods, RunsNodeUnit};
 use crate::calico::dataplane::{ApiServer, Ebpf, KubeProxy, Nftables, WireGuard};
 use crate::calico::felix::{self, Felix, Parameter};
+use crate::calico::install::SelfHosted;
 use crate::calico::members::Members;
 use crate::calico::pool::ClusterNetwork;
-use crate::calico::program::CalicoNode;
+use crate::calico::program::node::felix::TWO_PLACES;
+use crate::calico::program::{Autodetection, CalicoNode};
 use crate::calico::release::{Feature, Release};
 use crate::model::ClusterContext;
 use crate::model::pass::Claim;
@@ -15,26 +17,33 @@ use crate::rule::rules;
 use crate::value::Family;
 
 rules! {
-    BY_VARIABLE = warning(
-        "ebpf-by-variable",
-        "`FELIX_BPFENABLED` switches eBPF on without the mounts and the API server's address that it needs",
-        "remove the variable, and add a field of type `Ebpf`",
-        "Calico's manual, \"Enable the eBPF data plane\"",
-    );
-    API_IS_SERVICE = warning(
+    API_IS_SERVICE = refusal(
         "ebpf-api-server-is-service",
         "`ApiServer` is a Service's address, which under eBPF works only once Felix has reached the API server",
         "give `ApiServer` the address of a control-plane host or of its load balancer",
         "Calico's manual, \"Enable the eBPF data plane\"",
     );
-    FIGHTS_PROXY = warning(
+    FIGHTS_PROXY = refusal(
         "ebpf-fights-kube-proxy",
         "the eBPF data plane and a running kube-proxy get in each other's way",
         "add a field of type `KubeProxy` with kube-proxy's mode, and remove the `BPFKubeProxy*` settings from `Felix`; \
          stop kube-proxy only after the eBPF data plane runs on every node",
         "`felix/dataplane/linux/int_dataplane.go`",
     );
-    SETTINGS_DISAGREE = warning(
+    SHARES_HEALTH_PORT = warning(
+        "ebpf-health-port-shared",
+        "Felix's eBPF data plane and kube-proxy both serve one health port, so the later of the two logs that it is taken",
+        "add a field of type `KubeProxy` with kube-proxy's mode, or stop kube-proxy once the eBPF data plane runs on every node",
+        "`felix/bpf/proxy/proxy.go`",
+    );
+    UNSEEN_INTERFACE = refusal(
+        "ebpf-interface-unseen",
+        "the nodes' addresses are on an interface to which Felix attaches no eBPF program, so Services and policy do not work through it",
+        "name the interface in `Felix::with_bpf_data_iface_pattern`, or for a tunnel without an Ethernet header in \
+         `with_bpf_l3_iface_pattern`",
+        "The defaults of `BPFDataIfacePattern` and `BPFL3IfacePattern` in `felix/config/config_params.go`",
+    );
+    SETTINGS_DISAGREE = refusal(
         "ebpf-settings-disagree",
         "two settings of the eBPF data plane do not work together",
         "change one of the two on `Felix`",
@@ -46,7 +55,7 @@ rules! {
         "widen the mask on `Felix`, or leave it at its default, 0xffff0000",
         "`StartDataplaneDriver` in `felix/dataplane/driver.go`",
     );
-    ONE_ADDRESS = warning(
+    ONE_ADDRESS = refusal(
         "felix-address-of-one-host",
         "this Felix setting holds for every node, but names an address that only one host has",
         "remove it from `Felix`; to listen on every address of each host, state 0.0.0.0",
@@ -58,7 +67,7 @@ rules! {
         "add `CalicoNode` to a role or `SelfHosted` to the cluster, or remove the setting",
         "`felix/config/config_params.go`, and the fields of the FelixConfiguration",
     );
-    UNMANAGED = warning(
+    UNMANAGED = refusal(
         "felix-variable-unmanaged",
         "this Felix setting can only be an environment variable of calico-node, whose unit is `unmanaged`",
         "set the variable where calico-node is managed and waive this, or let the plan run calico-node",
@@ -80,10 +89,14 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
             check_api_server(context);
             check_kube_proxy(context, release);
             check_ebpf_settings(context);
+            check_interfaces(context);
         }),
-        // As a typed setting it is refused.
+        // The typed setting has been reported.
         None if Ebpf::is_on(cluster) && Felix::of(cluster).get(Parameter::BPFEnabled).is_none() => {
-            context.report(&BY_VARIABLE, "");
+            context.report(
+                &TWO_PLACES,
+                "`BPFEnabled` follows from `Ebpf`, which also sees to kube-proxy and the API server",
+            );
         }
         None => {}
     }
@@ -170,7 +183,7 @@ fn check_kube_proxy(context: &mut ClusterContext<'_>, release: &Release) {
     if runs && release.has(Feature::EBPF_HEALTH_SERVER) && port == KUBE_PROXY_HEALTH {
         let absence = Feature::EBPF_HEALTH_SWITCH.absence(release.version());
         let remedy = absence.map(|absence| format!("; this release cannot switch Felix's server off, {absence}"));
-        context.report(&FIGHTS_PROXY, format_args!("both serve the health port {port}{}", remedy.unwrap_or_default()));
+        context.report(&SHARES_HEALTH_PORT, format_args!("{port}{}", remedy.unwrap_or_default()));
     }
 }
 
@@ -188,4 +201,30 @@ fn check_ebpf_settings(context: &mut ClusterContext<'_>) {
         context
             .report(&SETTINGS_DISAGREE, "Felix switches `IPForwarding` back on unless `BPFEnforceRPF` is `Disabled`");
     }
+}
+
+/// Holds the interfaces that detection names against those that Felix takes in by default.
+fn check_interfaces(context: &mut ClusterContext<'_>) {
+    let cluster = context.cluster();
+    if [Parameter::BPFDataIfacePattern, Parameter::BPFL3IfacePattern].iter().any(|it| it.stated(cluster).is_some()) {
+        return;
+    }
+    let of_units = cluster.in_roles::<CalicoNode>().map(|unit| &unit.node);
+    let nodes = cluster.get::<SelfHosted>().map(|pods| &pods.node).into_iter().chain(of_units);
+    for method in nodes.flat_map(|node| node.autodetection.iter().flatten()) {
+        if let Autodetection::Interface(patterns) = method
+            && !patterns.iter().any(|pattern| may_be_data_interface(pattern.as_str()))
+        {
+            context.report(&UNSEEN_INTERFACE, format_args!("`{method}`"));
+        }
+    }
+}
+
+/// Whether a name that starts as the pattern does can match `^((en|wl|ww|sl|ib)[Popsx].*|(eth|wlan|wwan|bond).*)`.
+fn may_be_data_interface(pattern: &str) -> bool {
+    let start = pattern.trim_start_matches('^').split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
+    let predictable = ["en", "wl", "ww", "sl", "ib"].into_iter();
+    let predictable = predictable.flat_map(|kind| "Popsx".chars().map(move |scheme| format!("{kind}{scheme}")));
+    let mut names = predictable.chain(["eth", "wlan", "wwan", "bond"].map(String::from));
+    pattern.contains('|') || names.any(|name| name.starts_with(start) || start.starts_with(&name))
 }

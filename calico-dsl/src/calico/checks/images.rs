@@ -11,11 +11,17 @@ use crate::value::Version;
 rules! {
     OTHER_RELEASE = warning(
         "image-of-other-release",
-        "this image's tag names another release than the one whose commands, variables and rights it is given",
+        "this image's tag names another patch release than the one whose commands, variables and rights it is given",
         "name the image of the declared release, or waive this while you try another",
         "Calico's manifests run all programs of one release, and differ between releases",
     );
-    NO_PULL_SECRET = warning(
+    OTHER_LINE = refusal(
+        "image-of-other-line",
+        "this image's tag names another minor version than the one whose commands, variables, rights and CRDs it is given",
+        "state the image's version in `#[cluster(calico = ..)]`, or name the image of the declared release",
+        "Calico's manifests run all programs of one release, and differ between releases",
+    );
+    NO_PULL_SECRET = refusal(
         "pull-secret-missing",
         "one of Calico's workloads has a pull secret for this registry, and another has none",
         "state the Secret once for all of them, with `Registry::with_pull_secret`",
@@ -41,7 +47,8 @@ fn check_releases(context: &mut ClusterContext<'_>) {
         if let Some((tagged, declared)) = tagged.zip(release.program_version(*which))
             && tagged != declared
         {
-            context.in_field(claim.field, |it| it.report(&OTHER_RELEASE, format_args!("`{image}`, for {declared}")));
+            let rule = if tagged.line() == declared.line() { &OTHER_RELEASE } else { &OTHER_LINE };
+            context.in_field(claim.field, |it| it.report(rule, format_args!("`{image}`, for {declared}")));
         }
     }
 }

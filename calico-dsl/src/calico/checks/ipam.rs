@@ -27,7 +27,7 @@ rules! {
         "call `Ipam::with_strict_affinity(true)` if the setting needs strict affinity, or else remove the setting",
         "`SetIPAMConfig` in `libcalico-go/lib/ipam/ipam.go`, and `calicoctl/calicoctl/commands/ipam/configure.go`",
     );
-    UNUSED = warning(
+    UNUSED = refusal(
         "ipam-unused",
         "with `HostLocalIpam` no pod gets its address from Calico's IPAM, so its settings have no effect on pods",
         "remove `HostLocalIpam`, or the settings of Calico's IPAM",

@@ -6,6 +6,8 @@ pub(crate) mod ipam;
 pub(crate) mod nodes;
 pub(crate) mod objects;
 pub(crate) mod patches;
+mod policy_limits;
 pub(crate) mod pools;
 pub(crate) mod promises;
 pub(crate) mod ranges;
+pub(crate) mod releases;

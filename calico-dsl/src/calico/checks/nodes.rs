@@ -24,11 +24,17 @@ rules! {
          Kubernetes nodes",
         "Two Felix processes fight over one host's routes and rules",
     );
-    NO_PLUGIN = warning(
+    NO_PLUGIN = refusal(
         "kubelet-without-cni",
         "these hosts have a kubelet and calico-node but no CNI plugin, so they stay `NotReady`",
         "add a field of type `Cni`, or waive this if another plugin connects their pods",
         "The kubelet reports `NetworkReady=false` until the runtime finds a CNI file",
+    );
+    PLUGIN_ALONE = refusal(
+        "cni-without-node",
+        "these hosts have the CNI plugin but no calico-node, without which their pods get no routes",
+        "add a field of type `CalicoNode` to one of their roles, with `unmanaged` if something else runs it",
+        "The plugin waits for `/var/lib/calico/nodename` (`cni-plugin/pkg/plugin/plugin.go`)",
     );
     NO_ADDRESS = error(
         "node-needs-address",
@@ -43,7 +49,7 @@ rules! {
          Calico 3.7 a host without an IPv4 address or an id gets a hash of its name",
         "`confd/etc/calico/confd/templates/bird6.cfg.template`, and RFC 6286",
     );
-    RESERVED_ADDRESS = warning(
+    RESERVED_ADDRESS = refusal(
         "host-address-reserved",
         "these hosts have the first or the last address of their IPv4 subnet, which stand for the network and for \
          broadcasts",
@@ -80,6 +86,9 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
     let twice =
         members.nodes(cluster).filter(|(at, _, member)| member.has_pod && (member.has_unit || units[*at].1.is_some()));
     context.report_hosts(twice.map(|(_, host, _)| host), &RUNS_TWICE, "");
+
+    let alone = cluster.hosts().enumerate().filter(|(at, _)| units[*at].1.is_some() && !members.runs_on(*at));
+    context.report_hosts(alone.map(|(_, host)| host), &PLUGIN_ALONE, "");
 
     let kubelets: Vec<_> = cluster.per_host::<RegistersLabels>().collect();
     let unconnected = members

@@ -26,13 +26,19 @@ rules! {
         "correct the field's name, which is case-sensitive, or remove the field",
         "`calicoctl/calicoctl/resourcemgr/resourcemgr.go` parses strictly; the fields are those of `manifests/crds.yaml`",
     );
-    UNREADABLE = warning(
+    UNREADABLE = error(
         "resource-unreadable",
-        "this object does not fit its kind, so no check sees it, and calicoctl is likely to refuse it during the roll-out",
+        "this object does not fit its kind, so calicoctl would refuse it during the roll-out",
         "correct the object",
         "The release's CRDs, `manifests/crds.yaml`",
     );
-    UNKNOWN_KIND = warning(
+    UNLISTED = refusal(
+        "resource-unlisted",
+        "this object does not fit its kind as the newest known patch release has it, so no check sees it",
+        "correct the object, unless the stated patch release has added that field or value",
+        "The CRDs of the newest known patch release, `manifests/crds.yaml`",
+    );
+    UNKNOWN_KIND = refusal(
         "resource-unknown-kind",
         "calicoctl cannot apply an object of this kind",
         "correct its `kind`, which is case-sensitive, or remove the object",
@@ -138,7 +144,7 @@ pub(super) fn check(context: &mut ClusterContext<'_>, release: &Release, schema:
     let (major, minor) = release.version().line();
     // A patch release that came after this crate may have a field that the struct lacks.
     let is_listed = release.version() <= release.crds().map_or(Version::new(major, minor, 0), |(listed, ..)| listed);
-    let unknown = if is_listed { &UNKNOWN_FIELD } else { &UNREADABLE };
+    let [unknown, unreadable] = if is_listed { [&UNKNOWN_FIELD, &UNREADABLE] } else { [&UNLISTED; 2] };
     let keys = object.data().get::<Map<String, Value>>("").into_iter().flatten().map(|(key, _)| key);
     for key in keys.filter(|key| !["apiVersion", "kind", "metadata", "spec", "status"].contains(&key.as_str())) {
         context.report(unknown, format_args!("{subject}: `{key}` stands outside `spec`"));
@@ -147,7 +153,7 @@ pub(super) fn check(context: &mut ClusterContext<'_>, release: &Release, schema:
         Some(Ok(_)) => check_release(context, release, object),
         Some(Err(error)) => {
             // serde tells its errors apart only by their text.
-            let rule = if error.inner().to_string().starts_with("unknown field") { unknown } else { &UNREADABLE };
+            let rule = if error.inner().to_string().starts_with("unknown field") { unknown } else { unreadable };
             context.report(rule, format_args!("{subject}: {error}"));
         }
         None => {}

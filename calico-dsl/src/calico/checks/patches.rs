@@ -1,10 +1,12 @@
-//! Judges what patches have changed. The other checks, and all other output, follow from the parts alone.
-
-use std::collections::BTreeSet;
+//! Judges what patches have changed. The other checks see a patch of one of Calico's resources as they see a raw object.
 
 use serde_json::Value;
 
 use super::objects;
+use crate::calico::kinds::others::NODE_DAEMON_SET;
+use crate::calico::members::Runner;
+use crate::calico::program::node::{self, NodeSettings, is_modelled};
+use crate::calico::raw::variables;
 use crate::calico::release::Release;
 use crate::calico::schema::Schema;
 use crate::format::kubernetes::Object;
@@ -19,11 +21,11 @@ rules! {
         "remove the field from the patch, and set it on the part that makes the object",
         "The MTU, the CNI file, rights and Nodes' labels are worked out before patches apply",
     );
-    UNCHECKED = warning(
+    UNCHECKED = refusal(
         "patch-unchecked",
         "`plan()` checks this field before patches apply, so nothing has checked its patched value",
-        "use the part's setter, or for a Calico resource a raw object in a `Manifest`; or check the value yourself, and waive this",
-        "Pools, BGP and Felix's settings are checked before patches apply",
+        "use the part's setter, or check the value yourself",
+        "The CNI file, the nodes that run calico-node, their labels and their addresses are checked before patches apply",
     );
 }
 
@@ -60,11 +62,18 @@ const INSTALLED: &[&str] = &[
     "/spec/registry",
 ];
 
+/// The variables of calico-node from which something outside the pod follows.
+const SOURCE_VARIABLES: &[&str] =
+    &["CALICO_NETWORKING_BACKEND", "DATASTORE_TYPE", "ETCD_ENDPOINTS", "FELIX_BPFENABLED"];
+
+/// The generated variables of calico-node that no check reads.
+const FREE_VARIABLES: &[&str] =
+    &["CALICO_DISABLE_FILE_LOGGING", "CALICO_STARTUP_LOGLEVEL", "CLUSTER_TYPE", "WAIT_FOR_DATASTORE"];
+
 /// What checks read of Kubernetes' kinds: a kind, a name or nothing for all names, and a JSON pointer.
 const CHECKED: &[(&str, &str, &str)] = &[
     ("ConfigMap", "calico-config", "/data/cni_network_config"),
     ("DaemonSet", "calico-node", "/spec/template/spec/affinity"),
-    ("DaemonSet", "calico-node", "/spec/template/spec/containers/0/env"),
     ("DaemonSet", "calico-node", "/spec/template/spec/nodeSelector"),
     ("Installation", "default", "/spec/calicoNetwork/nodeAddressAutodetectionV4"),
     ("Installation", "default", "/spec/calicoNetwork/nodeAddressAutodetectionV6"),
@@ -92,17 +101,32 @@ fn check_one(context: &mut ClusterContext<'_>, release: &Release, before: &Objec
     for pointer in INSTALLED.iter().filter(|pointer| kind == "Installation" && differs(pointer)) {
         context.report(&DERIVED, format_args!("`{pointer}` of the {kind} `{name}`"));
     }
+    if NODE_DAEMON_SET.covers(after.id()) {
+        check_variables(context, release, before, after);
+    }
     if after.group() != "projectcalico.org" {
         return;
     }
     objects::check(context, release, Schema::for_object(after), after);
-    let spec = |object: &Object| object.data().get::<serde_json::Map<_, _>>("/spec").unwrap_or_default();
-    let fields: BTreeSet<_> = spec(before).into_iter().chain(spec(after)).map(|(field, _)| field).collect();
-    for field in fields.iter().filter(|field| differs(&format!("/spec/{field}"))) {
-        let is_source = SOURCES.iter().any(|(own, fields)| *own == kind && fields.contains(&field.as_str()));
-        context.report(
-            if is_source { &DERIVED } else { &UNCHECKED },
-            format_args!("`/spec/{field}` of the {kind} `{name}`"),
-        );
+    let sources = SOURCES.iter().filter(|(own, _)| *own == kind).flat_map(|(_, fields)| *fields);
+    for pointer in sources.map(|field| format!("/spec/{field}")).filter(|pointer| differs(pointer)) {
+        context.report(&DERIVED, format_args!("`{pointer}` of the {kind} `{name}`"));
+    }
+}
+
+/// Judges a variable that a patch adds to calico-node as one from `with_env`.
+fn check_variables(context: &mut ClusterContext<'_>, release: &Release, before: &Object, after: &Object) {
+    let [old, new] = [before, after].map(|it| variables(it, "calico-node"));
+    let (added, kept): (Vec<_>, Vec<_>) = new.into_iter().partition(|it| old.iter().all(|(known, _)| *known != it.0));
+    let (modelled, env): (Vec<_>, Vec<_>) = added.into_iter().partition(|(variable, _)| is_modelled(variable));
+    let replaced = old.iter().filter(|it| !kept.contains(it) && !FREE_VARIABLES.contains(&it.0.as_str()));
+    for (variable, _) in replaced.chain(&modelled) {
+        let rule = if SOURCE_VARIABLES.contains(&variable.as_str()) { &DERIVED } else { &UNCHECKED };
+        context.report(rule, format_args!("calico-node's `{variable}`"));
+    }
+    node::check::variables(context, release, &NodeSettings { env, ..NodeSettings::default() }, Runner::DaemonSet);
+    let [old, new] = [before, after].map(|it| variables(it, "install-cni"));
+    for (variable, value) in new.iter().filter(|it| !old.contains(it)) {
+        node::check::reliance(context, variable, value, Runner::DaemonSet);
     }
 }

@@ -32,13 +32,13 @@ rules! {
         "use a larger pool or smaller blocks",
         "Calico's manual, \"Change IP pool block size\"",
     );
-    UNSELECTED = warning(
+    UNSELECTED = refusal(
         "host-without-pool",
         "no pool selects these hosts, so their pods get no address",
-        "label the hosts, or widen a pool's selector",
+        "declare the hosts' labels with `Host::with_label`, or widen a pool's selector",
         "Calico's manual, \"Assign IP addresses based on topology\"",
     );
-    NO_TUNNEL_ADDRESS = warning(
+    NO_TUNNEL_ADDRESS = refusal(
         "host-without-tunnel-address",
         "no enabled pool gives these hosts an address for a tunnel that others use, so traffic through it fails for them",
         "let an enabled pool with that encapsulation select these hosts, and do not keep it to pods with \
@@ -94,7 +94,7 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
 struct Coverage<'a> {
     addressing: &'a Addressing,
     groups: Groups<'a>,
-    /// The groups of each selector. It is `None` where something else labels the nodes.
+    /// The groups of each selector. It is `None` where only hosts without calico-node have a label that it reads.
     selected: BTreeMap<Option<&'a Selector>, Option<Vec<usize>>>,
 }
 
@@ -116,8 +116,7 @@ impl<'a> Coverage<'a> {
                     let hint = meant.map(|meant| format!(", where hosts have `{meant}`")).unwrap_or_default();
                     let detail = format!("`{unknown}` in {}{hint}", pool.title());
                     context.in_field(pool.field, |context| context.report(&UNKNOWN_LABEL, detail));
-                    // Nothing else sets a misspelt label.
-                    meant.map(|_| if matcher.matches(|_| None) { (0..groups.len()).collect() } else { Vec::new() })
+                    Some(groups.select_as_declared(*selector))
                 })
             });
         }

@@ -15,7 +15,7 @@ rules! {
         "make it a cluster part that holds an `Etcd`, `EtcdV2` or `KubernetesDatastore`, and call that value's `publish`",
         "Calico's parts read the published `Datastore`",
     );
-    NO_BACKEND = warning(
+    NO_BACKEND = refusal(
         "backend-unpublished",
         "this part provides `BACKEND` but publishes no backend, so calico-node runs BIRD and BGP is not checked",
         "publish a `Backend`, or call the `publish` of the backend that the part holds",

@@ -8,11 +8,12 @@ use crate::calico::kinds::bgp::{BgpConfigurationSpec, BgpPeerSpec};
 use crate::calico::kinds::{Kind, Resource};
 use crate::calico::pool::Addressing;
 use crate::calico::pool::overlap::HOLDS_ADDRESS;
-use crate::model::ClusterContext;
+use crate::model::{ClusterContext, Host};
 use crate::rule::rules;
+use crate::value::Cidr;
 
 rules! {
-    ADVERTISED = warning(
+    ADVERTISED = refusal(
         "pool-advertised-for-services",
         "a range that is advertised for Services overlaps a pool that gives its addresses to pods and tunnels",
         "declare the range as a `LoadBalancerPool` in place of the `IpPool`, or move one of the two",
@@ -28,7 +29,7 @@ fn planned<S: Kind>(context: &ClusterContext<'_>) -> Vec<Resource<S>> {
 
 /// Runs after raw objects have been merged with typed ones.
 pub(crate) fn check(context: &mut ClusterContext<'_>) {
-    let Some(addressing) = context.get::<Addressing>().filter(|addressing| addressing.has_pools()) else { return };
+    let Some(addressing) = context.get::<Addressing>() else { return };
     let lists = |it: Resource<BgpConfigurationSpec>| [it.spec.service_load_balancer_ips, it.spec.service_external_ips];
     let advertised: Vec<_> =
         planned(context).into_iter().flat_map(lists).flatten().flatten().filter_map(|it| it.cidr).collect();
@@ -42,6 +43,13 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
         stated.chain(api_server.map(|address| (address, "the API server".to_owned()))).chain(routers).collect();
     used.sort();
 
+    // A `LoadBalancerPool` has been held against the hosts as a pool.
+    for range in advertised.iter().filter(|range| addressing.advertised().all(|pool| pool != **range)) {
+        // One host's own address is a common external IP.
+        let is_held = |host: &&Host| host.addresses().any(|it| range.contains(it) && *range != Cidr::single(it));
+        let detail = format!("the advertised range {range}");
+        context.report_hosts(context.cluster().hosts().filter(is_held), &HOLDS_ADDRESS, detail);
+    }
     for pool in &addressing.pools {
         let range = pool.cidr();
         context.in_field(pool.field, |context| {

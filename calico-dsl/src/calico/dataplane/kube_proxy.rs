@@ -9,7 +9,7 @@ use crate::model::{ClusterContext, Component, Publisher};
 use crate::rule::{Facts, rules};
 
 rules! {
-    MISMATCH = warning(
+    MISMATCH = refusal(
         "kube-proxy-mismatch",
         "kube-proxy's mode does not suit Felix's data plane",
         "use `Nftables` if and only if kube-proxy is in nftables mode, and take kube-proxy out of IPVS mode before you \
@@ -22,7 +22,7 @@ rules! {
         "remove `Nftables`, or move kube-proxy to nftables and state `KubeProxy::Nftables`",
         "`IPVSConnection` in `felix/nftables/match_builder.go`",
     );
-    NO_SERVICES = warning(
+    NO_SERVICES = refusal(
         "kube-proxy-absent",
         "with neither kube-proxy nor the eBPF data plane, nothing forwards Services' addresses",
         "add a field of type `Ebpf`, or waive this if another program forwards them",
@@ -42,9 +42,8 @@ rules! {
 /// struct Site { datastore: KubernetesDatastore, backend: Bird, calico: SelfHosted, proxy: KubeProxy }
 ///
 /// // Felix 3.31 writes iptables unless the cluster has `Nftables`.
-/// let plan = Site::builder().proxy(KubeProxy::Nftables).build().plan()?;
-/// assert!(plan.warnings().iter().any(|warning| warning.code() == "kube-proxy-mismatch"));
-/// # Ok::<(), calico_dsl::Error>(())
+/// let error = Site::builder().proxy(KubeProxy::Nftables).build().plan().unwrap_err();
+/// assert!(error.diagnostics().iter().any(|finding| finding.code() == "kube-proxy-mismatch"));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

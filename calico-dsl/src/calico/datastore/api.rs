@@ -1,9 +1,12 @@
 //! What serves `projectcalico.org/v3`, the API of Calico's own resources.
 
+use serde_json::json;
+
 use super::access::Datastore;
 use crate::calico::common::capability::{ETCD, HAS_DATASTORE, HAS_VERSION, only};
 use crate::calico::common::claims::UsesOperator;
 use crate::calico::kinds::API_VERSION;
+use crate::calico::kinds::policy::{Direction, PolicySpec};
 use crate::calico::release::{Feature, Release};
 use crate::format::kubernetes::Object;
 use crate::model::plan::ClusterView;
@@ -17,18 +20,11 @@ rules! {
         "use `KubernetesDatastore`, or state `CalicoApi::Calicoctl`",
         "Calico's API server and its native CRDs keep their data in the Kubernetes API",
     );
-    NOT_INSTALLED = warning(
+    NOT_INSTALLED = refusal(
         "calico-api-server-not-installed",
         "only the operator installs Calico's API server, and the cluster has no `Operator`",
         "use `Operator`, or install the server from Calico's `manifests/apiserver.yaml` and waive this",
         "That manifest needs a certificate and a key that the user makes",
-    );
-    NO_DEFAULTS = warning(
-        "calico-api-policy-without-types",
-        "with native CRDs only an admission policy fills in a policy's `types`, and Felix applies a policy without \
-         `types` to both ingress and egress",
-        "state `spec.types`, or waive this if the cluster has Calico's MutatingAdmissionPolicies",
-        "The operator installs them where Kubernetes serves them, which it does by default from 1.36",
     );
 }
 
@@ -102,17 +98,20 @@ pub(crate) fn serve_natively(context: &mut ClusterContext<'_>) {
     if CalicoApi::of(context.cluster()) != CalicoApi::Native {
         return;
     }
-    let has_defaults = context.get::<UsesOperator>().is_some() && context.kubernetes_version().line() >= (1, 36);
-    let lacks_types = |object: &&Object| {
-        let is_policy = ["NetworkPolicy", "GlobalNetworkPolicy"].contains(&object.kind().trim_start_matches("Staged"));
-        is_policy && object.api_version() == API_VERSION && object.data().get::<Vec<String>>("/spec/types").is_none()
-    };
-    for manifest in context.manifests().to_vec() {
-        for policy in manifest.objects().iter().filter(lacks_types).filter(|_| !has_defaults) {
-            context.report(&NO_DEFAULTS, format_args!("the {} `{}`", policy.kind(), policy.name()));
-        }
-        if CalicoApi::Native.serves(&manifest) {
-            context.replace_manifest(manifest.served());
-        }
+    for manifest in context.manifests().to_vec().into_iter().filter(|it| CalicoApi::Native.serves(it)) {
+        let objects: Vec<_> =
+            manifest.objects().iter().map(|it| with_types(it).unwrap_or_else(|| it.clone())).collect();
+        context.replace_manifest(manifest.with_objects(objects).served());
     }
+}
+
+/// A policy that states no `types`, with those that calicoctl would fill in. Native CRDs may have nothing that does, and
+/// Felix then applies the policy in both directions.
+fn with_types(object: &Object) -> Option<Object> {
+    let is_policy = object.api_version() == API_VERSION
+        && ["NetworkPolicy", "GlobalNetworkPolicy"].contains(&object.kind().trim_start_matches("Staged"));
+    let spec = object.data().spec::<PolicySpec>().filter(|spec| is_policy && spec.types.is_none())?;
+    let mut whole = object.data().json().ok()?;
+    whole["spec"]["types"] = json!(Vec::from_iter(Direction::BOTH.into_iter().filter(|it| spec.governs(*it))));
+    Some(Object::from_json(whole))
 }

@@ -6,10 +6,11 @@ use crate::calico::common::capability::{HAS_VERSION, IS_DATASTORE, ON_KUBERNETES
 use crate::calico::release::operator::ReleaseFile;
 use crate::calico::release::{Feature, Release};
 use crate::model::pass::Claim;
+use crate::model::plan::ClusterView;
 use crate::model::{ClusterContext, Component, HostPath, Publisher, Remote, omittable};
 use crate::name;
 use crate::rule::{Facts, rules};
-use crate::value::{Checksum, Url};
+use crate::value::{Checksum, Url, Version};
 
 rules! {
     NO_CRDS = error(
@@ -112,6 +113,12 @@ pub(crate) fn add_crds(context: &mut ClusterContext<'_>) {
         }
         context.add_remote(Remote { name: name!("calico-crds"), url, checksum, workload: None });
     });
+}
+
+/// The release whose CRDs a roll-out applies, on this datastore. A file that the user names is taken for the declared one's.
+pub(crate) fn crds_release(cluster: &ClusterView) -> Option<Version> {
+    let (release, crds) = (cluster.get::<Release>()?, cluster.get::<Claim<Crds>>()?);
+    Some(release.crds().filter(|_| crds.0.is_none()).map_or(release.version(), |(listed, ..)| listed))
 }
 
 /// With no `file`, the CRDs are those of `manifests/crds.yaml`.

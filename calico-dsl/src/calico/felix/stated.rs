@@ -32,12 +32,14 @@ impl Parameter {
         family.choose(Self::WireguardEnabled, Self::WireguardEnabledV6)
     }
 
-    /// The value that the user has given it. Of several, it is the first.
+    /// The value that the user has given it. Of several, it is the one that Felix takes.
     pub(crate) fn stated(self, cluster: &ClusterView) -> Option<&str> {
         let mut variables = cluster.all::<FelixVariable>().chain(cluster.in_roles());
         let variable = variables.find(|variable| variable.0 == self).map(|variable| &variable.1);
-        let raw = || self.in_raw(cluster).map(|field| &field.1);
-        Felix::of(cluster).get(self).map(|setting| &setting.text).or(variable).or_else(raw).map(String::as_str)
+        let (raw, typed) = (self.in_raw(cluster).map(|field| &field.1), Felix::of(cluster).get(self));
+        let [in_environment, in_resource] =
+            [false, true].map(|has_field| typed.filter(|it| it.in_resource.is_some() == has_field).map(|it| &it.text));
+        in_environment.or(variable).or(raw).or(in_resource).map(String::as_str)
     }
 
     /// The value that calico-node's environment gives it, which defeats every FelixConfiguration, as that would hold it.

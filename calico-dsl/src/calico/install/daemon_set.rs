@@ -1,5 +1,9 @@
 //! calico-node as a DaemonSet, which also installs the CNI plugin.
 
+use std::net::IpAddr;
+
+use serde::de::IgnoredAny;
+
 use crate::calico::common::LogLevel;
 use crate::calico::common::capability::{
     CNI_PLUGIN, HAS_BACKEND, HAS_DATASTORE, HAS_VERSION, ON_KUBERNETES_1_21, SELF_HOSTED, TWICE, needs,
@@ -14,12 +18,14 @@ use crate::calico::program::cni_settings::{self, CniSettings};
 use crate::calico::program::node::command::{self, NodeCommand};
 use crate::calico::program::node::{self, Autodetection, Identity, NodeSettings};
 use crate::calico::program::{Typha, pods};
+use crate::calico::raw::variables;
 use crate::calico::release::{CalicoImage, Feature, Release};
 use crate::format::container::{Container, EnvValue, Mount};
 use crate::format::kubernetes::{ConfigMap, Object, PodContainer, PodSettings, Probe, Resources, Workload, api};
 use crate::format::{Command, digest};
+use crate::model::pass::{Claim, Derived};
 use crate::model::plan::ClusterView;
-use crate::model::{ClusterContext, Component, Host, Publisher, omittable};
+use crate::model::{Addons, ClusterContext, Component, Host, Patch, Publisher, omittable};
 use crate::rule::{Clause, Error, Facts};
 use crate::value::{AbsolutePath, Family, Image, Name};
 use crate::{name, path, quantity, var};
@@ -30,7 +36,9 @@ const CONFIG_KEY: &str = "cni_network_config";
 
 /// A cluster part that runs calico-node as a DaemonSet, as Calico's own manifests do. It needs Calico 3.24 or later.
 ///
-/// The DaemonSet also installs the CNI plugin, so roles need no `CalicoNode` and no `Cni`.
+/// The DaemonSet also installs the CNI plugin, so roles need no `CalicoNode` and no `Cni`. Unless you call
+/// [`with_autodetection`](Self::with_autodetection), each node takes the address from which it reaches the host that
+/// has [`Addons`], and a roll-out first checks that this is the planned one.
 ///
 /// ```
 /// use calico_dsl::prelude::*;
@@ -95,6 +103,15 @@ impl SelfHosted {
         [has_ipv4, self.node.detects(Family::V6) || addressing.gives_pods(Family::V6) || !has_ipv4]
     }
 
+    /// calico-node's settings, with the way in which it finds the planned addresses.
+    pub(super) fn detecting(&self, cluster: &ClusterView) -> NodeSettings {
+        let mut settings = self.node.clone();
+        for address in cluster.get().into_iter().flat_map(|Landmarks(all)| all) {
+            settings.autodetection[Family::of(*address) as usize] = Some(Autodetection::CanReach((*address).into()));
+        }
+        settings
+    }
+
     /// Checks the settings, whoever makes the DaemonSet of them.
     pub(super) fn check(&self, context: &mut ClusterContext<'_>) {
         let (Some(release), Some(addressing)) = (context.get(), context.get()) else { return };
@@ -143,7 +160,7 @@ impl SelfHosted {
         datastore: DatastoreAccess,
     ) -> Result<PodContainer, Error> {
         let container = self
-            .node
+            .detecting(cluster)
             .container(cluster, release, addressing, self.identity(cluster, addressing, datastore))?
             .with_env(var!("CALICO_DISABLE_FILE_LOGGING"), "true")
             .with_envs(node::felix::variables(cluster, release, addressing, &self.node, Runner::DaemonSet))
@@ -262,6 +279,30 @@ impl SelfHosted {
         let config_map = ConfigMap::new(NAMESPACE, CONFIG_MAP).with_entry(CONFIG_KEY, config).unchecked();
         Ok([config_map, daemon_set.object(cluster.attribute.kubernetes)?])
     }
+}
+
+/// For each family whose detection is left to the plan, the address to which a node's route shows its own.
+pub(crate) struct Landmarks(pub Vec<IpAddr>);
+
+impl Derived for Landmarks {
+    fn derive(cluster: &ClusterView) -> Option<Self> {
+        let pods = cluster.get::<SelfHosted>().filter(|_| cluster.get() != Some(&Backend::PolicyOnly))?;
+        let is_detected = pods.detected(cluster, cluster.get()?);
+        let is_open = |family| !pods.node.detects(family) && !is_detection_patched(cluster, family);
+        let families = Family::BOTH.into_iter().filter(|it| is_detected[*it as usize] && is_open(*it));
+        // The host that has `Addons` seldom changes, and each change replaces all pods.
+        let candidates = || cluster.hosts_with::<Addons>().map(|(host, _)| host).chain(hosts(cluster));
+        Some(Self(families.filter_map(|family| candidates().find_map(|host| host.address_of(family))).collect()))
+    }
+}
+
+fn is_detection_patched(cluster: &ClusterView, family: Family) -> bool {
+    let variable = family.choose("IP_AUTODETECTION_METHOD", "IP6_AUTODETECTION_METHOD");
+    let field = format!("/spec/calicoNetwork/nodeAddressAutodetectionV{}", family.choose(4, 6));
+    cluster.all::<Claim<Patch>>().map(|patch| patch.object()).any(|patch| {
+        variables(patch, "calico-node").iter().any(|(name, _)| name.as_str() == variable)
+            || patch.data().get::<IgnoredAny>(&field).is_some()
+    })
 }
 
 /// The hosts that run a pod of the DaemonSet.

@@ -16,7 +16,7 @@ use crate::rule::{Facts, rules};
 use crate::value::Name;
 
 rules! {
-    NOTHING = warning(
+    NOTHING = refusal(
         "metrics-none-served",
         "none of Calico's pods serves metrics, so there is no Service to make",
         "call `with_metrics_port` on `SelfHosted` or `Typha`, or add a `PolicyController`",

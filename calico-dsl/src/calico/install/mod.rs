@@ -4,5 +4,6 @@ mod daemon_set;
 pub(crate) mod metrics;
 pub(crate) mod operator;
 
+pub(crate) use daemon_set::Landmarks;
 pub use daemon_set::SelfHosted;
 pub use operator::Operator;

@@ -11,6 +11,9 @@ use super::values::{LogSeverity, Period, Switch};
 use crate::calico::release::{Feature, since};
 use crate::value::{AsNumber, Cidr, Community, InterfacePattern, Name, Selector};
 
+/// The AS number of a cluster that states none.
+pub(crate) const DEFAULT_AS: AsNumber = AsNumber::new(64512);
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct BgpConfigurationSpec {

@@ -1,4 +1,4 @@
-//! The objects that follow from the plan: sets for the groups that rules name, the rules and failsafes that protect the
+//! The objects that follow from the plan: sets for the groups that rules name, the rules that protect the
 //! hosts, and the policy that holds the lifelines open while a roll-out changes the others.
 
 use std::collections::BTreeSet;
@@ -11,16 +11,14 @@ use super::declare::group::Group;
 use super::declare::protection::HostProtection;
 use super::declare::rule::by_family;
 use super::declare::tier::Tier;
-use super::engine::ranges::Ranges;
 use super::engine::ruleset::DNS;
-use super::needs::{Need, Needs, SSH, Who};
-use crate::calico::felix::{FailsafePort, Felix, Setting};
+use super::failsafes::Failsafes;
+use super::needs::{Need, Needs, Who};
 use crate::calico::kinds::endpoint::SetSpec;
 use crate::calico::kinds::policy::{Direction, GlobalSpec, PolicySpec};
 use crate::calico::kinds::policy_rule::{Action, Entity, Icmp, PortSpec, Protocol, RuleSpec};
 use crate::calico::kinds::{Kind, unless_empty};
 use crate::calico::members::Members;
-use crate::calico::pool::Addressing;
 use crate::format::kubernetes::Object;
 use crate::model::pass::Claim;
 use crate::model::plan::ClusterView;
@@ -33,31 +31,8 @@ const LOOPBACK: [Cidr; 2] = [cidr!("127.0.0.0/8"), cidr!("::1/128")];
 /// Calico 3.33 takes no more in one list.
 const MOST_RANGES: usize = 256;
 
-/// The failsafe ports that [`HostProtection`] calls for.
-pub(crate) struct Failsafes(pub Vec<Setting>);
-
 /// A group that a rule names, and that has no address.
 pub(super) struct EmptyGroup(pub Group);
-
-fn addresses(cluster: &ClusterView, needs: &Needs, group: Group) -> Ranges {
-    let of_hosts = |is_member: &dyn Fn(usize) -> bool| {
-        let hosts = cluster.hosts().enumerate().filter(|(at, _)| is_member(*at));
-        hosts.flat_map(|(_, host)| host.addresses()).map(Cidr::single).collect()
-    };
-    // A host that is named by one of its addresses may connect from the other.
-    let with_twins = |listed: &[_]| {
-        let hosts = cluster.hosts().filter(|host| host.addresses().any(|address| listed.contains(&address)));
-        hosts.flat_map(|host| host.addresses()).chain(listed.iter().copied()).map(Cidr::single).collect()
-    };
-    match group {
-        Group::Hosts => of_hosts(&|_| true),
-        Group::Role(name) => of_hosts(&|at| cluster.has_role(at, name)),
-        Group::ControlPlane => with_twins(&needs.api_servers.0),
-        Group::Etcd => with_twins(&needs.etcd),
-        Group::Routers => needs.routers.iter().copied().map(Cidr::single).collect(),
-        Group::Pools => cluster.get().into_iter().flat_map(Addressing::pools).map(|pool| pool.cidr()).collect(),
-    }
-}
 
 /// Publishes the objects that protect the hosts, and the sets that any rule names.
 pub(crate) fn derive(cluster: &mut ClusterView) {
@@ -70,14 +45,15 @@ pub(crate) fn derive(cluster: &mut ClusterView) {
     if let Some(protection) = protection {
         let declared = protect(cluster, &needs, &protection);
         groups.extend(declared.iter().flat_map(|it| &it.groups).map(|group| (*group, protection.field)));
+        let failsafes = Failsafes::new(cluster, &needs, &protection);
         let mut publisher = cluster.publisher(protection.field);
-        publisher.publish(Failsafes(failsafes(&needs, &protection)));
+        publisher.publish(failsafes);
         declared.into_iter().for_each(|declared| publisher.claim(declared));
     }
     groups.sort_by_key(|(group, _)| *group);
     groups.dedup_by_key(|(group, _)| *group);
     for (group, field) in groups {
-        let spec: SetSpec = SetSpec { nets: unless_empty(addresses(cluster, &needs, group).cidrs().map(Into::into)) };
+        let spec: SetSpec = SetSpec { nets: unless_empty(needs.addresses(cluster, group).cidrs().map(Into::into)) };
         let (mut header, mut publisher) = (Header::new(group.set_name(), None), cluster.publisher(field));
         header.labels.insert(Group::KEY.to_owned(), group.set_name());
         publisher.claim(header.declare(SetSpec::<true>::NAME, &spec));
@@ -230,35 +206,11 @@ fn protect(cluster: &ClusterView, needs: &Needs, protection: &HostProtection) ->
     all
 }
 
-fn failsafes(needs: &Needs, protection: &HostProtection) -> Vec<Setting> {
-    // Felix's defaults have these two for DHCP.
-    let [mut inbound, mut outbound] = [68, 67].map(|port| BTreeSet::from([(port, Protocol::UDP, None)]));
-    let ranges = protection.failsafe_ranges.iter().copied().map(Some);
-    let of_cluster: Vec<_> = ranges.chain(protection.failsafe_ranges.is_empty().then_some(None)).collect();
-    for need in needs.all.iter().filter(|need| need.wants_failsafe && !matches!(need.to, Who::Loopback(_))) {
-        let port = need.back.unwrap_or(need.port);
-        match need.from {
-            Who::Range(range, None) if need.purpose == SSH || of_cluster != [None] => {
-                inbound.insert((port, need.protocol, Some(range)));
-            }
-            _ if need.is_served => inbound.extend(of_cluster.iter().map(|range| (port, need.protocol, *range))),
-            _ => {}
-        }
-        outbound.extend(matches!(need.from, Who::Hosts(..)).then_some((need.port, need.protocol, None)));
-    }
-    let typed = |(port, protocol, range): (u16, u8, Option<Cidr>)| {
-        let open = if protocol == Protocol::TCP { FailsafePort::tcp(port) } else { FailsafePort::udp(port) };
-        range.map_or(open, |range| open.with_net(range))
-    };
-    let [inbound, outbound] = [inbound, outbound].map(|ports| ports.into_iter().map(typed).collect());
-    Felix::failsafes(inbound, outbound)
-}
-
 /// A tier that passes on all else, and in it the policies that allow these needs. It uses no set, since a set's
 /// addresses would count for other policies' selectors too.
 pub(super) fn scaffold(cluster: &ClusterView, needs: &Needs, held: &[&Need], order: f64) -> Vec<Object> {
     let mut of_group = |group| {
-        let ranges: Vec<_> = addresses(cluster, needs, group).cidrs().collect();
+        let ranges: Vec<_> = needs.addresses(cluster, group).cidrs().collect();
         ranges.chunks(MOST_RANGES).map(in_ranges).collect()
     };
     let mut objects = vec![Tier::new(SCAFFOLD, order).with_pass(true).declared().object];

@@ -33,6 +33,11 @@ pub(super) fn is_of_policy(object: &Object) -> bool {
     Key::of(object).is_some_and(|key| OF_POLICY.contains(&key.kind))
 }
 
+/// Whether Calico learns pods' labels and Kubernetes' own policies.
+pub(crate) fn knows_pods(cluster: &ClusterView) -> bool {
+    cluster.get().is_some_and(Datastore::is_kubernetes) || cluster.get::<CopiesFromKubernetes>().is_some()
+}
+
 /// `None` for a release whose policy the evaluator does not know.
 pub(super) fn platform(cluster: &ClusterView, needs: &Needs) -> Option<Platform> {
     let release = cluster.get::<Release>().filter(|release| release.has(Feature::CHECKED_CRDS))?;
@@ -40,7 +45,7 @@ pub(super) fn platform(cluster: &ClusterView, needs: &Needs) -> Option<Platform>
     Some(Platform {
         version: release.version(),
         is_on_kubernetes,
-        has_kubernetes_policy: is_on_kubernetes || cluster.get::<CopiesFromKubernetes>().is_some(),
+        has_kubernetes_policy: knows_pods(cluster),
         api_servers: (needs.api_servers.0.iter().copied().map(Cidr::single).collect(), needs.api_servers.1),
     })
 }

@@ -32,9 +32,9 @@ rules! {
         ALLOW_IT,
         "`felix/rules/endpoints.go`: a tier drops what none of the policies that select an endpoint allows",
     );
-    CUT_BY_OTHERS = warning(
+    CUT_BY_OTHERS = refusal(
         "lifeline-cut-untyped",
-        "a raw object, or one that is already in the cluster, cuts a connection that the cluster needs",
+        "an object that is already in the cluster, and that the plan does not state, cuts a connection that the cluster needs",
         ALLOW_IT,
         "`felix/rules/endpoints.go`: a tier drops what none of the policies that select an endpoint allows",
     );
@@ -48,7 +48,8 @@ rules! {
         "lifeline-no-failsafe",
         "only a policy keeps this connection open, so it drops if Felix has host endpoints before that policy, or the policy is wrong",
         "add its port to `Felix::with_failsafe_inbound_host_ports` and `with_failsafe_outbound_host_ports`, whose lists replace the \
-         defaults; or remove those lists, and let `HostProtection` write them",
+         defaults; or remove those lists, and let `HostProtection` write them. Where hosts are too many to list, give \
+         `HostProtection::with_failsafe_ranges` their subnets",
         "`FailsafeInboundHostPorts` and `FailsafeOutboundHostPorts` in `felix/config/config_params.go`",
     );
 }
@@ -318,11 +319,11 @@ impl<'s> Check<'s> {
             let steps: Vec<_> = case.judgement.steps.iter().filter(|step| step.may_drop()).collect();
             (steps.iter().map(|step| step.author(self.evaluator)).min().unwrap_or(Author::Cluster), case, steps)
         });
-        if let Some((author, case, steps)) = blocked.min_by_key(|(author, ..)| !matches!(author, Author::Typed(_))) {
+        if let Some((author, case, steps)) = blocked.min_by_key(|(author, ..)| *author == Author::Cluster) {
             let rule = match author {
                 _ if holds == Truth::Maybe || !self.is_vital(need, needs, &groups) => &IN_DOUBT,
-                Author::Typed(_) => &CUT,
-                _ => &CUT_BY_OTHERS,
+                Author::Typed(_) | Author::Raw(_) => &CUT,
+                Author::Cluster => &CUT_BY_OTHERS,
             };
             self.add(rule, need, case, &steps);
         }

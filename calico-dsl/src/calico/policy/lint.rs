@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::declare::group::Group;
 use super::engine::evaluator::Evaluator;
 use super::engine::labels::Labels;
-use super::engine::objects::{Author, Body, Item, KUBERNETES_POLICY, Pod};
+use super::engine::objects::{Author, Body, Item, Pod};
 use super::engine::population::in_namespace;
 use super::engine::ranges::Ranges;
 use super::engine::ruleset::{self, Platform, Policy, Side, Stage};
@@ -20,20 +20,26 @@ use crate::rule::{Diagnostic, Rule, rules};
 use crate::value::Family;
 
 rules! {
-    DEAD = warning(
+    DEAD = refusal(
         "policy-rule-dead",
         "this rule never matches",
         "correct the rule, move it before the one that hides it, or remove it",
         "`felix/rules/policy.go`, and `libcalico-go/lib/backend/syncersv1/updateprocessors/rules.go`",
     );
-    OVERRIDDEN = warning(
+    REDUNDANT = warning(
+        "policy-rule-redundant",
+        "an earlier rule already does all that this rule would",
+        "remove the rule, unless it is to stay when the earlier one goes",
+        "`felix/rules/policy.go`: the first rule that matches decides",
+    );
+    OVERRIDDEN = refusal(
         "policy-failsafe-overrides",
-        "a failsafe of Felix keeps a port open that this rule denies",
+        "a failsafe of Felix keeps a port open to addresses for which this rule would close it",
         "give the failsafe a range, as `HostProtection::with_failsafe_ranges` does; or state Felix's whole failsafe list \
          without the port, once a policy allows all who need that port",
         "`felix/rules/static.go`: the failsafes come before all of a host's policy",
     );
-    UNKNOWN_NAME = warning(
+    UNKNOWN_NAME = refusal(
         "policy-unknown-name",
         "this object names something that the plan does not have",
         "correct the name or declare what it names; or waive this if that is managed elsewhere",
@@ -57,10 +63,13 @@ pub(super) fn check(evaluator: &Evaluator<'_>, platform: &Platform) -> Vec<Diagn
             for (rule, original) in policy.rules[direction as usize].iter().flatten().zip(spec.rules(direction)) {
                 let hiding = earlier.iter().find(|(_, other)| lint.covers(other, rule));
                 let hidden = hiding.map(|(item, other)| {
-                    format!("rule {} of the {} decides all that it would match", other.place + 1, item.key)
+                    let cause = format!("rule {} of the {} decides all that it would match", other.place + 1, item.key);
+                    (if other.action == rule.action { &REDUNDANT } else { &DEAD }, cause)
                 });
-                if let Some(cause) = lint.contradiction(policy, rule, original).or(hidden) {
-                    lint.add(&DEAD, &policy.item, format!("{} rule {}", direction.as_str(), rule.place + 1), &cause);
+                if let Some((broken, cause)) =
+                    lint.contradiction(policy, rule, original).map(|it| (&DEAD, it)).or(hidden)
+                {
+                    lint.add(broken, &policy.item, format!("{} rule {}", direction.as_str(), rule.place + 1), &cause);
                 }
                 lint.failsafes(policy, direction, rule);
                 earlier.extend(
@@ -70,9 +79,6 @@ pub(super) fn check(evaluator: &Evaluator<'_>, platform: &Platform) -> Vec<Diagn
             }
         }
         lint.whole(policy, spec, platform);
-    }
-    for item in evaluator.policy_objects.of_kind(KUBERNETES_POLICY).filter(|_| !platform.has_kubernetes_policy) {
-        lint.add(&DEAD, item, "every rule".to_owned(), "on etcd, only a `PolicyController` brings it to Calico");
     }
     evaluator.policy_objects.of_kind("HostEndpoint").for_each(|item| lint.endpoint(item));
     lint.findings
@@ -179,22 +185,33 @@ impl Lint<'_> {
     fn failsafes(&mut self, policy: &Policy, direction: Direction, rule: &ruleset::Rule) {
         let selects =
             |wiring: &&Wiring| wiring.endpoints().any(|endpoint| endpoint.selected[policy.selector] == Truth::Yes);
-        let wirings = self.evaluator.wirings.iter().take_while(|_| rule.action == Action::Deny).filter(selects);
-        let mut failsafes =
-            wirings.flat_map(|wiring| &self.evaluator.settings[wiring.settings].failsafes[direction as usize]);
+        let far = &rule.sides[direction.choose(0, 1)];
+        // To let some in on a port is to mean that the others stay out.
+        let admits_some = (rule.action, direction) == (Action::Allow, Direction::Ingress)
+            && (far.selector.is_some()
+                || far.ranges.is_some_and(|at| self.ranges(at).cidrs().all(|it| it.prefix_length() > 0)));
+        let wirings = self.evaluator.wirings.iter().take_while(|_| rule.action == Action::Deny || admits_some);
+        let mut failsafes = wirings
+            .filter(selects)
+            .flat_map(|wiring| &self.evaluator.settings[wiring.settings].failsafes[direction as usize]);
         let overriding = failsafes.find(|failsafe| {
-            let (port, far) = ([PortSpec::Range(failsafe.port, failsafe.port)], &rule.sides[direction.choose(0, 1)]);
+            let port = [PortSpec::Range(failsafe.port, failsafe.port)];
             let shares_peers =
                 |(open, at): (&Ranges, usize)| open.cidrs().any(|range| self.ranges(at).holds(range) != Truth::No);
+            let is_wider = match &failsafe.peers {
+                None => !admits_some || rule.sides[1].ports.contains(&port[0]),
+                // A failsafe for some addresses beside a rule for all others is how a port is narrowed.
+                Some(open) => !admits_some && far.ranges.is_some_and(|at| shares_peers((open, at))),
+            };
             rule.protocols[0] == Some(failsafe.protocol)
                 && are_among(&port, &rule.sides[1].ports)
                 && !are_among(&port, &rule.sides[1].not_ports)
-                // A failsafe for some addresses beside a rule for all others is how a port is narrowed.
-                && failsafe.peers.as_ref().is_none_or(|open| far.ranges.is_some_and(|at| shares_peers((open, at))))
+                && is_wider
         });
         if let Some(failsafe) = overriding {
-            let port = format!("{} {}", Protocol::name_of(failsafe.protocol).unwrap_or_default(), failsafe.port);
-            self.add(&OVERRIDDEN, &policy.item, format!("{} rule {}", direction.as_str(), rule.place + 1), &port);
+            let protocol = Protocol::name_of(failsafe.protocol).unwrap_or_default();
+            let cause = format!("the failsafe for {protocol} {}", failsafe.port);
+            self.add(&OVERRIDDEN, &policy.item, format!("{} rule {}", direction.as_str(), rule.place + 1), &cause);
         }
     }
 

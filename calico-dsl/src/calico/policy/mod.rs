@@ -38,8 +38,10 @@
 
 pub(crate) mod allowing;
 mod answer;
+pub(crate) mod clients;
 mod declare;
 mod engine;
+pub(crate) mod failsafes;
 mod flows;
 pub(crate) mod inputs;
 mod lifelines;
@@ -57,6 +59,7 @@ pub(crate) use declare::declared::Declared;
 pub use declare::endpoint::HostEndpoint;
 pub use declare::global::GlobalNetworkPolicy;
 pub use declare::grammar::{InterfaceName, LabelSelector, PortName};
+pub(crate) use declare::group::SETS_OF_HOSTS;
 pub use declare::http::HttpMethod;
 pub use declare::kubernetes::{KubernetesNetworkPolicy, KubernetesRule, KubernetesSelector};
 pub use declare::namespaced::NetworkPolicy;

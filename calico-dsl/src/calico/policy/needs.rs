@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::declare::group::Group;
 use super::declare::protection::HostProtection;
 use super::engine::path::DISCOVERY;
+use super::engine::ranges::Ranges;
 use super::engine::wiring::Device;
 use crate::calico::common::claims::{
     FarEnd, OpensSessions, ReflectsRoutes, RunsController, RunsTypha, ServesDatastore,
@@ -27,7 +28,7 @@ use crate::model::plan::ClusterView;
 use crate::value::{Cidr, Family, Name, Selector};
 
 pub(super) const SSH: &str = "SSH";
-const API_SERVER: &str = "the API server";
+pub(super) const API_SERVER: &str = "the API server";
 const API_PORT: u16 = 6443;
 const CONTROL_PLANE_LABEL: &str = "node-role.kubernetes.io/control-plane";
 
@@ -297,6 +298,27 @@ impl List<'_> {
 }
 
 impl Needs {
+    /// The addresses of a group.
+    pub(super) fn addresses(&self, cluster: &ClusterView, group: Group) -> Ranges {
+        let of_hosts = |is_member: &dyn Fn(usize) -> bool| {
+            let hosts = cluster.hosts().enumerate().filter(|(at, _)| is_member(*at));
+            hosts.flat_map(|(_, host)| host.addresses()).map(Cidr::single).collect()
+        };
+        // A host that is named by one of its addresses may connect from the other.
+        let with_twins = |listed: &[_]| {
+            let hosts = cluster.hosts().filter(|host| host.addresses().any(|address| listed.contains(&address)));
+            hosts.flat_map(|host| host.addresses()).chain(listed.iter().copied()).map(Cidr::single).collect()
+        };
+        match group {
+            Group::Hosts => of_hosts(&|_| true),
+            Group::Role(name) => of_hosts(&|at| cluster.has_role(at, name)),
+            Group::ControlPlane => with_twins(&self.api_servers.0),
+            Group::Etcd => with_twins(&self.etcd),
+            Group::Routers => self.routers.iter().copied().map(Cidr::single).collect(),
+            Group::Pools => cluster.get().into_iter().flat_map(Addressing::pools).map(|pool| pool.cidr()).collect(),
+        }
+    }
+
     /// `None` if the cluster lacks Calico.
     pub(super) fn of(cluster: &ClusterView) -> Option<Cow<'_, Self>> {
         cluster.get().map(Cow::Borrowed).or_else(|| Self::new(cluster).map(Cow::Owned))

@@ -1,14 +1,20 @@
 //! Runs all checks of policy: on a plan's objects as patches have left them, and on those beside a dump's.
 
+use std::sync::Arc;
+
 use super::allowing::EmptyGroup;
 use super::declare::declared::Declared;
+use super::declare::global::IS_HOST;
+use super::declare::group::Group;
 use super::declare::protection::HostProtection;
 use super::engine::evaluator::Evaluator;
-use super::engine::objects::{Author, Key};
+use super::engine::labels::Labels;
+use super::engine::objects::{Author, Body, Item, KUBERNETES_POLICY, Key};
 use super::engine::ranges::Ranges;
 use super::engine::truth::Truth;
 use super::needs::Needs;
 use super::{inputs, lifelines, lint, order, validate};
+use crate::calico::common::claims::{InstallsPlugin, RunsNodePods};
 use crate::calico::kinds::policy::Direction;
 use crate::calico::kinds::policy_rule::Protocol;
 use crate::calico::release::Release;
@@ -16,7 +22,7 @@ use crate::format::kubernetes::Object;
 use crate::model::pass::Claim;
 use crate::model::{ClusterContext, Manifest, Plan};
 use crate::rule::{Diagnostic, Error, rules};
-use crate::value::{Cidr, Family};
+use crate::value::{Cidr, Family, Selector};
 
 rules! {
     NO_CONTROL_PLANE = error(
@@ -25,24 +31,38 @@ rules! {
         "give the control plane's role a field of type `Addons`, or call `HostProtection::with_control_plane`",
         "The API server connects to each kubelet for logs, `exec` and port forwarding",
     );
-    NO_SSH = warning(
+    NO_SSH = refusal(
         "protection-without-ssh",
         "`HostProtection` lets nobody use SSH, so Ansible loses the hosts",
         "give `HostProtection::administered_from` a range, or waive this if Salt or a console is all that you need",
         "Felix's failsafe for SSH is replaced by those that follow from the plan",
     );
-    OPEN_SSH = warning(
+    OPEN_SSH = refusal(
         "protection-ssh-open",
         "a failsafe port of Felix keeps SSH open to addresses that `HostProtection::administered_from` does not name",
         "remove `with_failsafe_inbound_host_ports` from `Felix`, so that `HostProtection` writes the list; or give that \
          entry the administrators' range. With a dump, the list may be in a FelixConfiguration of the cluster",
         "`felix/rules/static.go`: the failsafes come before all of a host's policy",
     );
-    EMPTY_GROUP = warning(
+    EMPTY_ROLE = warning(
         "policy-peer-empty",
-        "a rule names a role, the pools or etcd, and the plan has no address for that",
-        "give the role hosts, declare the pools, give etcd's members by address, or remove the rule",
+        "a rule names a role that has no hosts, and so matches nothing until it has some",
+        "give the role hosts, or remove the rule",
         "A selector that picks only an empty network set matches nothing",
+    );
+    UNKNOWN_GROUP = refusal(
+        "policy-peer-unknown",
+        "a rule names the pools, etcd, the routers or the control plane, and the plan has no address for that, so the rule \
+         never matches",
+        "declare the pools or the routers, give etcd's members by address, or name the addresses in the rule",
+        "A selector that picks only an empty network set matches nothing",
+    );
+    NOT_ENFORCED = refusal(
+        "policy-not-enforced",
+        "on etcd and without kube-controllers, pods have no labels for Calico and allow everything, so this policy is not \
+         enforced",
+        "add a field of type `PolicyController` to the cluster",
+        "`cni-plugin/pkg/k8s/k8s.go` reads a pod's labels only if the CNI file has `policy`",
     );
 }
 
@@ -60,6 +80,7 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
     {
         return;
     }
+    check_enforced(context);
     let Some((release, needs)) = cluster.get::<Release>().zip(Needs::of(cluster)) else { return };
     let Some(platform) = inputs::platform(cluster, &needs) else { return };
     let (authors, mut findings) = (inputs::authors(cluster), Vec::new());
@@ -73,9 +94,9 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
         }
     }
     for group in cluster.all::<Claim<EmptyGroup>>() {
-        findings.push(
-            Diagnostic::new(&EMPTY_GROUP, format_args!("the set `{}`", group.0.set_name())).in_field(group.field),
-        );
+        let may_fill = matches!(group.0, Group::Role(_)) || cluster.hosts().len() == 0;
+        let (rule, set) = (if may_fill { &EMPTY_ROLE } else { &UNKNOWN_GROUP }, group.0.set_name());
+        findings.push(Diagnostic::new(rule, format_args!("the set `{set}`")).in_field(group.field));
     }
     if let Some(protection) = cluster.get::<Claim<HostProtection>>() {
         let lacks_servers = needs.api_servers.0.is_empty() && cluster.hosts().len() > 0;
@@ -84,7 +105,7 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
         findings.extend(broken.map(|(_, rule)| Diagnostic::new(rule, "").in_field(protection.field)));
     }
     // What an invalid policy would do is no news.
-    if !findings.iter().any(Diagnostic::is_error) {
+    if !findings.iter().any(Diagnostic::is_final) {
         let evaluator = Evaluator::new(cluster, &platform, inputs::planned(cluster, context.manifests(), []));
         let lifelines = lifelines::check(&evaluator, &needs);
         findings.extend(lifelines.findings.into_iter().chain(lint::check(&evaluator, &platform)));
@@ -92,6 +113,30 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
         order::sort(context, &evaluator.ruleset, &lifelines.keepers);
     }
     report(context, findings);
+}
+
+/// Reports the policies for pods, where nothing tells Calico which pod is which.
+fn check_enforced(context: &mut ClusterContext<'_>) {
+    let cluster = context.cluster();
+    let has_pods = cluster.get::<RunsNodePods>().is_some() || cluster.in_roles::<InstallsPlugin>().next().is_some();
+    if !has_pods || inputs::knows_pods(cluster) {
+        return;
+    }
+    let planned = inputs::planned(cluster, context.manifests(), []);
+    let endpoints: Vec<_> = planned.of_kind("HostEndpoint").map(|it| Labels::of(it.labels.clone())).collect();
+    let is_for_hosts = |selector: &Selector| {
+        selector.as_str().contains(IS_HOST)
+            || endpoints.iter().any(|it| it.meet(&selector.expression("")) == Truth::Yes)
+    };
+    let is_for_pods = |item: &&Arc<Item>| match &item.body {
+        Body::Policy(spec, _) if item.key.kind == "GlobalNetworkPolicy" => {
+            spec.apply_on_forward != Some(true) && !spec.selector.as_ref().is_some_and(is_for_hosts)
+        }
+        _ => [KUBERNETES_POLICY, "NetworkPolicy"].contains(&item.key.kind),
+    };
+    let finding =
+        |item: &Arc<Item>| Diagnostic::new(&NOT_ENFORCED, format!("the {}", item.key)).in_field(item.author.field());
+    report(context, planned.items().filter(is_for_pods).map(finding).collect());
 }
 
 /// A failsafe list that the user states replaces that of the protection, and may let others use SSH.

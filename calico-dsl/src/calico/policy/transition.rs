@@ -1,5 +1,6 @@
 //! The way from one state of policy to the next: what opens and closes, and whether the lifelines hold in between.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::engine::evaluator::Evaluator;
 use super::engine::objects::{Author, Body, Item, Key, PolicyObjects};
+use super::engine::ruleset::Platform;
 use super::engine::settings::Failsafe;
 use super::engine::truth::Truth;
 use super::flows::{self, Flows};
@@ -17,17 +19,22 @@ use crate::calico::felix::Parameter;
 use crate::calico::kinds::info::KindInfo;
 use crate::calico::kinds::policy::Direction;
 use crate::calico::kinds::policy_rule::Protocol;
-use crate::calico::release::Feature;
+use crate::calico::release::{Feature, Release};
 use crate::format::kubernetes::{CALICO, Object, ObjectId};
 use crate::model::{Manifest, Plan};
 use crate::rule::{Diagnostic, rules};
 
 rules! {
-    CUT_ON_THE_WAY = warning(
-        "lifeline-cut-on-the-way",
+    CUT_ON_THE_WAY = error(
+        "migration-policy-order",
         "a state between the old policy and the new cuts a connection that the cluster needs, for a moment or until a failed roll-out is run again",
-        "roll out one policy first that allows all that the selected endpoints need, and the rest afterwards",
+        "roll the policy out in two parts; or acknowledge this code",
         "Calico applies each object by itself",
+        steps = [
+            "Add one policy that allows all that the selected endpoints need, and roll out.",
+            "Make the other changes, and roll out.",
+            "Remove the first policy, and roll out. Taken so, no step needs this code.",
+        ],
     );
 }
 
@@ -92,28 +99,52 @@ pub(crate) fn bears_on_policy(object: &Object) -> bool {
     Key::of(object).is_some()
 }
 
-/// What a change of policy does.
-#[derive(Default)]
-pub(crate) struct Transition {
-    pub flows: Vec<Flows>,
-    pub warnings: Vec<Diagnostic>,
+/// The connections that a roll-out cuts on its way if it has to apply all of the plan's policy. One that an earlier plan
+/// did not have shows a new danger, even where that plan's objects are not at hand.
+pub(crate) fn hazards(plan: &Plan) -> Vec<String> {
+    let has_scaffold = plan.cluster().get::<Release>().is_none_or(|release| release.has(Feature::TIERS));
+    let transition = (!has_scaffold).then(|| Transition::new(plan, Vec::new(), &[])).flatten();
+    transition.iter().flat_map(Transition::cuts).map(|cut| cut.detail().to_owned()).collect()
 }
 
-impl Transition {
+/// A change of policy.
+pub(crate) struct Transition<'a> {
+    plan: &'a Plan,
+    needs: Cow<'a, Needs>,
+    platform: Platform,
+    earlier: Vec<&'a Object>,
+    before: PolicyObjects,
+    after: PolicyObjects,
+}
+
+impl<'a> Transition<'a> {
     /// `earlier` is what the cluster holds before, in the order in which it was applied. `live` is the share of that
-    /// which comes from a dump, and so may be others'.
-    pub(crate) fn new(plan: &Plan, earlier: &[&Object], live: &[&Object]) -> Self {
-        let cluster = plan.cluster();
-        let planned = || plan.manifests().iter().flat_map(Manifest::objects);
-        let needs =
-            planned().chain(earlier.iter().copied()).any(inputs::is_of_policy).then(|| Needs::of(cluster)).flatten();
-        let platform = needs.as_ref().and_then(|needs| inputs::platform(cluster, needs));
-        let Some((needs, platform)) = needs.zip(platform) else { return Self::default() };
-        let (mut before, mut after) =
-            (inputs::found(earlier.iter().copied()), inputs::planned(cluster, plan.manifests(), live.iter().copied()));
+    /// which comes from a dump, and so may be others'. `None` if neither side has policy that can be judged.
+    pub(crate) fn new(plan: &'a Plan, earlier: Vec<&'a Object>, live: &[&Object]) -> Option<Self> {
+        let (cluster, planned) = (plan.cluster(), plan.manifests().iter().flat_map(Manifest::objects));
+        let needs = planned.chain(earlier.iter().copied()).any(inputs::is_of_policy).then(|| Needs::of(cluster))??;
+        Some(Self {
+            platform: inputs::platform(cluster, &needs)?,
+            before: inputs::found(earlier.iter().copied()),
+            after: inputs::planned(cluster, plan.manifests(), live.iter().copied()),
+            plan,
+            needs,
+            earlier,
+        })
+    }
+
+    /// The connections that policy treats otherwise afterwards.
+    pub(crate) fn flows(&self) -> Vec<Flows> {
         let evaluators =
-            [&after, &before].map(|policy_objects| Evaluator::new(cluster, &platform, policy_objects.clone()));
-        let flows = flows::between(&evaluators.each_ref());
+            [&self.after, &self.before].map(|it| Evaluator::new(self.plan.cluster(), &self.platform, it.clone()));
+        flows::between(&evaluators.each_ref())
+    }
+
+    /// The lifelines that hold before and after, and not in between.
+    pub(crate) fn cuts(&self) -> Vec<Diagnostic> {
+        let Self { plan, needs, platform, earlier, .. } = self;
+        let (cluster, mut before, mut after) = (plan.cluster(), self.before.clone(), self.after.clone());
+        let planned = || plan.manifests().iter().flat_map(Manifest::objects);
 
         // The roll-out adds and changes in the plan's order, and then removes: by rank, and otherwise backwards.
         let is_new = |item: &&Arc<Item>| before.find(&item.key).is_none_or(|old| !old.is_like(item));
@@ -130,11 +161,11 @@ impl Transition {
             .into_iter()
             .for_each(|policy_objects| policy_objects.retain(|item| item.key.kind != "Pod"));
         let holds = |policy_objects: &PolicyObjects| {
-            lifelines::check(&Evaluator::new(cluster, &platform, policy_objects.clone()), &needs).holds
+            lifelines::check(&Evaluator::new(cluster, platform, policy_objects.clone()), needs).holds
         };
         let [at_start, at_end] =
             [&before, &after].map(|policy_objects| if steps.is_empty() { Vec::new() } else { holds(policy_objects) });
-        let (mut state, mut warnings, mut reported) = (before.clone(), Vec::new(), HashSet::new());
+        let (mut state, mut cuts, mut reported) = (before.clone(), Vec::new(), HashSet::new());
         state.insert(widened(&before, &after).into());
         if !steps.is_empty() {
             scaffold(plan).iter().for_each(|object| state.add(object, Author::Cluster));
@@ -157,10 +188,10 @@ impl Transition {
                     let verb = if *is_added { "applied" } else { "removed" };
                     let detail =
                         format_args!("{}, {}, once the {key} is {verb}", need.purpose, lifelines::traffic(need));
-                    warnings.push(Diagnostic::new(&CUT_ON_THE_WAY, detail));
+                    cuts.push(Diagnostic::new(&CUT_ON_THE_WAY, detail));
                 }
             }
         }
-        Self { flows, warnings }
+        cuts
     }
 }

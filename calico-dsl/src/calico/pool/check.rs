@@ -2,6 +2,7 @@
 
 use super::addressing::Addressing;
 use super::entry::{Pool, Tunnel};
+use super::load_balancer::NO_CONTROLLER;
 use super::ranges::{ClusterNetwork, HostLocalIpam};
 use crate::calico::common::claims::{Overhead, RunsController};
 use crate::calico::dataplane::Backend;
@@ -30,7 +31,7 @@ rules! {
         "state Calico 3.33, give the pool a tunnel, or leave cluster routes to `Bird`",
         "`felix/dataplane/linux/int_dataplane.go` starts `noEncapManager` only without VXLAN, IPIP and WireGuard",
     );
-    NOT_EXPORTED = warning(
+    NOT_EXPORTED = refusal(
         "pool-not-exported",
         "only BGP routes this pool, and it is not exported, so its pods are out of reach of other nodes",
         "use `with_bgp_export(true)`, and keep its routes from the routers with a `BgpFilter`",
@@ -55,27 +56,19 @@ rules! {
         "move it inside, or mark it `outside_pod_range`; for the addresses of Services, use `LoadBalancerPool`",
         "Calico's manual, \"Migrate from one IP pool to another\"",
     );
-    RAW_POOL = warning(
-        "raw-pool-unexplained",
-        "an IPPool in a `Manifest` lies outside the pod range or has no routes, and cannot say whether that is on \
-         purpose",
-        "correct the IPPool, or add an `IpPool` of the same name that is marked `outside_pod_range` or \
-         `routed_outside`",
-        "For a typed pool these are the errors `pool-outside-pod-range` and `pool-unrouted`",
-    );
     PRIVATE_WITHOUT_NAT = warning(
         "pool-private-without-nat",
         "this IPv6 pool is private and tunnelled and has no NAT, so replies from outside the cluster do not reach its pods",
         "state `with_nat(true)`, or `with_nat(false)` if the network routes the pool",
         "NAT is off for IPv6 by default; Calico's manual, \"Configure dual stack or IPv6 only\"",
     );
-    NO_TUNNEL_ADDRESS = warning(
+    NO_TUNNEL_ADDRESS = refusal(
         "pool-disabled-tunnel",
         "every pool of this tunnel is disabled, so nodes have no tunnel address, and pods that are left in it may be cut off",
         "keep an enabled pool with the same encapsulation until the disabled one is empty",
         "`node/pkg/allocateip/allocateip.go` takes tunnel addresses only from enabled pools",
     );
-    HOST_LOCAL_ON_ETCD = warning(
+    HOST_LOCAL_ON_ETCD = refusal(
         "host-local-on-etcd",
         "on etcd, Calico does not learn the Nodes' pod ranges, and so does not route them",
         "use `KubernetesDatastore`, or Calico's own IPAM",
@@ -87,17 +80,11 @@ rules! {
         "use `IpPool<Ipip>` or `IpPool<Unencapsulated>` with `Bird`, or remove `HostLocalIpam`",
         "`node/pkg/allocateip/allocateip.go` then allocates none, and `lib/backend/k8s/resources/node.go` derives only IPIP's",
     );
-    UNADVERTISED = warning(
+    UNADVERTISED = refusal(
         "load-balancer-unadvertised",
         "only BIRD advertises a `LoadBalancerPool`, so no router learns of its addresses",
         "use the backend `Bird`, or state `with_advertisement(false)` if something else brings its traffic to the nodes",
         "`confd/pkg/backends/calico/routes.go`",
-    );
-    UNSERVED = warning(
-        "load-balancer-unserved",
-        "the plan has no kube-controllers, which alone hands out this raw pool's addresses",
-        "add a field of type `PolicyController` to the cluster",
-        "`kube-controllers/pkg/controllers/loadbalancer`",
     );
 }
 
@@ -139,7 +126,7 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
                 && context.accept(is_known()).is_some()
                 && context.get::<RunsController>().is_none()
             {
-                context.report(&UNSERVED, pool.title());
+                context.report(&NO_CONTROLLER, pool.title());
             }
         });
     }
@@ -217,10 +204,8 @@ fn check_routed(context: &mut ClusterContext<'_>, release: &Release, addressing:
         if !pool.is_exported() && pool.allows(AllowedUse::Workload) {
             context.report(&NOT_EXPORTED, pool.title());
         }
-    } else if pool.intent.is_typed {
-        context.report(&UNROUTED, pool.title());
     } else {
-        context.report(&RAW_POOL, format_args!("nothing in the plan routes {}", pool.title()));
+        context.report(&UNROUTED, to_be_marked(pool));
     }
     let mut alike = addressing.pools_of(family).filter(|other| other.tunnel() == tunnel);
     if pool.is_disabled() && tunnel != Tunnel::None && alike.all(Pool::is_disabled) {
@@ -235,13 +220,17 @@ fn check_reach(context: &mut ClusterContext<'_>, pool: &Pool) {
     }
     let pod_ranges = context.get::<ClusterNetwork>().map_or(&[][..], |ranges| &ranges.pods);
     let is_outside = !pod_ranges.is_empty() && !pod_ranges.iter().any(|range| range.covers(pool.cidr()));
-    if is_outside && !pool.intent.is_typed {
-        context.report(&RAW_POOL, format_args!("{} lies outside the pod range", pool.title()));
-    } else if is_outside && !pool.intent.is_outside_pod_range {
-        context.report(&OUTSIDE_POD_RANGE, pool.title());
+    if is_outside && !pool.intent.is_outside_pod_range {
+        context.report(&OUTSIDE_POD_RANGE, to_be_marked(pool));
     }
     let is_hidden = cidr!("fc00::/7").covers(pool.cidr()) && pool.tunnel() != Tunnel::None;
     if is_hidden && !pool.has_nat() && pool.intent.is_typed && !pool.intent.states_nat {
         context.report(&PRIVATE_WITHOUT_NAT, pool.title());
     }
+}
+
+/// The pool, for a finding whose fix is a mark that only an `IpPool` can bear.
+fn to_be_marked(pool: &Pool) -> String {
+    let hint = if pool.intent.is_typed { "" } else { "; to mark a raw pool, add an `IpPool` of the same name" };
+    format!("{}{hint}", pool.title())
 }

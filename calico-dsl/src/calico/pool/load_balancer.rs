@@ -11,7 +11,7 @@ use crate::value::{Cidr, Name};
 rules! {
     NO_CONTROLLER = error(
         "load-balancer-needs-controller",
-        "only kube-controllers gives a Service its address from a `LoadBalancerPool`",
+        "only kube-controllers gives a Service its address from a pool for load balancers",
         "add a field of type `PolicyController` to the cluster",
         "`kube-controllers/pkg/controllers/loadbalancer`",
     );

@@ -22,17 +22,23 @@ rules! {
         "choose a range apart from the hosts' networks; a pool that only exempts them from NAT is an `IpPool<Unencapsulated>` `with_disabled(true)`",
         "Calico's manual, \"Create multiple IP pools\"",
     );
-    HOLDS_ADDRESS = warning(
+    HOLDS_ADDRESS = refusal(
         "range-holds-address",
         "a range for pods or services takes in an address that is in use, and traffic to that address may go astray",
         "choose a range that does not contain that address",
         "BIRD and Felix route a pool's blocks to nodes, kube-proxy captures Services' addresses, and neither applies NAT within its ranges",
     );
-    NO_POOL = warning(
+    NO_POOL = refusal(
         "pod-range-without-pool",
         "no pool is of this pod range's family, so pods get no such address, and Services of that family have no endpoints",
         "add an `IpPool` in the range, or describe one that is managed elsewhere with `NoDefaultPools::with_pool`",
         "The CNI plugin asks only for the families that `assign_ipv4` and `assign_ipv6` name",
+    );
+    DEFAULT_MISPLACED = refusal(
+        "default-pool-misplaced",
+        "no pool is declared, and 192.168.0.0/16, which calico-node then makes, does not suit the cluster",
+        "add a field of type `IpPool` with the pods' range, or `NoDefaultPools` if pools are managed elsewhere",
+        "`node/pkg/lifecycle/startup/startup.go`",
     );
     IDLE_RESERVATION = warning(
         "reservation-outside-pools",
@@ -40,7 +46,7 @@ rules! {
         "correct the range, or remove it",
         "`libcalico-go/lib/ipam` consults reservations only for addresses of pools",
     );
-    ALL_RESERVED = warning(
+    ALL_RESERVED = refusal(
         "pool-all-reserved",
         "a reservation covers the whole pool, so the pool hands out nothing and IPAM searches all of it first",
         "reserve less, or use `with_manual_assignment(true)` or `with_disabled(true)` on the pool",
@@ -129,7 +135,13 @@ fn check_hosts(context: &mut ClusterContext<'_>, addressing: &Addressing, stated
     }
     if addressing.makes_default_pool {
         let range = Addressing::DEFAULT_RANGE;
-        context.report_hosts(inside(range), &HOLDS_ADDRESS, format_args!("calico-node's own pool {range}"));
+        context.report_hosts(networks.overlapping(range), &DEFAULT_MISPLACED, "it overlaps the network of these hosts");
+        if let Some(pods) = stated.pods.first().filter(|_| !stated.pods.iter().any(|pods| pods.covers(range))) {
+            context.report(&DEFAULT_MISPLACED, format_args!("the pod range is {pods}"));
+        }
+        for services in stated.services.iter().filter(|services| services.overlaps(range)) {
+            context.report(&DEFAULT_MISPLACED, format_args!("it overlaps the service range {services}"));
+        }
     }
 }
 

@@ -52,14 +52,17 @@ pub struct Calicoctl {
 pub(crate) const CONFIG: AbsolutePath = path!("/etc/calico/calicoctl.cfg");
 
 impl Calicoctl {
-    /// Where calicoctl is installed, for hosts whose `/usr` is read-only.
+    pub(crate) const PROGRAM: AbsolutePath = path!("/usr/bin/calicoctl");
+
+    /// Where calicoctl is installed, for hosts whose `/usr` is read-only. An export for Ignition puts it into `/opt/bin`
+    /// by itself.
     #[must_use]
     pub fn with_program(self, program: AbsolutePath) -> Self {
         Self { program: Some(program), ..self }
     }
 
     pub(crate) fn program(&self) -> AbsolutePath {
-        self.program.clone().unwrap_or(path!("/usr/bin/calicoctl"))
+        self.program.clone().unwrap_or(Self::PROGRAM)
     }
 
     /// The image that calicoctl is copied from, in place of the release's.

@@ -2,7 +2,7 @@
 
 use super::cni_settings::{self, BINARY_DIRECTORY, CONFIG_DIRECTORY, CniSettings};
 use crate::calico::common::LogLevel;
-use crate::calico::common::capability::{CALICO_NODE, CNI_PLUGIN, HAS_DATASTORE, HAS_VERSION, SELF_HOSTED};
+use crate::calico::common::capability::{CNI_PLUGIN, HAS_DATASTORE, HAS_VERSION};
 use crate::calico::common::claims::{InstallsPlugin, ReadsDatastore, UsesKubeconfig};
 use crate::calico::datastore::{Datastore, covering};
 use crate::calico::pool::HostLocalIpam;
@@ -13,17 +13,8 @@ use crate::model::{
     omittable,
 };
 use crate::path;
-use crate::rule::{Clause, Facts, rules};
+use crate::rule::{Clause, Facts};
 use crate::value::{AbsolutePath, Image};
-
-rules! {
-    WITHOUT_NODE = warning(
-        "cni-without-node",
-        "the role has the CNI plugin but no calico-node, without which its pods get no routes",
-        "add a field of type `CalicoNode`, or waive this if another role gives these hosts one",
-        "The plugin waits for `/var/lib/calico/nodename` (`cni-plugin/pkg/plugin/plugin.go`)",
-    );
-}
 
 /// A role's component that installs Calico's CNI plugin: the programs `calico` and `calico-ipam`, and the file
 /// `/etc/cni/net.d/10-calico.conflist`. On Calico 3.3 and earlier the file ends in `.conf` unless plugins are chained.
@@ -136,12 +127,7 @@ impl Cni {
 omittable!(Cni);
 
 impl Component for Cni {
-    const FACTS: Facts = Facts::role(&[
-        Clause::provides(CNI_PLUGIN),
-        HAS_VERSION,
-        HAS_DATASTORE,
-        Clause::needs(CALICO_NODE, &WITHOUT_NODE).unless(SELF_HOSTED),
-    ]);
+    const FACTS: Facts = Facts::role(&[Clause::provides(CNI_PLUGIN), HAS_VERSION, HAS_DATASTORE]);
 
     fn publish(&self, publisher: &mut Publisher<'_>) {
         publisher.publish(self.clone());

@@ -6,13 +6,12 @@ use serde_json::{Map, Value, json};
 
 use super::cni_log::CniLogFile;
 use crate::calico::common::LogLevel;
-use crate::calico::common::claims::{
-    AwaitsPolicy, ChainsBandwidth, CopiesFromKubernetes, PluginChoices, ReplacesImage,
-};
+use crate::calico::common::claims::{AwaitsPolicy, ChainsBandwidth, PluginChoices, ReplacesImage};
 use crate::calico::dataplane::ApiServer;
-use crate::calico::datastore::{Datastore, DatastoreAccess};
+use crate::calico::datastore::DatastoreAccess;
 use crate::calico::felix::Parameter;
 use crate::calico::mtu::PodMtu;
+use crate::calico::policy::inputs::knows_pods;
 use crate::calico::pool::{Addressing, HostLocalIpam};
 use crate::calico::release::{CalicoImage, Feature, Release};
 use crate::format::cni::{CniVersion, NetworkConfig, Plugin};
@@ -31,14 +30,14 @@ rules! {
          `with_cni_log_file`",
         "`cni-plugin/pkg/plugin/plugin.go`: each entry of a chain is run by itself",
     );
-    TWICE = warning(
+    TWICE = refusal(
         "cni-plugin-twice",
         "`with_plugin` adds a plugin that the chain already has, so it runs twice for each pod",
         "remove that `with_plugin` call, or switch the built-in entry off with `with_portmap(false)` or \
          `with_bandwidth(false)`",
         "containernetworking/cni, `libcni/api.go`",
     );
-    NO_STATUS = warning(
+    NO_STATUS = refusal(
         "cni-policy-wait-blind",
         "the CNI plugin may never see that Felix has a pod's policy in place, and every pod then waits for the whole \
          time of `with_policy_wait`",
@@ -268,8 +267,7 @@ impl CniSettings {
     ) -> Result<NetworkConfig, Error> {
         let line = release.line;
         // Without pods' labels, which the plugin then reads, no policy is enforced.
-        let enforces_policy =
-            cluster.get().is_some_and(Datastore::is_kubernetes) || cluster.get::<CopiesFromKubernetes>().is_some();
+        let enforces_policy = knows_pods(cluster);
         let is_host_local = cluster.get::<HostLocalIpam>().is_some();
         let mut calico = without_unset(json!({
             if release.has(Feature::CNI_NODE_NAME) { "nodename" } else { "hostname" }: node,

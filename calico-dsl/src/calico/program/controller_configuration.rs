@@ -24,7 +24,7 @@ use crate::model::plan::ClusterView;
 use crate::rule::rules;
 
 rules! {
-    IDLE_TEMPLATE = warning(
+    IDLE_TEMPLATE = refusal(
         "host-endpoint-template-idle",
         "kube-controllers makes no host endpoint from this `HostEndpointTemplate`",
         "give it `with_range` or `with_interface_regex`, and call `ControllerSettings::with_host_endpoints(true)`",

@@ -13,7 +13,7 @@ use crate::value::{Name, TaintEffect};
 use crate::{name, var};
 
 rules! {
-    ALL_AT_ONCE = warning(
+    ALL_AT_ONCE = refusal(
         "update-all-at-once",
         "this update strategy lets Kubernetes stop every pod of the workload at once, so one broken setting or image \
          reaches all nodes",

@@ -204,6 +204,12 @@ impl Feature {
     pub const KUBEVIRT: Self = since(3, 32, 0);
     /// The program `calico`, with subcommands, replaces all others. The standard CNI plugins get an image of their own.
     pub const ONE_IMAGE: Self = since(3, 33, 0);
+    /// Felix's metrics ask clients for no certificate unless told to, even where they have an authority.
+    pub const METRICS_OPEN_BY_DEFAULT: Self = since(3, 33, 0);
+    /// The images are built on a base that needs the instructions of x86-64-v2.
+    pub const X86_64_V2: Self = since(3, 31, 0);
+    /// The eBPF data plane needs Linux 5.10 with BTF.
+    pub const EBPF_NEEDS_BTF: Self = since(3, 33, 0);
     /// Felix, not BIRD, programs the routes of IPIP pools unless both are told otherwise.
     pub const FELIX_ROUTES_IPIP_BY_DEFAULT: Self = since(3, 33, 0);
     /// Felix routes an unencapsulated pool although another pool of its family has a tunnel.

@@ -2,11 +2,15 @@
 
 use super::credentials::{self, Credential};
 use super::kernel;
-use crate::calico::common::claims::{ChainsBandwidth, ReadsDatastore, ReflectsRoutes, RegistersLabels, UsesKubeconfig};
+use crate::calico::common::claims::{
+    ChainsBandwidth, PluginChoices, ReadsDatastore, ReflectsRoutes, RegistersLabels, ReplacesImage, UsesKubeconfig,
+};
+use crate::calico::dataplane::Ebpf;
 use crate::calico::datastore::Datastore;
-use crate::calico::install::SelfHosted;
+use crate::calico::install::{Landmarks, SelfHosted};
 use crate::calico::members::{Members, Membership};
-use crate::calico::release::{Feature, Release};
+use crate::calico::release::{CalicoImage, Feature, Release};
+use crate::model::pass::Claim;
 use crate::model::plan::ClusterView;
 use crate::model::{AirGap, KubeletKubeconfig, Need};
 use crate::value::{AbsolutePath, UnitName};
@@ -60,6 +64,7 @@ impl HostRequirements {
         }
         let modules = membership.and(cluster.get()).map(|addressing| kernel::modules(cluster, addressing));
         needs.extend(modules.into_iter().flatten().map(Need::KernelModule));
+        needs.extend(membership.into_iter().flat_map(|membership| of_release(cluster, at, membership)));
         Self {
             is_node: membership.is_some(),
             is_reflector: cluster.of_host::<ReflectsRoutes>(at).next().is_some(),
@@ -71,6 +76,32 @@ impl HostRequirements {
             installed_by_pods: SelfHosted::installed(cluster),
         }
     }
+}
+
+/// What the release and the data plane demand of a host that runs calico-node.
+fn of_release(cluster: &ClusterView, at: usize, membership: Membership) -> Vec<Need> {
+    let has = |feature| cluster.get::<Release>().is_some_and(|release| release.has(feature));
+    let mut images = cluster.all::<Claim<ReplacesImage>>().chain(cluster.of_host(at));
+    let is_upstreams = !images.any(|image| image.0 == CalicoImage::Node);
+    let plugin = cluster.of_host::<PluginChoices>(at).next().or(cluster.get().filter(|_| membership.has_pod));
+    let checks = [
+        (has(Feature::X86_64_V2) && is_upstreams, "x86_64_v2"),
+        (has(Feature::CNI_1_0) && plugin.is_some_and(|plugin| !plugin.states_version), "runtime_has_cni_1"),
+        (has(Feature::EBPF_NEEDS_BTF) && Ebpf::is_on(cluster), "kernel_has_btf"),
+        (Ebpf::is_on(cluster), "no_ipvs"),
+    ];
+    let checks = checks.into_iter().filter(|(is_due, _)| *is_due).map(|(_, check)| Need::Check(check));
+    checks
+        .chain(
+            cluster
+                .get()
+                .filter(|_| membership.has_pod)
+                .into_iter()
+                .flat_map(|Landmarks(all)| all)
+                .copied()
+                .map(Need::RouteTo),
+        )
+        .collect()
 }
 
 /// The keys of the labels that the plan gives the host at that place, whether or not anything selects on them.

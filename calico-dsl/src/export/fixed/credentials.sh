@@ -3,13 +3,14 @@
 # Usage: credentials.sh ensure|await|keep|lacks-identity LIFETIME KUBELET_KUBECONFIG [ACCOUNT KUBECONFIG]...
 #        credentials.sh issue SERVER ADDRESS KUBECTL...
 #
-# Only the account `calico-credentials` asks for tokens. A host acts as that account through its kubelet's
-# credentials or, outside Kubernetes, with a token that `issue` prints once and that the host then renews.
+# A host asks for tokens as the account `calico-credentials`, through its kubelet's credentials. Outside Kubernetes it
+# is the account `calico-identity`, with a token that `issue` prints once and that the host then renews.
 # Tokens go only through variables, pipes and files of mode 0600.
 set -eu
 umask 077
 accounts=/api/v1/namespaces/kube-system/serviceaccounts
 renewer=calico-credentials
+holder=calico-identity
 identity=/var/lib/calico-dsl/identity.kubeconfig
 identity_lifetime=2592000
 # calico-node mounts /var/lib/calico, so it sees a token that is replaced there. Its client reads it every minute.
@@ -29,6 +30,12 @@ kubeconfig() {
     "users: [{name: calico, user: {$3: \"$4\"}}]"
 }
 
+# SERVER AUTHORITY TOKEN
+identity_file() {
+  kubeconfig "$1" "$2" token "$3"
+  echo "# The account is $holder."
+}
+
 request() {
   printf '{"apiVersion":"authentication.k8s.io/v1","kind":"TokenRequest","spec":{"expirationSeconds":%s}}' "$1"
 }
@@ -39,9 +46,9 @@ issue() {
   view=$("$@" config view --minify --flatten --output=jsonpath='{.clusters[0].cluster}' </dev/null)
   # To another host, the loopback address would mean itself.
   [ -n "$server" ] || server=$(printf '%s\n' "$view" | field server | sed -E "s#//(127\.0\.0\.1|localhost|\[::1\]):#//$address:#")
-  token=$(request $identity_lifetime | "$@" create --raw $accounts/$renewer/token --filename=- | field token)
+  token=$(request $identity_lifetime | "$@" create --raw $accounts/$holder/token --filename=- | field token)
   [ -n "$token" ]
-  kubeconfig "$server" "$(printf '%s\n' "$view" | field certificate-authority-data)" token "$token"
+  identity_file "$server" "$(printf '%s\n' "$view" | field certificate-authority-data)" "$token"
 }
 
 # PATH. Docker leaves an empty directory where a mount's source was missing, and the DaemonSet a token that expires.
@@ -60,7 +67,7 @@ material() {
 
 # Reads the credentials that this host has.
 connect() {
-  if [ -s "$kubelet" ]; then source=$kubelet; elif [ -s $identity ]; then source=$identity; else return 1; fi
+  if [ -s "$kubelet" ]; then source=$kubelet; elif grep -qs $holder $identity; then source=$identity; else return 1; fi
   server=$(field server <"$source")
   for key in certificate-authority client-certificate client-key; do material $key >"$scratch/$key" || return; done
   authority=$(base64 -w0 <"$scratch/certificate-authority")
@@ -110,7 +117,7 @@ renew() {
     is_ours "$target" || continue
     if [ -z "$source" ] && ! connect; then
       [ "$is_check" = False ] || { echo "$target" && continue; }
-      echo "There is neither $kubelet nor $identity with which to fetch a token." >&2
+      echo "There is neither $kubelet nor a token of $holder in $identity, with which to fetch a token." >&2
       return 1
     fi
     text=$(kubeconfig "$server" "$authority" tokenFile "$file")
@@ -126,8 +133,8 @@ renew() {
     echo "$target"
   done
   if [ "$mode" = all ] && [ "$source" = $identity ]; then
-    fetch $renewer $identity_lifetime || return
-    kubeconfig "$server" "$authority" token "$token" | replace $identity
+    fetch $holder $identity_lifetime || return
+    identity_file "$server" "$authority" "$token" | replace $identity
   fi
 }
 

@@ -62,6 +62,73 @@ addresses() {
   done
 }
 
+# OWN OTHER. calico-node takes for its own the address from which the host reaches OTHER.
+route() {
+  command -v ip >/dev/null || return 0
+  from=$(ip -oneline route get "$2" 2>/dev/null | sed -n 's/.* src \([^ ]*\).*/\1/p')
+  [ "$from" = "$1" ] ||
+    problem "calico-node would take ${from:-no address} and not the planned $1, since that is how the host reaches $2;" \
+      "correct the host's address or its routes, or state a method with \`with_autodetection\`"
+}
+
+# PORT FAMILY RANGE... Of the family 4 or 6, only those ranges will be let in on that port. ss holds a range against the
+# addresses of both families, and takes `::/0` to match all.
+clients() {
+  tool ss "shows who is connected" || return
+  port=$1 family=$2 filter=
+  shift 2
+  for range; do filter="$filter and not dst $range"; done
+  peers=$(ss --tcp --numeric --no-header state established "sport = :$port$filter") ||
+    problem "ss cannot tell who is connected to port $port"
+  for peer in $(printf '%s\n' "$peers" | sed 's/.* \[*\([^] ]*\)[^ ]*:[0-9][0-9]* *$/\1/; s/^::ffff://; s/%.*//' | sort -u); do
+    case $family$peer in 4*:* | 6*.*) continue ;; esac
+    # A host's policy is not for the host itself, or for its own pods.
+    case $(ip -oneline route get "$peer" 2>/dev/null) in local* | *" dev cali"*) continue ;; esac
+    problem "$peer is connected to port $port, which \`HostProtection\` closes to it; allow it with \`administered_from\`," \
+      "\`with_failsafe_ranges\` or a policy for the hosts, or end that connection"
+  done
+}
+
+x86_64_v2() {
+  [ "$(uname -m)" = x86_64 ] || return 0
+  for flag in cx16 lahf_lm popcnt sse4_1 sse4_2 ssse3; do
+    grep -qw "$flag" /proc/cpuinfo && continue
+    problem "the processor lacks $flag, and the images of Calico 3.31 and later need x86-64-v2;" \
+      "give the virtual machine its host's processor type, or stay on Calico 3.30"
+    return
+  done
+}
+
+# MAJOR MINOR TEXT. Whether the first version in the text is an earlier one.
+is_before() {
+  printf '%s\n' "$3" | grep -o '[0-9][0-9]*\.[0-9][0-9]*' | head -n 1 | {
+    IFS=. read -r major minor && [ $((major * 1000 + minor)) -lt $(($1 * 1000 + $2)) ]
+  }
+}
+
+runtime_has_cni_1() {
+  if systemctl is-active --quiet crio; then set -- crio 1 24; else set -- containerd 1 6; fi
+  ! is_before "$2" "$3" "$(PATH=$PATH:/usr/local/bin "$1" --version 2>/dev/null)" ||
+    problem "$1 is older than $2.$3, and cannot read a CNI file of version 1.0.0;" \
+      "upgrade it, or call \`with_cni_version(CniVersion::V0_3_1)\`"
+}
+
+kernel_has_btf() {
+  # Red Hat's kernels have the features of later ones.
+  case $(uname -r) in *.el[0-9]*) ;; *)
+    ! is_before 5 10 "$(uname -r)" || problem "the eBPF data plane of this release needs Linux 5.10; upgrade the kernel"
+    ;;
+  esac
+  [ -e /sys/kernel/btf/vmlinux ] ||
+    problem "the eBPF data plane of this release needs a kernel with CONFIG_DEBUG_INFO_BTF; install one"
+}
+
+no_ipvs() {
+  [ ! -e /sys/class/net/kube-ipvs0 ] ||
+    problem "kube-proxy has run in IPVS mode since the last boot, and the eBPF data plane would cut the host off;" \
+      "set kube-proxy's mode to iptables, and reboot"
+}
+
 # MODULE OPTION PURPOSE
 kernel() {
   if [ -d "/sys/module/$1" ] || modprobe --dry-run --quiet "$1" 2>/dev/null; then return; fi

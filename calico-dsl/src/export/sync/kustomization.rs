@@ -48,7 +48,9 @@ fn marked(wave: Wave, manifest: &Manifest, object: &Object) -> Result<Object, Er
     // Deleting such an object takes others' data or addresses with it, or all of Calico.
     let is_kept = matches!(KindInfo::of(object.id()).on_removal, Removal::Keep | Removal::Drain | Removal::Uninstall);
     // Argo CD tries all waves out before the first, when this kind may not be served yet.
-    let mut value = marks(wave.number(manifest, object), is_kept, &["SkipDryRunOnMissingResource=true"]);
+    let options =
+        ["SkipDryRunOnMissingResource=true"].into_iter().chain(object.is_large().then_some("ServerSideApply=true"));
+    let mut value = marks(wave.number(manifest, object), is_kept, &Vec::from_iter(options));
     // The operator overwrites these labels on its namespace, so each later apply would be a conflict.
     if (object.kind(), object.name()) != ("Namespace", OPERATED_NAMESPACE.as_str()) {
         merge(&mut value, origin(wave));

@@ -24,20 +24,20 @@ rules! {
         "roll them out with `export ansible` and `--tags hosts`, or remove their parts from the role",
         "Argo CD, Flux and Helm write only to the Kubernetes API",
     );
-    NODES = warning(
+    NODES = refusal(
         "sync-leaves-nodes",
         "the plan gives Nodes labels or annotations, and a GitOps or Helm sync never writes a Node",
         "run `sh amend-nodes.sh` before the sync, and again when a node has joined",
         "A sync would create a Node before its kubelet registers it, and pruning would delete a running one",
     );
-    RESOURCES = warning(
+    RESOURCES = refusal(
         "sync-leaves-resources",
         "only calicoctl can apply these resources, so a GitOps or Helm sync leaves them out",
         "after the sync, apply the files in the folder `calicoctl` in order, with calicoctl; or add a field \
          `CalicoApi::Server` or `CalicoApi::Native`",
         "kubectl knows `projectcalico.org/v3` only through Calico's API server or its native CRDs",
     );
-    SECRETS = warning(
+    SECRETS = refusal(
         "sync-leaves-secrets",
         "Calico reads this Secret, and the export leaves it out because calico-dsl never handles keys or passwords",
         "create the Secret in the cluster, and waive this",

@@ -54,9 +54,6 @@ const POD_FIELDS: [(&str, &str); 8] = [
     ("resources", "claims limits requests"),
 ];
 
-/// The most bytes in a ConfigMap's values.
-const MOST_DATA: usize = 1 << 20;
-
 /// The object, unless it has a slip.
 pub(super) fn accepted(object: Object) -> Result<Object, Error> {
     Error::check(slips(&object)).map(|_| object)
@@ -120,17 +117,13 @@ fn check_service(spec: &Value, found: &mut Vec<String>) {
 }
 
 fn check_data(data: &Value, found: &mut Vec<String>) {
-    let entries = data.as_object().into_iter().flatten();
-    for (key, value) in entries.clone() {
+    for (key, value) in data.as_object().into_iter().flatten() {
         let is_word = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
         if !is_word || !(1..=253).contains(&key.len()) || key == "." || key.starts_with("..") {
             found.push(format!("has the key `{key}`, and a key is of letters, digits and `-_.`"));
         } else if !value.is_string() && !value.is_null() {
             found.push(format!("has a value under `{key}` that is not text"));
         }
-    }
-    if entries.filter_map(|(_, value)| value.as_str()).map(str::len).sum::<usize>() > MOST_DATA {
-        found.push("holds more than 1 MiB".to_owned());
     }
 }
 

@@ -30,6 +30,9 @@ pub struct Object {
 }
 
 impl Object {
+    /// This leaves room for other annotations, and for kubectl's longer escapes.
+    pub(crate) const LARGE: usize = 128 << 10;
+
     /// Any value that serialises to an object with `apiVersion`, `kind` and `metadata.name`.
     ///
     /// # Errors
@@ -89,6 +92,11 @@ impl Object {
 
     pub(crate) fn id(&self) -> ObjectId<'_> {
         ObjectId::new(self.group(), self.kind(), self.namespace().unwrap_or_default(), self.name())
+    }
+
+    /// Whether it must be applied on the server's side. On the client's, it would have to fit into 256 KiB of annotations.
+    pub(crate) fn is_large(&self) -> bool {
+        self.data().size() > Self::LARGE
     }
 
     /// `Kind namespace/name`, or `Kind name`.

@@ -39,6 +39,7 @@ impl Grant {
 }
 
 const GROUP: &str = "rbac.authorization.k8s.io";
+const V1: &str = "rbac.authorization.k8s.io/v1";
 
 api::structs! {
     PolicyRule {
@@ -88,27 +89,30 @@ pub(crate) fn user(role: &str, user: &str, grants: &[Grant], kubernetes: Version
 /// A role that lets an account of `namespace` watch the named Secrets there, and no others.
 pub(crate) fn secret_reader(role: &str, account: &str, namespace: &Name, secrets: &[&Name]) -> [Object; 2] {
     let rule = Grant::new(Grant::CORE, &["secrets"], &["get", "list", "watch"]).rule_for(secrets);
-    role_and_binding(&format!("{GROUP}/v1"), role, Some(namespace), Subject::account(account, namespace), vec![rule])
+    role_and_binding(V1, role, Some(namespace), Subject::account(account, namespace), vec![rule])
 }
 
-/// An account that may ask for its own tokens and for those of `accounts`, and as which every kubelet may act.
-///
-/// The node authoriser refuses a kubelet's own request for a token that is bound to no pod.
+/// An account that may ask for the tokens of `accounts`.
 pub(crate) fn token_issuer<'a>(
-    name: &'a str,
+    name: &str,
     namespace: &Name,
     accounts: impl IntoIterator<Item = &'a str>,
-) -> Vec<Object> {
-    let tokens = Grant::new(Grant::CORE, &["serviceaccounts/token"], &["create"]);
-    let acting = Grant::new(Grant::CORE, &["serviceaccounts"], &["impersonate"]);
-    let roles = [
-        (name.to_owned(), Subject::account(name, namespace), tokens.rule_for(accounts.into_iter().chain([name]))),
-        (format!("{name}-nodes"), Subject::of_kind("Group", "system:nodes"), acting.rule_for([name])),
-    ];
-    let bound = |(role, subject, rule): (String, _, _)| {
-        role_and_binding(&format!("{GROUP}/v1"), &role, Some(namespace), subject, vec![rule])
-    };
-    [service_account(name, namespace)].into_iter().chain(roles.into_iter().flat_map(bound)).collect()
+) -> [Object; 3] {
+    let rule = Grant::new(Grant::CORE, &["serviceaccounts/token"], &["create"]).rule_for(accounts);
+    let [role, binding] = role_and_binding(V1, name, Some(namespace), Subject::account(name, namespace), vec![rule]);
+    [service_account(name, namespace), role, binding]
+}
+
+/// A role that lets every kubelet act as that account.
+pub(crate) fn lent_to_nodes(account: &str, namespace: &Name) -> [Object; 2] {
+    let rule = Grant::new(Grant::CORE, &["serviceaccounts"], &["impersonate"]).rule_for([account]);
+    role_and_binding(
+        V1,
+        &format!("{account}-nodes"),
+        Some(namespace),
+        Subject::of_kind("Group", "system:nodes"),
+        vec![rule],
+    )
 }
 
 fn bound_role(name: &str, subject: Subject, grants: &[Grant], kubernetes: Version) -> Vec<Object> {

@@ -95,7 +95,7 @@ impl ConfigMap {
     ///
     /// # Errors
     ///
-    /// Fails for a malformed key or namespace, and for more than 1 MiB of text.
+    /// Fails for a malformed key or namespace.
     pub fn object(&self) -> Result<Object, Error> {
         check::accepted(self.unchecked())
     }

@@ -11,7 +11,8 @@ use crate::format::cni::{CniVersion, Plugin};
 use crate::import::code::{Code, Literal, set};
 use crate::import::found::parsed;
 use crate::path;
-use crate::state::keyed::{HIDDEN, entries, items, text};
+use crate::state::keyed::{entries, items, text};
+use crate::state::withheld::HIDDEN;
 use crate::value::{AbsolutePath, Name};
 
 const VERSIONS: [CniVersion; 5] =

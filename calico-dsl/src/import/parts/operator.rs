@@ -58,7 +58,9 @@ fn settings(spec: &InstallationSpec) -> Code<Operator> {
     let (network, mut calico) = (&spec.calico_network, call!(Operator::new()));
     let methods = [&network.node_address_autodetection_v4, &network.node_address_autodetection_v6];
     for (family, method) in Family::BOTH.into_iter().zip(methods) {
-        set!(calico.with_autodetection(family, method) for method in method.as_ref().and_then(autodetection));
+        // The operator's default for IPv4 is not ours.
+        let method = method.as_ref().map_or((family == Family::V4).then_some(Autodetection::FirstFound), autodetection);
+        set!(calico.with_autodetection(family, method) for method in method);
     }
     let wait = network.linux_policy_setup_timeout_seconds.filter(|seconds| *seconds > 0);
     set!(calico.with_metrics_port <- spec.node_metrics_port);

@@ -8,8 +8,9 @@ use crate::format::kubernetes::{PodSettings, Resources, UpdateStrategy};
 use crate::import::code::{Code, call, set};
 use crate::import::found::parsed;
 use crate::state::difference::between;
-use crate::state::keyed::{HIDDEN, entries, items, text};
+use crate::state::keyed::{entries, items, text};
 use crate::state::running::main_container;
+use crate::state::withheld::HIDDEN;
 use crate::value::{AbsolutePath, Label, LabelKey, Name, Quantity, Taint, Variable};
 
 /// The entries of the map that the live side has and the planned one lacks.
@@ -84,6 +85,7 @@ pub(super) fn settings(base: &Outcome<'_>, variables: Vec<(Variable, EnvValue)>)
     set!(pod.with_update_strategy <- strategy(base));
     set!(pod.with_label <- added(of_metadata("labels")).filter_map(label));
     let annotations = added(of_metadata("annotations"))
+        .filter(|(_, value)| *value != HIDDEN)
         .filter_map(|(key, value)| Some((key.parse::<LabelKey>().ok()?, text(value).to_owned())));
     set!(pod.with_annotation(key, value) for (key, value) in annotations);
     set!(pod.with_env(name, value) for (name, value) in variables);

@@ -100,7 +100,9 @@ fn self_hosted(found: &Found<'_>, node: &Workload<'_>, felix: &Reading) -> Code<
         let method = match stated.and_then(|text| text.parse::<Autodetection>().ok()) {
             None if family == Family::V4 && found.detects_own_address() => Some(Autodetection::KubernetesInternalIp),
             // Stating a method switches detection on.
-            method => method.filter(|it| it.fault(family).is_none() && node.variable(variable) == Some("autodetect")),
+            method => method
+                .or(stated.is_none().then_some(Autodetection::FirstFound))
+                .filter(|it| it.fault(family).is_none() && node.variable(variable) == Some("autodetect")),
         };
         set!(calico.with_autodetection(family, method) for method in method);
     }

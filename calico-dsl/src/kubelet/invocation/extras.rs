@@ -55,7 +55,7 @@ impl Invocation<'_> {
             finding.iter().for_each(|finding| context.report(finding.rule(), finding.detail()));
             given.push(meaning);
             match table {
-                _ if finding.is_some_and(|finding| finding.is_error()) => {}
+                _ if finding.is_some_and(|finding| finding.is_final()) => {}
                 Table::Fields => drop(self.fields.insert(name.clone(), value.clone())),
                 Table::Flags => {
                     self.fields.remove(meaning);

@@ -26,7 +26,7 @@ rules! {
         "remove `with_network_plugin`, or the role's `Cni`",
         "The kubelet uses one plugin: kubenet, or the first file in `/etc/cni/net.d`",
     );
-    NO_NETWORK = warning(
+    NO_NETWORK = refusal(
         "kubelet-no-network",
         "pods get addresses from Docker's bridge, which other hosts cannot reach",
         "add a field of type `Cni` to the role, or name another network with `with_network_plugin`",
@@ -193,11 +193,14 @@ impl<'a> Invocation<'a> {
     fn credentials(&mut self, context: &mut HostContext<'_>) {
         let settings = self.settings;
         let kubeconfig = self.path_or(&settings.kubeconfig, KUBECONFIG, "node-kubeconfig.yaml");
+        // kubeadm's kubeconfig names a certificate of one year, which only the kubelet itself renews.
+        let is_kubeadms = kubeconfig.as_ref().is_some_and(|path| path.components().next_back() == Some(KUBECONFIG));
+        let rotates = self.is_current() && (is_kubeadms || settings.bootstrap_kubeconfig.is_some());
+        self.set("rotate-certificates", rotates.then_some(true));
         if settings.bootstrap_kubeconfig.is_some() {
             self.set("kubeconfig", &kubeconfig);
             self.paths.extend(kubeconfig.and_then(|path| path.parent()).map(Mount::read_write));
             self.set_file("bootstrap-kubeconfig", settings.bootstrap_kubeconfig.clone());
-            self.set("rotate-certificates", self.is_current().then_some(true));
         } else {
             self.set_file("kubeconfig", kubeconfig);
         }
@@ -232,7 +235,8 @@ impl<'a> Invocation<'a> {
             self.set_checked("pod-infra-container-image", image, context);
         }
         self.set("v", settings.verbosity);
-        for finding in settings.feature_gates.keys().filter_map(|gate| options::check_gate(gate, self.version)) {
+        let gates = settings.feature_gates.iter();
+        for finding in gates.filter_map(|(gate, is_on)| options::check_gate(gate, *is_on, self.version)) {
             context.report(finding.rule(), finding.detail());
         }
         self.set("feature-gates", &settings.feature_gates);

@@ -29,7 +29,13 @@ rules! {
     );
     UNLISTED_GATE = warning(
         "kubelet-unlisted-gate",
-        "the kubelet of this release does not list this feature gate, and exits if it lacks it or has it locked otherwise",
+        "this feature gate has lately become stable or been withdrawn, and the kubelet exits once it no longer knows it",
+        "remove the gate",
+        "The gates that `kubelet --help` lists on 1.22 to 1.37",
+    );
+    UNKNOWN_GATE = refusal(
+        "kubelet-unknown-gate",
+        "the kubelet of this release has no such feature gate to switch, and exits on it",
         "correct the name, or remove a gate whose feature has become stable",
         "The gates that `kubelet --help` lists on 1.22 to 1.37",
     );
@@ -43,6 +49,9 @@ rules! {
 
 /// The releases of which every flag and every field is listed.
 const COMPLETE: RangeInclusive<u16> = 22..=36;
+
+/// For about so many releases a stable feature's gate is still known, and locked on.
+const LOCKED_RELEASES: u16 = 3;
 
 /// The two ways to tell the kubelet something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,15 +141,20 @@ impl Table {
 }
 
 /// What is wrong with switching this feature gate on the kubelet of that release.
-pub(super) fn check_gate(gate: &str, version: Version) -> Option<Diagnostic> {
+pub(super) fn check_gate(gate: &str, is_on: bool, version: Version) -> Option<Diagnostic> {
     if !gate.starts_with(char::is_uppercase) || !gate.chars().all(|c| c.is_ascii_alphanumeric()) {
         return Some(Diagnostic::new(&BAD_VALUE, format_args!("{gate:?} is not the name of a feature gate")));
     }
     let release = version.line().1;
-    let lists = gates::GATES.iter().filter(|(releases, _)| releases.contains(&release));
-    let is_listed = lists.flat_map(|(_, names)| names.split(' ')).any(|name| name == gate);
-    (gates::KNOWN.contains(&release) && !is_listed)
-        .then(|| Diagnostic::new(&UNLISTED_GATE, format_args!("`{gate}` on 1.{release}")))
+    let lists = gates::GATES.iter().filter(|(_, names)| names.split(' ').any(|name| name == gate));
+    let last = lists.filter(|(releases, _)| *releases.start() <= release).map(|(releases, _)| *releases.end()).max();
+    let rule = match last {
+        _ if !gates::KNOWN.contains(&release) => return None,
+        Some(last) if release <= last => return None,
+        Some(last) if is_on && release <= last + LOCKED_RELEASES => &UNLISTED_GATE,
+        _ => &UNKNOWN_GATE,
+    };
+    Some(Diagnostic::new(rule, format_args!("`{gate}={is_on}` on 1.{release}")))
 }
 
 /// The field that means the same as the flag.

@@ -110,6 +110,11 @@ pub struct Binary {
 }
 
 impl Binary {
+    /// The same program in another place.
+    pub(crate) fn at(self, path: AbsolutePath) -> Self {
+        Self { path, ..self }
+    }
+
     /// The program at `path`.
     pub fn new(path: AbsolutePath, source: BinarySource) -> Self {
         Self { path, source, published: Published::default(), restarts: Vec::new(), fetch: Fetch::Present }

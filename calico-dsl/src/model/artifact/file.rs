@@ -202,7 +202,7 @@ impl Directory {
         Self { path, mode: Mode::EXECUTABLE, owner: Owner::ROOT, is_implied: false }
     }
 
-    pub(super) fn implied(path: AbsolutePath) -> Self {
+    pub(crate) fn implied(path: AbsolutePath) -> Self {
         Self { is_implied: true, ..Self::new(path) }
     }
 

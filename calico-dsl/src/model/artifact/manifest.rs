@@ -22,7 +22,7 @@ rules! {
         "keep `projectcalico.org/v3` objects, which calicoctl applies, in manifests of their own",
         "Calico's manifests install no API server for `projectcalico.org`, so kubectl does not know that group",
     );
-    INTERNAL_GROUP = warning(
+    INTERNAL_GROUP = refusal(
         "manifest-internal-group",
         "`crd.projectcalico.org` is Calico's internal storage, and writing to it skips all validation",
         "write the object as `projectcalico.org/v3`",

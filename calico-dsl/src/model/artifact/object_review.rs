@@ -25,6 +25,12 @@ rules! {
         "put the Namespace first: in its manifest, or among the cluster's fields",
         "The API server refuses an object in a namespace that does not exist",
     );
+    TOO_LARGE = error(
+        "object-too-large",
+        "the cluster cannot store an object of this size",
+        "split the object into several",
+        "The API server takes 1 MiB of data in a ConfigMap or a Secret, and etcd 1.5 MiB in one request",
+    );
 }
 
 /// The pods of one workload.
@@ -49,6 +55,10 @@ pub(in crate::model) fn review(additions: &Additions, cluster: &ClusterView) -> 
     let field = |manifest: &Manifest| {
         additions.own.iter().find(|own| own.name() == manifest.name()).map_or("", |own| own.field)
     };
+    for manifest in &additions.manifests {
+        findings
+            .extend(manifest.objects().iter().filter_map(oversized).map(|finding| finding.in_field(field(manifest))));
+    }
     let manifests = additions.manifests.iter().filter(|manifest| !manifest.is_calicos());
     let own: Vec<_> = manifests.flat_map(|it| it.objects().iter().map(|object| (field(it), object))).collect();
     let pods =
@@ -66,6 +76,20 @@ pub(in crate::model) fn review(additions: &Additions, cluster: &ClusterView) -> 
         findings.extend(found.into_iter().map(|finding| finding.in_field(field)));
     }
     findings
+}
+
+fn oversized(object: &Object) -> Option<Diagnostic> {
+    const MIB: usize = 1 << 20;
+    let (size, most) = if object.is_large() && (is_core(object, "ConfigMap") || is_core(object, "Secret")) {
+        let bytes =
+            |key| object.data().get::<api::Map>(key).unwrap_or_default().values().map(String::len).sum::<usize>();
+        let [text, base64] =
+            if object.kind() == "Secret" { ["/stringData", "/data"] } else { ["/data", "/binaryData"] };
+        (bytes(text) + bytes(base64) / 4 * 3, MIB)
+    } else {
+        (object.data().size(), MIB * 3 / 2)
+    };
+    (size > most).then(|| Diagnostic::new(&TOO_LARGE, format_args!("the {} has {size} bytes", object.title())))
 }
 
 fn pods<'a>(additions: &'a Additions, cluster: &'a ClusterView) -> Vec<Pods<'a>> {

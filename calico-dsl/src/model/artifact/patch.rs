@@ -56,6 +56,18 @@ impl Patch {
         Object::new(value).map(Self)
     }
 
+    /// What the patch itself states.
+    pub(crate) fn object(&self) -> &Object {
+        &self.0
+    }
+
+    /// The object as the patch leaves it, if the patch is for that one. `plan()` reports the parts that miss.
+    pub(crate) fn applied_to(&self, object: &Object) -> Option<Object> {
+        let mut value = self.matches(object).then(|| object.data().json().ok())??;
+        patch::apply(&mut value, self.0.data().json().ok()?);
+        Object::new(value).ok()
+    }
+
     fn matches(&self, object: &Object) -> bool {
         let Self(own) = self;
         (own.api_version(), own.kind(), own.name()) == (object.api_version(), object.kind(), object.name())
@@ -123,7 +135,7 @@ impl ClusterContext<'_> {
     /// Applies the cluster's patches, in the order of their fields.
     pub(in crate::model) fn apply_patches(&mut self) {
         // An error can cost an object, and its patches would then only repeat the news.
-        if self.findings.iter().any(Diagnostic::is_error) {
+        if self.findings.iter().any(Diagnostic::is_final) {
             return;
         }
         for patch in self.cluster().all::<Claim<Patch>>() {

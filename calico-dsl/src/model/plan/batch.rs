@@ -53,7 +53,7 @@ impl Batch {
         let unfinished = is_reader.contains(&true).then(|| draft.plan.clone());
         let model = runner.finish(at, draft, |_| None);
         // An error can cost a file, and with it the text that tells which hosts must be planned alone.
-        if model.findings.iter().any(Diagnostic::is_error) {
+        if model.findings.iter().any(Diagnostic::is_final) {
             return None;
         }
         let stencils = Stencils::cut(&model, &stand_in)?;
@@ -99,7 +99,7 @@ impl Batch {
             || interleaves(self.warnings.len(), run.findings.len())
             // These may have to do with a document of the stand-in's.
             || run.reads.contains(&Reads::Documents)
-            || run.findings.iter().any(Diagnostic::is_error);
+            || run.findings.iter().any(Diagnostic::is_final);
         (!is_in_doubt).then(|| run.into())
     }
 }

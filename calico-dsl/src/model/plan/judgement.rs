@@ -38,7 +38,7 @@ pub(super) fn judge(
         {
             let finding = Diagnostic::new(rule, if detail.is_empty() { String::new() } else { format!("`{detail}`") })
                 .in_field(field.name);
-            if finding.is_error() {
+            if finding.is_final() {
                 refused.insert(identity(field));
             }
             // As in the compiler, one mistake is one finding: for the cluster, or for a role.

@@ -137,7 +137,8 @@ impl Plan {
 
     fn rendered(&self, at: usize) -> RenderedHost<'_> {
         let (host, planned) = (self.cluster.host(at), self.batches.plan(self.runner(), at));
-        let errors = planned.findings.into_iter().filter(Diagnostic::is_error).map(|error| host.locate(error));
+        let errors = planned.findings.into_iter().filter(|it| it.is_error() && !self.cluster.waives(it));
+        let errors = errors.map(|error| host.locate(error));
         RenderedHost { host, profile: planned.profile, contents: planned.texts, errors: errors.collect() }
     }
 

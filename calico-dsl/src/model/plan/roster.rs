@@ -23,7 +23,7 @@ rules! {
         "correct one of them",
         "calico-node exits at start-up if another node has its address (`node/pkg/lifecycle/startup`)",
     );
-    LOCAL_ADDRESS = warning(
+    LOCAL_ADDRESS = refusal(
         "host-address-local",
         "other nodes cannot route to a loopback or link-local address",
         "give the host its address on the cluster's network",

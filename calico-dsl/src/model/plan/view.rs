@@ -13,7 +13,7 @@ use crate::model::nodes::Assignment;
 use crate::model::pass::Claim;
 use crate::model::values::Values;
 use crate::model::{Host, Localities, Locality, Manifest, Publisher};
-use crate::rule::{Capability, Diagnostic, Field, Severity};
+use crate::rule::{Capability, Diagnostic, Field};
 
 /// The cluster as every component sees it.
 pub(crate) struct ClusterView {
@@ -85,7 +85,7 @@ impl ClusterView {
 
     /// Whether the cluster waives the finding, which it cannot do for an error.
     pub(crate) fn waives(&self, finding: &Diagnostic) -> bool {
-        finding.rule().severity() != Severity::Error && self.attribute.waived.contains(&finding.code())
+        !finding.is_final() && self.attribute.waived.contains(&finding.code())
     }
 
     /// The values of that type that cluster parts published.

@@ -4,13 +4,13 @@ mod hosts;
 pub(super) mod left;
 mod likeness;
 mod manifests;
-mod policy;
+pub(super) mod policy;
 mod steps;
 
 use std::collections::HashSet;
 
 pub(super) use hosts::{Comparison, HostChanges};
-use steps::Steps;
+pub(super) use steps::Steps;
 
 use super::earlier;
 use super::folder::Folder;
@@ -55,7 +55,13 @@ pub(super) fn of(
     if folder.record().is_some() || dump.is_none() {
         documents.extend(applied.into_iter().chain(hosts.into_changes()));
     }
-    Ok(Diff::new(plan, &baselines, documents, warnings, policy::transition(folder, plan, &steps, dump)))
+    Ok(Diff::new(
+        plan,
+        &baselines,
+        documents,
+        warnings,
+        policy::transition(plan, folder.record().map(|_| &steps), dump),
+    ))
 }
 
 /// An entry of the index, as lines to compare.

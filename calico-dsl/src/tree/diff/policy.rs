@@ -5,21 +5,23 @@ use crate::calico::policy::transition::{Transition, bears_on_policy};
 use crate::format::kubernetes::Object;
 use crate::model::{Manifest, Plan};
 use crate::state::State;
-use crate::tree::folder::Folder;
-use crate::tree::index::Index;
 
 /// The earlier state is the dump's. For the kinds that it does not mention it is the earlier tree's, and with no such
 /// tree they count as unchanged.
-pub(super) fn transition(folder: &Folder<Index>, plan: &Plan, steps: &Steps<'_>, live: Option<&State>) -> Transition {
+pub(in crate::tree) fn transition<'a>(
+    plan: &'a Plan,
+    steps: Option<&'a Steps<'_>>,
+    live: Option<&'a State>,
+) -> Option<Transition<'a>> {
     let dumped: Vec<_> = live.into_iter().flat_map(State::objects).collect();
     let planned = || plan.manifests().iter().flat_map(Manifest::objects);
-    let stored: Vec<&Object> = match folder.record() {
-        Some(_) => steps.earlier().flat_map(|(_, objects)| objects).collect(),
+    let stored: Vec<&Object> = match steps {
+        Some(steps) => steps.earlier().flat_map(|(_, objects)| objects).collect(),
         None => planned().collect(),
     };
     let is_unmentioned = |it: &&Object| live.is_none_or(|live| !live.mentions(it.id().group, it.id().kind));
     let earlier: Vec<_> = stored.into_iter().filter(is_unmentioned).chain(dumped.iter().copied()).collect();
     let is_same =
         earlier.iter().copied().filter(|it| bears_on_policy(it)).eq(planned().filter(|it| bears_on_policy(it)));
-    if is_same { Transition::default() } else { Transition::new(plan, &earlier, &dumped) }
+    if is_same { None } else { Transition::new(plan, earlier, &dumped) }
 }

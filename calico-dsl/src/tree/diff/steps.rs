@@ -10,7 +10,7 @@ use crate::tree::folder::Folder;
 use crate::tree::index::{Index, SetupStep};
 
 /// One step in the two plans.
-pub(super) struct Pair<'a> {
+pub(in crate::tree) struct Pair<'a> {
     pub steps: [Option<&'a SetupStep>; 2],
     pub texts: [Option<String>; 2],
     /// The objects of the old text if it differs from the new, and `None` if it then cannot be read.
@@ -26,7 +26,7 @@ impl Pair<'_> {
 }
 
 /// The planned steps, and then the removed ones.
-pub(super) struct Steps<'a> {
+pub(in crate::tree) struct Steps<'a> {
     pub pairs: Vec<Pair<'a>>,
     old: Option<&'a Index>,
 }

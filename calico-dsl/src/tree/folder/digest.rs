@@ -30,6 +30,10 @@ impl Digest {
         Ok(Self::finish(hasher))
     }
 
+    pub fn as_str(&self) -> &str {
+        str::from_utf8(&self.0).unwrap_or_default()
+    }
+
     fn finish(hasher: Sha256) -> Self {
         let mut digits = [0; 64];
         for (pair, byte) in digits.chunks_exact_mut(2).zip(hasher.finalize()) {
@@ -41,7 +45,7 @@ impl Digest {
 
 impl Serialize for Digest {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(str::from_utf8(&self.0).unwrap_or_default())
+        serializer.serialize_str(self.as_str())
     }
 }
 

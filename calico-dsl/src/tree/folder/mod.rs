@@ -54,8 +54,8 @@ rules! {
     );
     EDIT_REPLACED = warning(
         "output-edit-replaced",
-        "a generated file had been edited by hand, and is generated again",
-        "make the change in the program or the inventory",
+        "a generated file had been edited by hand, and is generated again; the edited text is kept in a copy",
+        "make the change in the program or the inventory, and delete the copy",
         "The file's SHA-256 was not the one in the index",
     );
     EDIT_KEPT = warning(
@@ -65,6 +65,9 @@ rules! {
         "The file's SHA-256 was not the one in the index",
     );
 }
+
+/// Where a folder keeps the edited files that a write has replaced.
+const EDITS: &str = ".calico-dsl-edits";
 
 /// How many paths one rule reports by name.
 const MOST_NAMED: usize = 20;
@@ -186,6 +189,7 @@ impl<R: Record> Folder<R> {
         Error::check(self.name_paths(&FOREIGN, of_kind(DriftKind::Foreign)))?;
         let Some(stage) = &self.stage else { return Ok(WriteReport::default()) };
 
+        let copies: Vec<_> = of_kind(DriftKind::Edited).map(|path| self.keep_copy(path)).collect::<Result<_, _>>()?;
         let pending = json.map(|json| stage.add_pending(&self.name, &json, &self.pending_paths)).transpose()?;
         for path in of_kind(DriftKind::Unplanned).map(|path| self.root.join(path)) {
             fs::remove_file(&path).map_err(failed("remove", &path))?;
@@ -208,9 +212,28 @@ impl<R: Record> Folder<R> {
             fs::rename(pending, &record).map_err(failed("write", &record))?;
         }
 
-        let mut warnings = self.name_paths(&EDIT_REPLACED, of_kind(DriftKind::Edited));
+        let mut warnings = self.name_paths(&EDIT_REPLACED, copies.iter().map(String::as_str));
         warnings.extend(self.name_paths(&EDIT_KEPT, work.kept.iter().map(String::as_str)));
         Ok(WriteReport { written, removed: of_kind(DriftKind::Unplanned).count(), unchanged, warnings })
+    }
+
+    /// Copies an edited file aside, and returns the copy's path. Each different text has a folder of its own.
+    fn keep_copy(&self, path: &str) -> Result<String, Error> {
+        let source = self.root.join(path);
+        let digest = Digest::of_file(&source).map_err(failed("read", &source))?;
+        let copy = format!("{EDITS}/{:.12}/{path}", digest.as_str());
+        let target = self.root.join(&copy);
+        match self.cursor().look(&copy)? {
+            Place::Blocked(end) => {
+                return Err(Error::new(&FOREIGN, format_args!("`{}`", self.root.join(&copy[..end]).display())));
+            }
+            Place::File if Digest::of_file(&target).is_ok_and(|kept| kept == digest) => {}
+            Place::File | Place::Nothing => {
+                let made = target.parent().map_or(Ok(()), fs::create_dir_all);
+                made.and_then(|()| fs::copy(&source, &target)).map_err(failed("write", &target))?;
+            }
+        }
+        Ok(copy)
     }
 
     fn name_paths<'a>(&self, rule: &'static Rule, mut paths: impl Iterator<Item = &'a str>) -> Vec<Diagnostic> {

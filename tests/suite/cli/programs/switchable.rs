@@ -59,7 +59,7 @@ struct Worker {
 }
 
 #[derive(Cluster)]
-#[cluster(calico = "3.32.1", kubernetes = "1.34.3")]
+#[cluster(calico = "3.32.1", kubernetes = "1.34.3", waive = ["bgp-own-as-in-path"])]
 struct Site {
     datastore: Store,
     backend: Routing,

@@ -41,7 +41,7 @@ class Server:
         item = {"apiVersion": api_version, "kind": kind, "metadata": metadata}
         return self.objects.setdefault(key(item), item)
 
-    def write(self, verb, items):
+    def write(self, verb, items, is_server_side=False):
         self.writes += 1
         for item in items:
             if (key(item) in self.objects) != (verb != "create") and verb != "apply":
@@ -49,8 +49,10 @@ class Server:
             if verb == "delete":
                 del self.objects[key(item)]
                 continue
-            if verb == "apply" and item["apiVersion"] != RESOURCES:
+            if verb == "apply" and item["apiVersion"] != RESOURCES and not is_server_side:
                 item["metadata"].setdefault("annotations", {})[LAST_APPLIED] = json.dumps(copy.deepcopy(item))
+            if len(json.dumps(item["metadata"])) > 2**18 or sum(map(len, item.get("data", {}).values())) > 2**20:
+                raise Refused(f"{key(item)} is too long")
             self.objects[key(item)] = item
 
     def calicoctl(self, words, text):
@@ -73,11 +75,13 @@ class Server:
             found = self.of_kind(RESOURCES if api_version == STORED else api_version, kind)
             listed = json.dumps({"items": [dict(item, apiVersion=api_version) for item in found]})
             return listed if "--output=json" in words else ""
-        if words[1] == "--server-side":
+        if "--dry-run=server" in words:
+            return ""
+        if "--filename=-" in words:
+            self.write(words[0], json.loads(text)["items"], "--server-side" in words)
+        elif words[1] == "--server-side":
             self.ensure("apiextensions.k8s.io/v1", "CustomResourceDefinition", "ippools.crd.projectcalico.org")
-        elif words[1] == "--filename=-":
-            self.write(words[0], json.loads(text)["items"])
-        elif words[0] not in ["wait", "patch"] and words[1] != "--dry-run=server":
+        elif words[0] not in ["wait", "patch"]:
             raise NotImplementedError(words)
 
     def start_kubelets(self, baseline):

@@ -77,9 +77,8 @@ fn installation(
 
 fn network(cluster: &ClusterView, release: &Release, addressing: &Addressing, operator: &Operator) -> Network {
     let (cni, is_detected) = (&operator.pods.cni, operator.pods.detected(cluster, addressing));
-    let method = |at: usize| {
-        is_detected[at].then(|| detection(operator.pods.node.autodetection[at].clone().unwrap_or_default()))
-    };
+    let methods = operator.pods.detecting(cluster).autodetection;
+    let method = |at: usize| is_detected[at].then(|| detection(methods[at].clone().unwrap_or_default()));
     Network {
         bgp: Some(Switch::of(cluster.get().copied().is_some_and(Backend::speaks_bgp))),
         linux_dataplane: felix::data_plane(cluster, release),

@@ -57,7 +57,7 @@ rules! {
         "add an `IpPool` of that family, or remove this pool",
         "tigera/operator, `getCalicoIPAM` in `pkg/render/node.go`",
     );
-    AWAITS_POOLS = warning(
+    AWAITS_POOLS = refusal(
         "operator-awaits-pools",
         "on a new cluster the operator waits for a pool, and Calico's API server, through which kubectl would make one, waits for the operator",
         "let the Installation hold a pool, or apply the first one with calicoctl and waive this",

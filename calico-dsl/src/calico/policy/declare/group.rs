@@ -44,3 +44,7 @@ impl Group {
         Entity { selector: Some(selector), namespace_selector: Some(selector!("global()")), ..Entity::ANY }
     }
 }
+
+/// How the names of the sets begin that hold the addresses of planned hosts.
+pub(crate) const SETS_OF_HOSTS: [&str; 4] =
+    ["calico-dsl-hosts", "calico-dsl-role", "calico-dsl-control-plane", "calico-dsl-etcd"];

@@ -78,9 +78,11 @@ impl HostProtection {
         Self { resolvers: addresses.into_iter().collect(), ..self }
     }
 
-    /// Keeps the inbound failsafe ports of the API server, etcd, Typha and BGP to these ranges, which should hold all
-    /// hosts, routers and load balancers. By default they are open to every address, as Felix has them, since a change to
-    /// the list restarts Felix on every node.
+    /// Opens the failsafe ports of etcd, Typha and BGP to these ranges too, and closes that of the API server to all but
+    /// these, the hosts and the administrators. Name the hosts' subnets, and the load balancers before the API server.
+    ///
+    /// By default the first three are open to the planned addresses alone, so each new host changes the list, which
+    /// restarts Felix on every node. Hosts that take more than 64 ranges to list get no such failsafe.
     #[must_use]
     pub fn with_failsafe_ranges(self, ranges: impl IntoIterator<Item = Cidr>) -> Self {
         Self { failsafe_ranges: ranges.into_iter().collect(), ..self }

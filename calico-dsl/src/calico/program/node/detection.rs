@@ -9,20 +9,13 @@ use crate::rule::rules;
 use crate::value::Family;
 
 rules! {
-    GUESSES = warning(
-        "detection-guesses",
-        "calico-node takes the first address that it finds, which on a host with several addresses may not be the \
-         planned one",
-        "choose `Autodetection::Cidr` or `KubernetesInternalIp` with `with_autodetection`, or waive this if hosts have one link",
-        "`node/pkg/lifecycle/startup/autodetection`: `first-found` skips only some well-known interface names",
-    );
-    MISSES = warning(
+    MISSES = refusal(
         "detection-misses-address",
         "this detection method cannot find the planned address of these hosts",
         "correct the method, or give the hosts the addresses that Calico is to use",
         "`node/pkg/lifecycle/startup/autodetection`; calico-node exits where it finds no address",
     );
-    FINDS_TUNNEL = warning(
+    FINDS_TUNNEL = refusal(
         "detection-covers-pool",
         "the detection range overlaps a pool, so after a restart calico-node can take its own tunnel's address",
         "narrow `Autodetection::Cidr` to the hosts' networks",
@@ -41,7 +34,6 @@ pub(crate) fn check<'h>(
     let detail = format!("`{method}` for {family}");
     match method {
         _ if method.fault(family).is_some() => {}
-        Autodetection::FirstFound => context.report_hosts(known.map(|(host, _)| host), &GUESSES, detail),
         Autodetection::CanReach(to) if to.host().parse().is_ok_and(|address: IpAddr| address.is_loopback()) => {
             context.report_hosts(known.map(|(host, _)| host), &MISSES, detail);
         }

@@ -9,11 +9,13 @@ use crate::calico::common::claims::{AwaitsPolicy, UsesOperator};
 use crate::calico::common::order::Slot;
 use crate::calico::dataplane::{Ebpf, KubeProxy, Nftables, WireGuard};
 use crate::calico::datastore::CalicoApi;
-use crate::calico::felix::{self, EndpointToHostAction, Felix, FelixSpec, NftablesMode, Parameter, Setting};
+use crate::calico::felix::{
+    self, ClientAuth, EndpointToHostAction, Felix, FelixSpec, NftablesMode, Parameter, Setting,
+};
 use crate::calico::kinds::Resource;
 use crate::calico::members::Runner;
 use crate::calico::mtu::PodMtu;
-use crate::calico::policy::allowing::Failsafes;
+use crate::calico::policy::failsafes::Failsafes;
 use crate::calico::pool::{Addressing, Tunnel};
 use crate::calico::program::typha::Typha;
 use crate::calico::release::{Feature, Release};
@@ -26,14 +28,8 @@ rules! {
     TWO_PLACES = error(
         "felix-setting-clash",
         "a Felix setting comes from two places",
-        "remove the setting from `Felix` or from `with_env`; if another component determines its value, change that \
-         component",
-        "`felix/config/config_params.go`: the environment defeats every FelixConfiguration",
-    );
-    DEFEATED = warning(
-        "felix-field-defeated",
-        "an environment variable of calico-node overrides this field of your FelixConfiguration",
-        "remove the field, and change the part that the variable follows from",
+        "remove the setting from `Felix`, `with_env`, the raw object or the patch; if another component determines its \
+         value, change that component",
         "`felix/config/config_params.go`: the environment defeats every FelixConfiguration",
     );
 }
@@ -135,6 +131,9 @@ fn implied_fields(cluster: &ClusterView, release: &Release, addressing: &Address
     if is_awaited && release.has(Feature::CNI_POLICY_WAIT) && !release.has(Feature::ENDPOINT_STATUS_BY_DEFAULT) {
         defaults.push(Setting::new(Parameter::EndpointStatusPathPrefix, AwaitsPolicy::STATUS_PREFIX));
     }
+    if release.has(Feature::METRICS_OPEN_BY_DEFAULT) && Parameter::PrometheusMetricsCAFile.stated(cluster).is_some() {
+        defaults.push(Setting::new(Parameter::PrometheusMetricsClientAuth, ClientAuth::RequireAndVerifyClientCert));
+    }
     let unstated = defaults.into_iter().filter(|setting| setting.parameter.stated(cluster).is_none());
     implied.extend(unstated.map(|setting| (setting, "the default, which `Felix` can change")));
     implied
@@ -173,10 +172,12 @@ pub(super) fn check_environment(
     let (cluster, Some(addressing)) = (context.cluster(), context.get()) else { return };
     let mut implied = implied_variables(cluster, release, addressing, node, runner);
     check_unstated(context, &implied);
-    for (setting, part) in &implied {
+    let typed = Felix::of(cluster).settings().iter().filter(|setting| setting.in_resource.is_none());
+    let typed: Vec<_> = typed.map(|setting| (setting.clone(), "`Felix`")).collect();
+    for (setting, part) in implied.iter().chain(&typed) {
         if let Some(raw) = setting.parameter.in_raw(cluster).filter(|raw| !raw.1.eq_ignore_ascii_case(&setting.text)) {
             let detail = format!("`{}` follows from {part}", setting.parameter);
-            context.in_field(raw.field, |context| context.report(&DEFEATED, detail));
+            context.in_field(raw.field, |context| context.report(&TWO_PLACES, detail));
         }
     }
     implied.extend(implied_fields(cluster, release, addressing));

@@ -9,7 +9,5 @@ pub(crate) mod felix;
 pub(crate) mod unit;
 
 pub use autodetection::Autodetection;
-#[cfg(feature = "import")]
-pub(crate) use description::is_modelled;
-pub(crate) use description::{Identity, NodeSettings, setters};
+pub(crate) use description::{Identity, NodeSettings, is_modelled, setters};
 pub use unit::CalicoNode;

@@ -29,7 +29,7 @@ rules! {
         "add a field of type `Containerd`, `Docker` or `Podman`",
         "calico-node is published only as an image, and CRI-O runs containers only for the kubelet",
     );
-    NO_LIBNETWORK = warning(
+    NO_LIBNETWORK = refusal(
         "libnetwork-not-in-image",
         "the images of Calico 3.1.1 to 3.1.4 lack the libnetwork plugin",
         "state another release, or remove `with_libnetwork`",

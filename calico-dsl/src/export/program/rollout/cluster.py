@@ -12,12 +12,14 @@ from . import tigera
 from .compare import compare
 from .fields import Object, bare, get, title
 from .kinds import ref
-from .leftovers import addresses_in, leftovers, removals
+from .leftovers import addresses_in, disown, leftovers, removals
+from .observed import Running
 from .plan import Definitions, Ipam, Manifest, Secret, load
 from .process import IS_ALONE, IS_CHECK, Stop, attempt, changes, dispatch, note, run, wait, wait_for_success
 from .reconcile import Edit, Interim, edit_for
 from .record import Record
 from .secret import apply_secret, restart_readers
+from .snapshot import Snapshot
 from .store import Store
 from .workloads import await_replacement, await_workload, claim_workloads, workloads_of
 from .writer import Writer
@@ -28,7 +30,14 @@ class Rollout:
         self.store, self.plan = store, store.plan
         self.record = Record(store)
         self.writer = Writer(store, self.record)
-        self.interim = Interim(store.has_running_nodes, store.has_host_endpoints)
+        self.interim = Interim(self.has_sessions, store.has_host_endpoints)
+
+    def has_sessions(self) -> bool:
+        """Whether nodes run BIRD. Where they are only about to, the first would wait in vain for a mesh."""
+        if not self.store.has_running_nodes():
+            return False
+        running = Running(self.plan, Snapshot(self.store, IS_CHECK)).backend()
+        return (running or get(self.record.baseline, ("backend",))) in [None, "bird"]
 
     def edits(self, manifest: Manifest, interim: Optional[Interim]) -> Tuple[List[Edit], List[Object]]:
         """The writes for one manifest, and the Nodes in it that have yet to register."""
@@ -74,11 +83,13 @@ class Rollout:
         plan, store, record = self.plan, self.store, self.record
         if not plan.has_bird:
             compare(store, record, is_early=IS_CHECK)
+        if record.is_foreign():
+            disown(store, record)
         # The record comes first, so that an interrupted run leaves nothing unlisted.
-        known = set(map(plan.kinds.identity, record.objects()))
-        listed = [item for item in plan.objects() if plan.kinds.of(item).ownership != "fields-of-host"]
-        record.objects().extend(bare(item) for item in listed if plan.kinds.identity(item) not in known)
-        record.baseline = record.baseline or {"installer": plan.baseline["installer"]}
+        record.objects().extend(record.unlisted())
+        record.baseline = dict(
+            record.baseline or {"installer": plan.baseline["installer"]}, owner=plan.baseline["owner"]
+        )
         record.save()
         for step in plan.steps:
             if isinstance(step, Definitions):
@@ -168,7 +179,7 @@ class Rollout:
         kept = {*places, *staying, *map(identity, unreached)}
         listed = [item for item in record.objects() if identity(item) in kept]
         record.objects()[:] = sorted(listed, key=lambda item: places.get(identity(item), 0))
-        record.baseline = dict(plan.baseline, hosts=[])
+        record.baseline = plan.baseline
         record.save()
 
     def delete_if_empty(self, pool: Object) -> bool:

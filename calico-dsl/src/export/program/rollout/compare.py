@@ -17,7 +17,7 @@ def needed(plan: Plan, snapshot: Optional[Snapshot], record: Record) -> List[Mig
     """What the cluster shows and what its record remembers both count."""
     pairs = [baselines(plan, snapshot, record.baseline)] if snapshot else []
     pairs += [(record.baseline, plan.baseline)] if record.baseline else []
-    return migrations(plan.guards, pairs)
+    return migrations(plan, pairs)
 
 
 def rival(plan: Plan, snapshot: Snapshot) -> Optional[str]:
@@ -39,15 +39,17 @@ def compare(store: Store, record: Record, is_early: bool) -> None:
     found = [each for each in needed(plan, snapshot, record) if each.code not in plan.acknowledged]
     sign = rival(plan, snapshot) if snapshot else None
     if not found and not sign:
+        record.check_room()
         try_own_objects(store, record, is_early)
         return
     lines = ["The cluster contradicts the plan, so nothing in it is changed:"]
     if sign:
         lines.append(f"- the {sign} runs Calico, and the plan would start a second calico-node on each host")
-    lines += [f"- {each.detail()} [{each.code}]" for each in found]
+    for each in found:
+        lines += [f"- {each.detail()} [{each.code}]", *(f"    {at}. {step}" for at, step in enumerate(each.steps, 1))]
     lines.append("Make the plan describe the cluster; `import` writes such a program from a dump.")
     if found and not sign:
         codes = ",".join(sorted({each.code for each in found}))
-        advice = "If the change is meant, take the steps that `explain CODE` lists, and export with"
+        advice = "If the change is meant, take those steps. Where they say so, export with"
         lines.append(f"{advice} `--acknowledge {codes}`.")
     raise Stop("\n".join(lines))

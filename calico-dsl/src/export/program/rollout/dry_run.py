@@ -3,7 +3,7 @@
 import copy
 import json
 import re
-from typing import List, Optional
+from typing import List, Optional, Tuple
 
 from .fields import Object, get, title
 from .kinds import ref
@@ -38,15 +38,18 @@ class Trial:
 
     def refusals(self) -> List[str]:
         found = []
-        for command in sorted({edit.command() for edit in self.edits}):
-            edits = [edit for edit in self.edits if edit.command() == command and not self.is_redefined(edit.item)]
+        for command in sorted(set(map(self.command, self.edits))):
+            edits = [edit for edit in self.edits if self.command(edit) == command and not self.is_redefined(edit.item)]
             if edits and self.submit(command, [edit.item for edit in edits]).status:
                 found += [f"- {title(edit.item)}: {why}" for edit in edits for why in filter(None, [self.judge(edit)])]
         return found
 
-    def submit(self, command: str, objects: List[Object]) -> Done:
+    def command(self, edit: Edit) -> Tuple[str, ...]:
+        return self.store.words(edit.command(), edit.item)
+
+    def submit(self, command: Tuple[str, ...], objects: List[Object]) -> Done:
         # `true` is `strict` wherever kubectl knows that word.
-        argv = self.store.kubectl(command, self.plan.dry_run, "--validate=true", "--filename=-")
+        argv = self.store.kubectl(*command, self.plan.dry_run, "--validate=true", "--filename=-")
         return attempt(argv, json.dumps(objects[0]) if len(objects) == 1 else as_list(objects))
 
     def is_redefined(self, item: Object) -> bool:
@@ -57,13 +60,13 @@ class Trial:
 
     def judge(self, edit: Edit) -> Optional[str]:
         """Why the server would refuse the write when its turn has come."""
-        answer = complaint(self.submit(edit.command(), [edit.item]))
+        answer = complaint(self.submit(self.command(edit), [edit.item]))
         if NO_NAMESPACE.search(answer):
             if not self.makes_namespace(edit.item["metadata"].get("namespace")):
                 return answer
             moved = copy.deepcopy(edit.item)
             moved["metadata"]["namespace"] = "default"
-            answer = complaint(self.submit("create", [moved]))
+            answer = complaint(self.submit(("create",), [moved]))
             return answer if MALFORMED.search(answer) else None
         if NO_DRY_RUN.search(answer) or (self.awaits_definitions and NO_KIND.search(answer)):
             note(f"{title(edit.item)} cannot be tried before it is applied: {answer}")

@@ -3,9 +3,11 @@
 from typing import Any, Callable, Dict, Iterable, List, NamedTuple, Optional, Tuple
 
 from .fields import Object, get
-from .plan import Baseline
+from .plan import Baseline, Plan
 
 Pair = Tuple[Optional[Object], Optional[Object]]
+# How many items of a list a finding names.
+MOST_SHOWN = 5
 
 
 class Migration(NamedTuple):
@@ -13,29 +15,38 @@ class Migration(NamedTuple):
     subject: str
     old: str
     new: str
+    # Those that fit the old and the new state.
+    steps: List[str]
 
     def detail(self) -> str:
         return f"{self.subject} from {self.old} to {self.new}"
 
 
-def migrations(guards: List[Object], pairs: Iterable[Tuple[Baseline, Baseline]]) -> List[Migration]:
+def migrations(plan: Plan, pairs: Iterable[Tuple[Baseline, Baseline]]) -> List[Migration]:
     """The migrations from each old baseline to its new one. Of several with one subject, the first counts."""
     found: Dict[Tuple[str, str], Migration] = {}
     for old, new in pairs:
         sides = (changed_part(old, new), changed_part(new, old))
-        for guard in guards:
+        for guard in plan.guards:
             for pair in paired(guard["each"], sides) if guard["each"] else [sides]:
                 is_due = all(holds(condition, sides, pair) for condition in guard["when"])
                 migration = judge(guard, pair) if is_due else None
                 if migration:
-                    found.setdefault((migration.code, migration.subject), migration)
+                    steps = plan.migration_steps[migration.code]
+                    fitting = [text for text, when in steps if all(holds(each, sides, pair) for each in when)]
+                    found.setdefault((migration.code, migration.subject), migration._replace(steps=fitting))
     return list(found.values())
 
 
 def changed_part(side: Baseline, other: Baseline) -> Baseline:
-    """The baseline without the hosts that the other one has just as they are."""
-    known = {host["name"]: host for host in other.get("hosts", [])}
-    return dict(side, hosts=[host for host in side.get("hosts", []) if known.get(host["name"]) != host])
+    """The baseline with only the first of the hosts that the other one has just as they are."""
+
+    def marks(host: Object) -> Tuple[str, ...]:
+        return (host["name"], host["inventory_name"], *host["addresses"])
+
+    known, hosts = set(map(marks, other.get("hosts", []))), side.get("hosts", [])
+    same = [host for host in hosts if marks(host) in known]
+    return dict(side, hosts=[host for host in hosts if marks(host) not in known] + same[:1])
 
 
 def at(value: Any, pointer: str) -> Any:
@@ -74,6 +85,8 @@ def holds(condition: Object, sides: Pair, pair: Pair) -> bool:
     if name == "shared":
         return any(value in values(sides[1], subject) for value in values(sides[0], subject))
     old, new = [at(item, subject) for item in pair]
+    if name == "had":
+        return old is True
     return old == new or (name == "same" and None in [old, new])
 
 
@@ -86,12 +99,17 @@ def machine(url: str) -> str:
 
 
 def judge(guard: Object, pair: Pair) -> Optional[Migration]:
-    old, new = [at(item, guard["path"]) for item in pair]
-    test = guard["test"]["is"]
-    limit = at(pair[1], guard["test"]["than"]) if "than" in guard["test"] else None
+    test, than = guard["test"]["is"], guard["test"].get("than")
+    read: Callable[[Any, str], Any] = values if test == "nothing-in-common" else at
+    old, new = [read(item, guard["path"]) for item in pair]
+    limit = at(pair[1], than) if test in ["above", "below"] else None
     tests: Dict[str, Callable[[], Any]] = {
         "changes": lambda: None not in [old, new] and old != new,
         "changes-or-goes": lambda: old is not None and old != new,
+        "goes": lambda: old is not None and new is None,
+        "gains": lambda: old is not None and not set(new or []) <= set(old),
+        "nothing-in-common": lambda: old and new and set(old).isdisjoint(new),
+        "spans": lambda: old and new and version(old) < version(than[0]) and version(new) >= version(than[1]),
         "differs": lambda: old != new,
         "no-machine-in-common": lambda: old and new and set(map(machine, old)).isdisjoint(map(machine, new)),
         "above": lambda: old and limit and version(old) > version(limit),
@@ -101,11 +119,11 @@ def judge(guard: Object, pair: Pair) -> Optional[Migration]:
         return None
     name = at(pair[0], "/name") or at(pair[1], "/name") or ""
     subject = guard["subject"].replace("{limit}", limit or "").replace("{name}", name)
-    return Migration(guard["code"], subject, shown(old, "its settings"), shown(new, "new settings"))
+    return Migration(guard["code"], subject, shown(old, "its settings"), shown(new, "new settings"), [])
 
 
 def shown(value: Any, whole: str) -> str:
     """`whole` stands for a value with fields of its own."""
     if isinstance(value, list):
-        return ", ".join(value)
+        return ", ".join(value[:MOST_SHOWN] + ["..."] * (len(value) > MOST_SHOWN)) or "none"
     return "none" if value is None else whole if isinstance(value, dict) else str(value)

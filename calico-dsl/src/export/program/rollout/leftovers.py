@@ -4,12 +4,32 @@ import ipaddress
 import re
 from typing import List, Optional
 
-from .fields import STATED, Object, get
+from .fields import STATED, Object, get, remove, title
 from .kinds import ref
-from .process import Stop, run
+from .process import Stop, changes, run
 from .reconcile import Edit, Interim, removal
 from .record import Record
 from .store import Store
+
+
+def unplanned(store: Store, record: Record) -> List[Object]:
+    """The live objects that the record lists and the plan lacks, in the record's order."""
+    plan, identity = store.plan, store.plan.kinds.identity
+    planned = set(map(identity, plan.objects()))
+    readable = [item for item in record.objects() if plan.writes_calico() or not store.is_resource(ref(item))]
+    recorded = [item for item in readable if identity(item) not in planned]
+    live = store.read(recorded)
+    return [live[key] for key in map(identity, recorded) if key in live]
+
+
+def disown(store: Store, record: Record) -> None:
+    """Leaves what another program has applied to itself, so that no roll-out of this one takes it away."""
+    for item in unplanned(store, record):
+        if get(item, STATED):
+            remove(item, STATED)
+            store.write("replace", [item])
+            changes.append(f"{title(item)}: stays, and is no longer recorded")
+    record.objects().clear()
 
 
 def leftovers(store: Store, record: Record) -> List[Object]:
@@ -19,10 +39,8 @@ def leftovers(store: Store, record: Record) -> List[Object]:
     """
     plan, identity = store.plan, store.plan.kinds.identity
     planned = set(map(identity, plan.objects()))
-    readable = [item for item in record.objects() if plan.writes_calico() or not store.is_resource(ref(item))]
-    recorded = [item for item in readable if identity(item) not in planned]
-    places = {identity(item): place for place, item in enumerate(recorded, 1)}
-    found = [item for key, item in store.read(recorded).items() if key in places]
+    found = [] if record.is_foreign() else unplanned(store, record)
+    places = {identity(item): place for place, item in enumerate(found, 1)}
 
     nodes = store.listed(plan.landmarks.node) if record.is_usable else []
     nodes += store.listed(plan.landmarks.calico_node) if plan.calicoctl and not plan.is_on_kubernetes else []

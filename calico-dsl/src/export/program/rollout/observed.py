@@ -131,7 +131,10 @@ def baselines(plan: Plan, snapshot: Snapshot, recorded: Optional[Baseline]) -> T
     old.update({key: value for key, value in told.items() if value})
     if running.datastore():
         old.update(datastore=running.datastore(), etcd_members=running.etcd_members())
-    old.update(installer=running.installer(recorded, old["installer"]), hosts=hosts(plan, snapshot))
+    old.update(installer=running.installer(recorded, old["installer"]), hosts=hosts(plan, snapshot, recorded))
+    old["admin_policies"] = [
+        it["metadata"]["name"] for it in snapshot.of(marks.admin_policy) + snapshot.of(marks.baseline_policy)
+    ]
     data_plane = get(running.installation, ("spec", "calicoNetwork", "linuxDataplane"))
     for agreed in plan.agreed if running.installation else []:
         if agreed.data_plane:
@@ -187,15 +190,26 @@ def set_felix(plan: Plan, side: Baseline, variables: Variables, spec: Object) ->
             side["felix"][agreed.name] = text
 
 
-def hosts(plan: Plan, snapshot: Snapshot) -> List[Object]:
-    """Each joins what Kubernetes' Node and Calico's say of one machine."""
+def is_tied(plan: Plan, snapshot: Snapshot, name: str, addresses: List[str]) -> bool:
+    """Whether one of our objects singles the host out. `Ties` in the Rust library says the same."""
+    marks = plan.landmarks
+    specs = [it["spec"] for it in snapshot.of(marks.peer) + snapshot.of(marks.host_endpoint) if get(it, STATED)]
+    if any(spec.get("node") == name or spec.get("peerIP") in addresses for spec in specs):
+        return True
+    sets = [it for it in snapshot.of(marks.global_set) if it["metadata"]["name"].startswith(tuple(plan.sets_of_hosts))]
+    nets = [net for it in sets if get(it, STATED) for net in get(it, ("spec", "nets")) or []]
+    return any(ipaddress.ip_address(own) in ipaddress.ip_network(net, False) for net in nets for own in addresses)
+
+
+def hosts(plan: Plan, snapshot: Snapshot, recorded: Optional[Baseline]) -> List[Object]:
+    """Each joins what Kubernetes' Node and Calico's say of one machine. The record has those that are no nodes."""
     machines: Dict[str, List[Object]] = {}
     for node in snapshot.of(plan.landmarks.calico_node) + snapshot.of(plan.landmarks.node):
         links = [each for each in get(node, ("spec", "orchRefs")) or [] if each.get("orchestrator") == "k8s"]
         machines.setdefault((links and links[0].get("nodeName")) or node["metadata"]["name"], []).append(node)
     inventory_names = {host["name"]: host["inventory_name"] for host in plan.baseline["hosts"]}
-    found = []
-    for name, nodes in sorted(machines.items()):
+    found = {host["name"]: host for host in get(recorded, ("hosts",)) or []}
+    for name, nodes in machines.items():
         reported = [each for node in nodes for each in get(node, ("status", "addresses")) or []]
         internal = [each["address"] for each in reported if each["type"] == "InternalIP"]
         addresses: List[str] = []
@@ -203,8 +217,9 @@ def hosts(plan: Plan, snapshot: Snapshot) -> List[Object]:
             own = [registered_address(node, family) for node in nodes]
             addresses += [each for each in own + internal if each and (":" in each) == (family == "6")][:1]
         if addresses and all(get(node, ("status", "nodeInfo", "operatingSystem")) != "windows" for node in nodes):
-            found.append({"name": name, "inventory_name": inventory_names.get(name, name), "addresses": addresses})
-    return found
+            found[name] = {"name": name, "inventory_name": inventory_names.get(name, name), "addresses": addresses}
+            found[name]["is_tied"] = name not in inventory_names and is_tied(plan, snapshot, name, addresses)
+    return [found[name] for name in sorted(found)]
 
 
 def pool_of(item: Object) -> Object:

@@ -63,6 +63,9 @@ class Landmarks(NamedTuple):
     felix: Ref
     host_endpoint: Ref
     global_policy: Ref
+    global_set: Ref
+    admin_policy: Ref
+    baseline_policy: Ref
 
 
 class Agreed(NamedTuple):
@@ -93,6 +96,9 @@ class Plan(NamedTuple):
     searched: List[Ref]
     record: Object
     guards: List[Object]
+    migration_steps: Dict[str, List[Any]]
+    sets_of_hosts: List[str]
+    large: int
     agreed: List[Agreed]
     baseline: Baseline
     acknowledged: List[str]

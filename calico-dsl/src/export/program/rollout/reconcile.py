@@ -20,7 +20,7 @@ Changes = Dict[Path, Tuple[Any, Any]]
 class Interim(NamedTuple):
     """Asks the cluster what must stay until the roll-out's end, since old pods and old BGP sessions rely on it."""
 
-    has_running_nodes: Callable[[], bool]
+    has_sessions: Callable[[], bool]
     has_host_endpoints: Callable[[], bool]
 
 
@@ -66,18 +66,34 @@ class Edit(NamedTuple):
     def __str__(self) -> str:
         if self.verb in ["create", "delete"]:
             return f"{title(self.item)}: {self.verb}d"
-        details = [describe(path, *self.changes[path], self.item) for path in sorted(self.changes)]
+        details = [line for path in sorted(self.changes) for line in self.describe(path, *self.changes[path])]
         is_restated = self.kind.ownership == "whole" and get(self.live, STATED)
         unseen = "fields that are no longer stated are removed" if is_restated else "recorded as stated by the plan"
         return "{}: {}".format(title(self.item), "; ".join(details) or unseen)
 
+    def describe(self, path: Path, before: Any, after: Any) -> List[str]:
+        """Words for each value that differs. Text that comes from the cluster may be a credential, and is not shown."""
+        if self.item["kind"] == "Secret":
+            return [".".join(path)]
+        parts = [by_name(each) for each in [before, after]]
+        if all(isinstance(each, dict) for each in parts):
+            changed = [key for key, value in parts[1].items() if not holds(parts[0].get(key), value, (*path, key))]
+            found = [line for key in changed for line in self.describe((*path, key), parts[0].get(key), parts[1][key])]
+            return found or [".".join(path) + ": entries are removed"]
+        is_setting = (self.kind.client != "kubectl" and path[0] == "spec") or path[-1] == "image"
+        is_safe = is_setting or before is None or isinstance(before, (bool, int, float))
+        return ["{}: {} -> {}".format(".".join(path), brief(before) if is_safe else "(not shown)", brief(after))]
 
-def describe(path: Path, before: Any, after: Any, item: Object) -> str:
-    def brief(value: Any) -> str:
-        text = "unset" if value is None else json.dumps(value, sort_keys=True)
-        return text if len(text) <= 200 else text[:197] + "..."
 
-    return ".".join(path) + ("" if item["kind"] == "Secret" else f": {brief(before)} -> {brief(after)}")
+def by_name(value: Any) -> Any:
+    """A list of containers, variables or the like as a map, and any other value as it is."""
+    is_named = isinstance(value, list) and value and all(isinstance(each, dict) and "name" in each for each in value)
+    return {each["name"]: each for each in value} if is_named else value
+
+
+def brief(value: Any) -> str:
+    text = "unset" if value is None else json.dumps(value, sort_keys=True)
+    return text if len(text) <= 200 else text[:197] + "..."
 
 
 def edit_for(
@@ -183,7 +199,7 @@ def held_back(
     found = {}
     for field in kind.timed("set-last"):
         is_switched = wanted.get(field.path, field.default) != field.default
-        if is_switched and get(live, field.path) in [None, field.default] and interim.has_running_nodes():
+        if is_switched and get(live, field.path) in [None, field.default] and interim.has_sessions():
             found[field.path] = field.default
     for field in kind.timed("failsafes") if live else []:
         default = plan.default_failsafes[field.path[-1]]

@@ -4,10 +4,13 @@ import itertools
 import json
 from typing import Any, Dict, List, Optional
 
-from .fields import STATED, Object, bare, get, header
+from .fields import STATED, Object, bare, get, header, title
 from .plan import Baseline, Definitions
-from .process import IS_CHECK, attempt
+from .process import IS_CHECK, Stop, attempt
 from .store import Store, Unavailable
+
+# What a ConfigMap holds, less room for the checksums of definitions.
+MOST_BYTES = 2**20 - 2**13
 
 
 def version(step: Definitions) -> str:
@@ -27,10 +30,23 @@ class Record:
             if store.plan.needs_kubernetes and not IS_CHECK and not is_early:
                 raise
             self.is_usable = False
-        self.data = {key: json.loads(text) for key, text in (get(self.live, ("data",)) or {}).items()}
+        try:
+            self.data = {key: json.loads(text) for key, text in (get(self.live, ("data",)) or {}).items()}
+        except ValueError as error:
+            raise Stop(
+                f"The {title(store.plan.record)}, in which roll-outs keep their record, cannot be read: {error}. "
+                "Restore it, or delete it and roll out the plan that the cluster runs."
+            ) from None
         self.definitions: Dict[str, str] = self.data.get("definitions", {})
         self.baseline: Optional[Baseline] = self.data.get("baseline") or self.upgraded_baseline()
+        if self.baseline:
+            hosts = [{"inventory_name": host["name"], **host} for host in self.data.get("hosts", [])]
+            self.baseline = dict(self.baseline, hosts=hosts)
         self.listed: Optional[List[Object]] = None
+
+    def is_foreign(self) -> bool:
+        """Whether another program has made it. What that has applied is not ours to take away."""
+        return get(self.baseline, ("owner",)) not in [None, self.store.plan.baseline["owner"]]
 
     def upgraded_baseline(self) -> Optional[Baseline]:
         """Of a baseline, the list of release 1.1.0 tells only that the DaemonSet was ours."""
@@ -69,18 +85,45 @@ class Record:
         ours = [bare(item) for item in found if get(item, STATED) and plan.kinds.identity(item) not in ids]
         return [*sorted(ours, key=plan.kinds.identity, reverse=True), *known]
 
-    def save(self) -> None:
+    def unlisted(self) -> List[Object]:
+        """The headers of the planned objects that belong in the list and are not in it."""
+        plan = self.store.plan
+        known = set(map(plan.kinds.identity, self.objects()))
+        listed = [item for item in plan.objects() if plan.kinds.of(item).ownership != "fields-of-host"]
+        return [bare(item) for item in listed if plan.kinds.identity(item) not in known]
+
+    def check_room(self) -> None:
+        """Stops the roll-out if the record would outgrow a ConfigMap on the way."""
+        listed = (self.objects() + self.unlisted()) if "applied" in self.data else self.store.plan.objects()
+        size = sum(map(len, self.texts(listed, self.store.plan.baseline).values()))
+        if self.is_usable and size > MOST_BYTES:
+            raise Stop(
+                f"The record of this plan's objects and hosts would take {size} bytes, which is more than a ConfigMap "
+                "holds, so nothing in the cluster is changed. Put objects of one kind and namespace next to each "
+                "other in your manifests, or apply some of them in another way."
+            )
+
+    def texts(self, objects: List[Object], baseline: Optional[Baseline]) -> Dict[str, str]:
         def shared(item: Object) -> Object:
             namespace = item["metadata"].get("namespace") or ""
             return {"api_version": item["apiVersion"], "kind": item["kind"], "namespace": namespace}
 
+        def stored(host: Object) -> Object:
+            return {key: value for key, value in host.items() if (key, value) != ("inventory_name", host["name"])}
+
+        runs = itertools.groupby(objects, shared)
+        data: Dict[str, Any] = {
+            "applied": [dict(common, names=[item["metadata"]["name"] for item in run]) for common, run in runs],
+            "definitions": self.definitions,
+            "baseline": baseline and dict(baseline, hosts=[]),
+            "hosts": [stored(host) for host in get(baseline, ("hosts",)) or []],
+        }
+        return {key: json.dumps(value, sort_keys=True, separators=(",", ":")) for key, value in data.items()}
+
+    def save(self) -> None:
         if not self.is_usable:
             return
-        runs = itertools.groupby(self.objects(), shared)
-        applied = [dict(common, names=[item["metadata"]["name"] for item in run]) for common, run in runs]
-        data: Dict[str, Any] = {"applied": applied, "definitions": self.definitions, "baseline": self.baseline}
-        if data != self.data:
-            texts = {key: json.dumps(value, sort_keys=True, separators=(",", ":")) for key, value in data.items()}
-            record = dict(self.store.plan.record, data=texts)
+        record = dict(self.store.plan.record, data=self.texts(self.objects(), self.baseline))
+        if record["data"] != get(self.live, ("data",)):
             self.store.write("replace" if self.live else "create", [record])
-            self.live, self.data = record, {key: json.loads(text) for key, text in texts.items()}
+            self.live, self.data = record, {key: json.loads(text) for key, text in record["data"].items()}

@@ -9,6 +9,7 @@ from .process import Stop, note
 from .store import Store, Unavailable
 
 NATIVE, STORED = "projectcalico.org", "crd.projectcalico.org"
+ADMIN_POLICIES = "adminnetworkpolicies.policy.networking.k8s.io"
 
 
 class Snapshot:
@@ -43,12 +44,14 @@ class Snapshot:
     def read_kubernetes(self) -> None:
         marks = self.marks
         named = [marks.definition.named("ippools." + group) for group in [NATIVE, STORED]]
+        named += [marks.definition.named(ADMIN_POLICIES)]
         named += [marks.installation.named("default"), marks.api_server.named("default")]
         named += [marks.config_map.named("calico-config", "kube-system")]
         try:
             found = self.store.fetch(named)
             self.objects = {kind: [item for item in found if ref(item) == kind] for kind in map(ref, named)}
-            for kind in [marks.node, marks.daemon_set, marks.deployment]:
+            admins = [marks.admin_policy, marks.baseline_policy] if self.find(marks.definition, ADMIN_POLICIES) else []
+            for kind in [marks.node, marks.daemon_set, marks.deployment, *admins]:
                 self.objects[kind] = self.store.fetch_all(kind)
         except Unavailable as error:
             if self.store.plan.needs_kubernetes:
@@ -57,7 +60,15 @@ class Snapshot:
     def read_calico(self) -> None:
         """Calico's programs may read another datastore, or another group of definitions, than the plan's."""
         marks, plan, group = self.marks, self.store.plan, self.group()
-        kinds = [marks.information, marks.pool, marks.bgp, marks.peer, marks.felix]
+        kinds = [
+            marks.information,
+            marks.pool,
+            marks.bgp,
+            marks.peer,
+            marks.felix,
+            marks.host_endpoint,
+            marks.global_set,
+        ]
         if plan.calicoctl and not (plan.is_on_kubernetes and group):
             try:
                 self.read_all(kinds if plan.is_on_kubernetes else [*kinds, marks.calico_node], self.store.fetch_all)

@@ -3,9 +3,10 @@
 A read that fails is an error, and never an empty list.
 """
 
+import itertools
 import json
 import re
-from typing import Dict, List, Optional
+from typing import Dict, List, Optional, Tuple
 
 from .fields import Object, bare, get
 from .kinds import Id, Ref, ref
@@ -119,7 +120,13 @@ class Store:
         if self.needs_calicoctl(ref(objects[0])):
             run(self.calicoctl(command, "--filename=-"), json.dumps(objects))
         else:
-            run(self.kubectl(command, "--filename=-"), as_list(objects))
+            for words, group in itertools.groupby(objects, lambda item: self.words(command, item)):
+                run(self.kubectl(*words, "--filename=-"), as_list(list(group)))
+
+    def words(self, command: str, item: Object) -> Tuple[str, ...]:
+        """That command of kubectl. On the client's side, `apply` must fit the object into an annotation."""
+        is_large = command == "apply" and len(json.dumps(item, separators=(",", ":"))) > self.plan.large
+        return (command, "--server-side", "--force-conflicts") if is_large else (command,)
 
     def patch(self, item: Object, fields: Object) -> None:
         name, namespace = item["metadata"]["name"], item["metadata"]["namespace"]

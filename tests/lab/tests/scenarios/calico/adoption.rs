@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
 use calico_dsl::output::export::Engine::Ansible;
 use serde_json::{Value, json};
@@ -60,16 +60,11 @@ fn dump(site: &Site, folder: &Path) -> [PathBuf; 2] {
     })
 }
 
-/// Builds the imported crate with the workspace's dependencies, runs it, and returns what it prints.
+/// Runs the imported crate, and returns what it prints.
 fn run(program: &Path, words: &[&str], dumps: &[PathBuf]) -> String {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    fs::copy(root.join("Cargo.lock"), program.join("Cargo.lock")).unwrap();
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(program).env("CARGO_TARGET_DIR", root.join("target")).env("CARGO_PROFILE_DEV_DEBUG", "false");
-    cargo.args(["run", "--quiet", "--offline", "--"]).args(words);
-    let output = cargo.args(dumps.iter().map(|file| format!("--live={}", file.display()))).output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    assert!(output.status.success() && !stderr.contains("--> src/"), "{stdout}{stderr}");
+    let live = dumps.iter().map(|file| format!("--live={}", file.display()));
+    let [stdout, stderr] = super::crates::run(program, words.iter().map(ToString::to_string).chain(live));
+    assert!(!stderr.contains("--> src/"), "{stdout}{stderr}");
     println!("{stderr}{stdout}");
     stdout
 }

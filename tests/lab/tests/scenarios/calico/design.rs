@@ -19,7 +19,7 @@ any_of!(Part:
     Peer(BgpPeer), Registry(Registry), Felix(Felix), Dns(ClusterDns), Mtu(LinkMtu), Rack(Rack),
     Services(LoadBalancerPool), Reserved(IpReservation), Ipam(Ipam),
     Policy(calico_dsl_examples::protected::Policy), Manifest(Manifest),
-    Operator(Operator),
+    Operator(Operator), Protection(HostProtection), Namespaced(calico_dsl::calico::policy::NetworkPolicy),
 );
 
 any_of!(Duty:

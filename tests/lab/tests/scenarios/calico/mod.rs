@@ -2,6 +2,7 @@
 
 mod adoption;
 mod changes;
+mod crates;
 mod credentials;
 mod design;
 mod install;
@@ -9,5 +10,7 @@ mod look;
 mod migrations;
 mod operator;
 mod policy;
+mod programs;
 mod routes;
+mod safety;
 mod site;

@@ -63,8 +63,20 @@ fn felix() -> Felix {
         .with_failsafe_inbound_host_ports([
             felix::FailsafePort::tcp(22).with_net(cidr!("10.0.0.0/29")),
             felix::FailsafePort::udp(68),
-            felix::FailsafePort::tcp(2379),
-            felix::FailsafePort::tcp(2380),
+            felix::FailsafePort::tcp(2379).with_net(cidr!("10.0.1.5/32")),
+            felix::FailsafePort::tcp(2379).with_net(cidr!("10.0.1.6/32")),
+            felix::FailsafePort::tcp(2379).with_net(cidr!("10.0.1.11/32")),
+            felix::FailsafePort::tcp(2379).with_net(cidr!("10.0.1.12/31")),
+            felix::FailsafePort::tcp(2379).with_net(cidr!("10.0.2.5/32")),
+            felix::FailsafePort::tcp(2379).with_net(cidr!("10.0.2.11/32")),
+            felix::FailsafePort::tcp(2379).with_net(cidr!("10.0.2.12/31")),
+            felix::FailsafePort::tcp(2380).with_net(cidr!("10.0.1.5/32")),
+            felix::FailsafePort::tcp(2380).with_net(cidr!("10.0.1.6/32")),
+            felix::FailsafePort::tcp(2380).with_net(cidr!("10.0.1.11/32")),
+            felix::FailsafePort::tcp(2380).with_net(cidr!("10.0.1.12/31")),
+            felix::FailsafePort::tcp(2380).with_net(cidr!("10.0.2.5/32")),
+            felix::FailsafePort::tcp(2380).with_net(cidr!("10.0.2.11/32")),
+            felix::FailsafePort::tcp(2380).with_net(cidr!("10.0.2.12/31")),
             felix::FailsafePort::tcp(6443),
         ])
         .with_failsafe_outbound_host_ports([

@@ -20,7 +20,7 @@ struct Node {
 }
 
 #[derive(Cluster)]
-#[cluster(calico = "3.1.3", kubernetes = "1.11.2")]
+#[cluster(calico = "3.1.3", kubernetes = "1.11.2", waive = ["mtu-unknown"])]
 struct Site {
     datastore: Etcd,
     backend: Bird,

@@ -254,7 +254,7 @@ fn calico_pod() -> PodSettings {
         )
         .with_update_strategy(UpdateStrategy::RollingPercent(20))
         .with_annotation(
-            label_key!("example.com/note"),
+            label_key!("prometheus.io/note"),
             "a \"quote\", {{ x }} and \\ stay",
         )
         .with_annotation(label_key!("prometheus.io/scrape"), "true")

@@ -38,8 +38,7 @@ fn protected_hosts_and_default_deny_come_and_go_with_no_lifeline_lost() {
     let db = Probe::pod(&site, 2, "shop", "db", json!({ "app": "db" }));
     // The switch is among the example's bastions. The stranger is not.
     let bastion = Probe::switch(&site);
-    let stranger = calico_dsl_lab::Node::boot("stranger");
-    site.plug_in(&stranger, &[ip!("10.0.0.99"), ip!("fd00::99")]);
+    let stranger = site.stranger();
     let stranger = Probe::of_node("stranger", &stranger, vec![ip!("10.0.0.99")]);
     [&n2, &dns, &web, &db].iter().for_each(|probe| probe.serve(&[53, 5432, 8080, 9100].map(Port::tcp)));
 

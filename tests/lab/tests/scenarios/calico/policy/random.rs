@@ -78,25 +78,17 @@ fn compare(pools: [Part; 2], seeds: Range<u64>) {
         }
     }
     // With the Nodes, the tunnels' addresses are known.
-    let dumps = ["pods,namespaces,serviceaccounts", "pods,namespaces,serviceaccounts,nodes"].map(|kinds| {
-        Live::from_text("dump.json", &site.kubectl(["get", kinds, "--all-namespaces", "--output=json"]).run()).unwrap()
-    });
+    let dumps = ["pods,namespaces,serviceaccounts", "pods,namespaces,serviceaccounts,nodes"]
+        .map(|kinds| site.kubectl(["get", kinds, "--all-namespaces", "--output=json"]).run());
+    let plan = design.plan(&site);
 
     let (mut counts, mut faults) = ([0; 3], Vec::new());
     for seed in seeds.clone() {
         let objects = sets::random(seed);
-        let manifest = |name, own: bool| {
-            Part::Manifest(Manifest::new(
-                name,
-                objects.iter().filter(|it| is_calicos(it) == own).map(|it| Object::new(it).unwrap()),
-            ))
-        };
-        let plan = Design {
-            extras: vec![manifest(name!("calico"), true), manifest(name!("kubernetes"), false)],
-            ..design.clone()
-        }
-        .plan(&site);
-        let network = plan.reachability_in(&dumps[seed as usize % 2]).unwrap();
+        // Many of these cut a lifeline, so no plan could state them.
+        let dump = objects.iter().fold(dumps[seed as usize % 2].clone(), |dump, object| dump + &object.to_string());
+        let live = Live::from_text("dump.json", &dump).unwrap();
+        let network = plan.reachability_in(&live).unwrap();
         let ask = |from: &Probe<'_>| {
             let targets = probes.iter().filter(|to| from.name != "outside" || to.name != from.name);
             let pairs = targets.flat_map(|to| from.addresses.iter().zip(&to.addresses));

@@ -25,6 +25,11 @@ impl Pod<'_> {
     }
 }
 
+/// Whether a new TCP connection from that machine opens.
+pub fn connects(from: &Node, address: IpAddr, port: u16) -> bool {
+    from.attempt(["timeout", "2", "bash", "-c", &format!(": </dev/tcp/{address}/{port}")]).succeeded()
+}
+
 fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }

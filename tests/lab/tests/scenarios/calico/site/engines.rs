@@ -1,5 +1,7 @@
 //! Runs an export against all hosts from the switch: Ansible over SSH, or Salt's orchestration through a master.
 
+use std::path::Path;
+
 use calico_dsl::Plan;
 use calico_dsl::output::Tree;
 use calico_dsl::output::export::Engine;
@@ -35,8 +37,13 @@ impl Site {
     #[track_caller]
     pub fn deliver_through(&self, tree: &Tree, engine: Engine, plan: &Plan) {
         tree.export(plan, engine).unwrap_or_else(|error| panic!("{error}"));
+        self.deliver_folder(&self.exports.path().join(engine.to_string()));
+    }
+
+    /// Puts an export that was made elsewhere on the switch.
+    pub fn deliver_folder(&self, folder: &Path) {
         self.switch.run(["rm", "-rf", EXPORT]);
-        self.switch.copy_in(&self.exports.path().join(engine.to_string()), EXPORT);
+        self.switch.copy_in(folder, EXPORT);
     }
 
     /// Runs `site` or `retire-host` of the delivered export, with these variables. `check` asks for a dry run.

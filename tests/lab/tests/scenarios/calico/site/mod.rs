@@ -16,6 +16,7 @@ use calico_dsl_lab::{CalicoImages, Node, NodeCommand};
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub use checks::connects;
 pub use kubeadm::ADMIN;
 pub use switch::{DOWNLOADS, REGISTRY, ROUTERS};
 

@@ -11,6 +11,9 @@ use super::{Site, addresses};
 /// The registry's name. Only the runtimes' own `certs.d` folders know its authority.
 pub const REGISTRY: &str = "registry.lab";
 
+/// Public names for which the switch answers too, so that a program without a mirror works. The first is a registry.
+const PUBLIC: [&str; 2] = ["quay.io", "raw.githubusercontent.com"];
+
 /// Where each release's definitions are served, as `<tag>.yaml`.
 pub const DOWNLOADS: &str = "http://10.0.0.1:8080";
 
@@ -59,10 +62,13 @@ impl Site {
         let registry = Registry::start(switch);
         let serve = "/bin/busybox httpd -p 80 -h /www </dev/null >/dev/null 2>&1";
         registry.push("web:lab", &StandInImage::new().file("/www/index.html", "web", 0o644).probe(serve));
+        let exporter =
+            StandInImage::new().file("/bin/node_exporter", "#!/bin/sh\nexec /bin/busybox httpd -f -p 9100\n", 0o755);
+        registry.push("prometheus/node-exporter:v1.9.1", &exporter);
         registry.stop();
 
         let pki = Pki::new(switch, "registry");
-        let server = pki.issue("server", "/CN=registry", &[REGISTRY]);
+        let server = pki.issue("server", "/CN=registry", &[REGISTRY, PUBLIC[0], PUBLIC[1]]);
         let configuration = json!({
             "version": "0.1",
             "log": {"level": "error", "accesslog": {"disabled": true}},
@@ -78,6 +84,32 @@ impl Site {
                 tee /etc/containerd/certs.d/$0/ca.crt /etc/containers/certs.d/$0/ca.crt >/etc/docker/certs.d/$0/ca.crt"#;
             host.command(["sh", "-ec", script, REGISTRY]).stdin(&authority).run();
         }
+    }
+
+    /// Has the switch stand in for the public registry, and for the server of upstream's files.
+    pub fn serve_public_names(&self) {
+        let (switch, [registry, files]) = (&self.switch, PUBLIC);
+        let server: serde_json::Value = serde_json::from_str(&switch.read("/lab/registry.yml")).unwrap();
+        let [certificate, key] = ["certificate", "key"].map(|it| server["http"]["tls"][it].as_str().unwrap());
+        let release = &self.releases[0];
+        let path = format!("/srv/www/projectcalico/calico/{}/manifests/crds.yaml", release.tag);
+        switch.write(&path, fs::read(&release.definitions).unwrap(), 0o644);
+        let serve = r#"cd /srv/www && exec openssl s_server -quiet -WWW -accept 10.0.0.3:443 -cert "$0" -key "$1""#;
+        switch.shell("ip address add 10.0.0.3/24 dev lan");
+        switch.spawn("files", ["sh", "-c", serve, certificate, key]);
+        for host in &self.hosts {
+            host.shell(&format!(
+                "printf '10.0.0.1 {registry}\\n10.0.0.3 {files}\\n' >>/etc/hosts
+                 cat /etc/containerd/certs.d/{REGISTRY}/ca.crt >>/etc/ssl/certs/ca-certificates.crt"
+            ));
+        }
+    }
+
+    /// A machine on the hosts' network that no plan knows.
+    pub fn stranger(&self) -> Node {
+        let stranger = Node::boot("stranger");
+        self.plug_in(&stranger, &["10.0.0.99", "fd00::99"].map(|address| address.parse().unwrap()));
+        stranger
     }
 
     /// Starts both racks' routers. They peer with each other, and accept a session from every host.
