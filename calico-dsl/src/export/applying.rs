@@ -1,15 +1,9 @@
-//! The one host that applies the cluster's manifests, and what it applies.
+//! The hosts that can apply the cluster's manifests, and what they apply.
 
-use std::sync::Arc;
-
-use super::program;
-use super::rollout_plan::RolloutPlan;
-use super::step::{Action, Content, Steps, Upload, argv};
+use super::step::{Steps, argv};
 use crate::calico::rollout::{self, ClusterRequirements, Ctl};
-use crate::format::Data;
 use crate::model::{Addons, Applier, FileSecret, Host, Manifest, Plan, Remote};
 use crate::rule::{Diagnostic, Error, rules};
-use crate::state::State;
 
 rules! {
     NO_HOST = refusal(
@@ -32,7 +26,7 @@ rules! {
     );
 }
 
-/// The host that applies the manifests, and how it does so.
+/// A host that can apply the manifests, and how it does so.
 pub(super) struct Applying<'a> {
     pub plan: &'a Plan,
     pub cluster: ClusterRequirements,
@@ -43,8 +37,6 @@ pub(super) struct Applying<'a> {
     pub kubectl: Vec<String>,
     pub installs_kubectl: bool,
     pub calicoctl: Option<Ctl>,
-    /// The text of `plan.json`.
-    told: Arc<str>,
 }
 
 /// One thing that is applied to the cluster.
@@ -56,19 +48,24 @@ pub(super) enum ClusterStep<'a> {
 }
 
 impl<'a> Applying<'a> {
-    /// The first host with [`Addons`]. Its program lets the `acknowledged` migrations through.
-    pub fn find(
-        plan: &'a Plan,
-        acknowledged: &[String],
-        findings: &mut Vec<Diagnostic>,
-    ) -> Result<Option<Self>, Error> {
-        let cluster = plan.cluster();
-        let Some((at, addons)) = cluster.per_host::<Addons>().enumerate().find_map(|(at, it)| Some((at, it?))) else {
+    /// The first host with [`Addons`], and the others that can apply all that it can.
+    pub fn all(plan: &'a Plan, findings: &mut Vec<Diagnostic>) -> Result<Vec<Self>, Error> {
+        let hosts = plan.cluster().per_host::<Addons>().enumerate();
+        let mut all: Vec<_> = hosts.filter_map(|(at, it)| Some(Self::on(plan, at, it?))).collect::<Result<_, _>>()?;
+        let Some(first) = all.first() else {
             let is_empty = plan.manifests().is_empty() && plan.remotes().is_empty() && plan.secrets().is_empty();
             findings.extend((!is_empty).then(|| Diagnostic::new(&NO_HOST, "")));
-            return Ok(None);
+            return Ok(all);
         };
-        let (host, calicoctl) = (cluster.host(at), rollout::calicoctl(cluster, at));
+        first.check(findings);
+        let has_calicoctl = first.calicoctl.is_some();
+        all.retain(|other| other.calicoctl.is_some() || !has_calicoctl);
+        all.iter_mut().filter(|_| !has_calicoctl).for_each(|other| other.calicoctl = None);
+        Ok(all)
+    }
+
+    fn check(&self, findings: &mut Vec<Diagnostic>) {
+        let (Self { plan, host, calicoctl, .. }, cluster) = (self, self.plan.cluster());
         let unusable = plan.manifests().iter().filter(|it| it.applier() == Applier::Calicoctl && calicoctl.is_none());
         // Calico's programs make these objects themselves, so the cluster starts without our amendments to them.
         let (amending, essential): (Vec<_>, Vec<_>) =
@@ -78,13 +75,22 @@ impl<'a> Applying<'a> {
         findings.extend(
             manifests.iter().map(|it| host.locate(Diagnostic::new(rule, format!("`{}` needs it", it.file_name())))),
         );
+    }
+
+    fn on(plan: &'a Plan, at: usize, addons: &'a Addons) -> Result<Self, Error> {
+        let cluster = plan.cluster();
         let mut kubectl = argv(&addons.kubectl)?;
         kubectl.extend(addons.kubeconfig.iter().map(|path| format!("--kubeconfig={path}")));
-        let installs_kubectl = plan.render_host(at)?.profile.installs(addons.kubectl.program());
-        let (cluster, told) = (ClusterRequirements::of(cluster), Arc::default());
-        let applying = Self { plan, cluster, host, at, addons, kubectl, installs_kubectl, calicoctl, told };
-        let told = Data::new(RolloutPlan::new(&applying, &State::of_plan(plan), acknowledged)?)?.to_json()?;
-        Ok(Some(Self { told: told.into(), ..applying }))
+        Ok(Self {
+            plan,
+            cluster: ClusterRequirements::of(cluster),
+            host: cluster.host(at),
+            at,
+            addons,
+            kubectl,
+            installs_kubectl: plan.render_host(at)?.profile.installs(addons.kubectl.program()),
+            calicoctl: rollout::calicoctl(cluster, at),
+        })
     }
 
     /// Whether anything goes to the Kubernetes API. Calico on etcd can do without.
@@ -133,10 +139,5 @@ impl<'a> Applying<'a> {
 
     pub fn download_definitions(&self, steps: &mut Steps) -> Result<(), Error> {
         self.plan.remotes().iter().try_for_each(|remote| steps.download(&remote.url, &remote.checksum).map(drop))
-    }
-
-    /// The step that runs one stage of the program, such as `make`.
-    pub fn stage(&self, verb: &str) -> Result<Action, Error> {
-        program::cluster(verb, Upload::state("plan.json", Content::Fixed(self.told.clone()))?)
     }
 }

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use super::applying::Applying;
-use super::step::{Action, Content, STATE, Script, Steps, Upload, words};
+use super::step::{Action, Content, Script, Steps, Upload, words};
 use crate::calico::rollout::HostRequirements;
 use crate::format::Command;
 use crate::format::systemd::{Phase, Relation, Restart, ServiceUnit, UNIT_DIRECTORY};
@@ -30,47 +30,44 @@ pub(super) const UNIT: UnitName = unit!("calico-dsl-credentials.service");
 pub(super) const SCRIPT: &str = include_str!("fixed/credentials.sh");
 
 fn script(arguments: Vec<String>) -> Result<Script, Error> {
-    Ok(Script { source: Upload::state("credentials.sh", Content::Shared(SCRIPT))?, arguments, input: None })
+    Ok(Script { source: Upload::state("credentials.sh", Content::Shared(SCRIPT))?, arguments })
 }
 
 /// The kubeconfigs that one host gets.
+#[derive(Clone)]
 pub(super) struct Credentials {
     /// What follows the script's verb.
     arguments: Vec<String>,
-    /// Asks the applying host for an identity.
-    issue: Option<Script>,
+}
+
+/// The script's arguments with which that host issues an identity.
+pub(super) fn issuing(applying: &Applying<'_>) -> Vec<String> {
+    let address = match applying.host.address() {
+        IpAddr::V4(address) => address.to_string(),
+        IpAddr::V6(address) => format!("[{address}]"),
+    };
+    let server = applying.cluster.api_server.as_deref().unwrap_or_default();
+    [words(["issue", server, &address]), applying.kubectl.clone()].concat()
 }
 
 impl Credentials {
-    /// `None` if the host needs none. `courier` is the applying host, for an engine that can carry a token from it.
-    pub fn of(
-        requirements: &HostRequirements,
-        lifetime: Duration,
-        courier: Option<&Applying<'_>>,
-    ) -> Result<Option<Self>, Error> {
+    /// `None` if the host needs none.
+    pub fn of(requirements: &HostRequirements, lifetime: Duration) -> Option<Self> {
         let mut arguments = words([&*lifetime.as_secs().to_string(), requirements.kubelet_kubeconfig.as_str()]);
         for credential in &requirements.credentials {
             arguments.extend(words([credential.account, credential.kubeconfig.as_str()]));
         }
-        let issue = courier.map(|applying| {
-            let address = match applying.host.address() {
-                IpAddr::V4(address) => address.to_string(),
-                IpAddr::V6(address) => format!("[{address}]"),
-            };
-            let server = applying.cluster.api_server.as_deref().unwrap_or_default();
-            script([words(["issue", server, &address]), applying.kubectl.clone()].concat())
-        });
-        let issue = issue.transpose()?;
-        Ok((!requirements.credentials.is_empty()).then_some(Self { arguments, issue }))
+        (!requirements.credentials.is_empty()).then_some(Self { arguments })
     }
 
-    fn verb(&self, verb: &str) -> Result<Script, Error> {
+    /// The script with that verb.
+    pub fn verb(&self, verb: &str) -> Result<Script, Error> {
         script([words([verb]), self.arguments.clone()].concat())
     }
 
     /// The script and the unit of [`UNIT`], each with its text.
     pub fn files(&self) -> Result<[(Upload, String); 2], Error> {
-        let Script { source, arguments, .. } = self.verb("keep")?;
+        let Script { source, arguments } = self.verb("keep")?;
         let command = Command::new(path!("/bin/sh")).with_argument(source.path.as_str()).with_arguments(arguments);
         let text = ServiceUnit::new(UNIT)
             .with_description("Renew the tokens in Calico's kubeconfigs")
@@ -84,13 +81,7 @@ impl Credentials {
 
     /// Adds the steps after which the kubeconfigs work. A kubelet that `is_starting` may have yet to get its own.
     pub fn ensure(&self, steps: &mut Steps, is_starting: bool) -> Result<(), Error> {
-        if let Some(script) = self.issue.clone() {
-            let lacks =
-                steps.add("Check whether the host lacks an identity", Action::Script(self.verb("lacks-identity")?));
-            let target = STATE.join("identity.kubeconfig")?;
-            steps.add_after(&[lacks], "Give the host an identity", Action::Deliver { script, target });
-        }
-        let verb = if is_starting && self.issue.is_none() { "await" } else { "ensure" };
+        let verb = if is_starting { "await" } else { "ensure" };
         steps.add("Fetch the tokens of Calico's accounts", Action::Script(self.verb(verb)?));
         Ok(())
     }

@@ -9,8 +9,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::fleet::Fleet;
-use super::step::{Action, Content, HostStep, STATE, Steps, Upload, stamp_name};
-use super::{Engine, ExportFile, first_addons, stages};
+use super::step::{Action, Content, HostStep, STATE, Script, Steps, Upload, stamp_name};
+use super::{Engine, ExportFile, first_addons};
 use crate::calico::Calicoctl;
 use crate::format::systemd::{Phase, Relation, Restart, Section, ServiceUnit};
 use crate::format::{Command, Data, script};
@@ -93,9 +93,7 @@ impl<'a> Boot<'a> {
     /// On a new host every trigger holds, and there is nothing to compare, stop or retire.
     fn add(&mut self, step: &'a HostStep, engine: Engine) -> Result<(), Error> {
         match &step.action {
-            Action::Compare(_) | Action::Probe(_) | Action::Stop(_) | Action::Retire | Action::Deliver { .. } => {}
-            // These watch a restart, and there may be no Python.
-            Action::Script(script) if script.is_python() => {}
+            Action::Compare(_) | Action::Probe(_) | Action::Stop(_) | Action::Retire | Action::Call(_) => {}
             Action::Script(script) => {
                 if self.files.iter().all(|file| file.path != script.source.path) {
                     self.files.push(script.source.clone());
@@ -181,7 +179,7 @@ fn unless_exists<'w>(path: &AbsolutePath, words: impl IntoIterator<Item = &'w st
     script!("unless-exists.sh").command().with_argument(path.as_str()).with_arguments(words)
 }
 
-fn algorithm(checksum: &Checksum) -> &'static str {
+pub(super) fn algorithm(checksum: &Checksum) -> &'static str {
     match checksum.algorithm() {
         Algorithm::Md5 => "md5",
         Algorithm::Sha256 => "sha256",
@@ -213,8 +211,11 @@ pub(super) fn check_writable(fleet: &Fleet<'_>, findings: &mut Vec<Diagnostic>) 
 fn steps(fleet: &Fleet<'_>, at: usize) -> Result<Vec<HostStep>, Error> {
     let (own, mut steps) = (&fleet.group(at).steps, Steps::default());
     let (before, after) = own.list.split_at(own.first_of_calico);
-    let applying = fleet.applying_at(at);
-    steps.add("Look at the host", stages::look()?);
+    let applying = fleet.first_applier().filter(|applying| applying.at == at);
+    steps.add(
+        "Look at the host",
+        Action::Script(Script { source: Upload::state("look.sh", Content::Look)?, arguments: Vec::new() }),
+    );
     steps.append(&[], before);
     steps.append(&[], &applying.map(first_addons::before_calico).transpose()?.unwrap_or_default().list);
     steps.append(&[], after);

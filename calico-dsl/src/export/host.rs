@@ -12,9 +12,10 @@ use crate::calico::rollout::HostRequirements;
 use crate::format::Data;
 use crate::format::systemd::UNIT_DIRECTORY;
 use crate::model::{Binary, Directory, Fetch, Owner, Profile};
-use crate::path;
 use crate::rule::Error;
 use crate::value::{AbsolutePath, Mode, UnitName};
+
+pub(super) const COPY_FROM_IMAGE: &str = include_str!("fixed/copy-from-image.sh");
 
 const ON_EVERY_HOST: [&str; 6] = ["/", "/etc", "/etc/systemd/system", "/run", "/usr/bin", "/var/run"];
 
@@ -80,7 +81,7 @@ pub(super) fn tools(profile: &Profile, applying: &Applying<'_>) -> Result<Vec<Ho
         install(&mut start, profile, fetched)?;
         start
             .add(format!("Start {kubelet}"), Action::Run(words(["systemctl", "start", "--", kubelet.as_str()]).into()));
-        start.add("Wait for the API server", applying.stage("reach")?);
+        start.add("Wait for the API server", Action::Call("reach"));
         steps.append(&[is_down], &start.list);
     }
     Ok(steps.list)
@@ -135,12 +136,6 @@ fn install(steps: &mut Steps, profile: &Profile, fetched: Vec<(&Binary, Absolute
 
 fn install_file(steps: &mut Steps, profile: &Profile, at: usize, readers: &mut Readers) {
     let (file, step) = (&profile.files[at], write(steps, profile, at));
-    let is_calicos_network = file.path.components().next_back().is_some_and(|it| it.starts_with("10-calico.conf"));
-    if is_calicos_network || file.path.parent() == Some(path!("/etc/cni/net.d")) {
-        // Ansible moves a file in from another directory, which containerd 1.7 takes for no change.
-        let touch = Action::Run(words(["touch", "-m", "--", file.path.as_str()]).into());
-        steps.add_after(&[step], format!("Have the runtime read {}", file.path), touch);
-    }
     for unit in &file.restarts {
         let inputs = readers.entry(unit.clone()).or_default();
         inputs.steps.push(step);
@@ -170,7 +165,7 @@ fn fetch(steps: &mut Steps, binary: &Binary) -> Result<Option<AbsolutePath>, Err
     let (pull, image) = (launcher.pull_arguments(image), image.to_string());
     let target = STATE.join(&format!("image-{}", digest([&image, path])))?;
     if !steps.has(&target) {
-        let mut argv = steps.install_script("copy-from-image.sh", include_str!("fixed/copy-from-image.sh"))?;
+        let mut argv = steps.install_script("copy-from-image.sh", COPY_FROM_IMAGE)?;
         argv.extend(words([launcher.kind().as_str(), launcher.program().as_str(), &image, path, target.as_str()]));
         argv.extend(pull);
         let run = Run { creates: Some(target.clone()), ..argv.into() };
@@ -186,11 +181,10 @@ fn directories<'a>(steps: &mut Steps, directories: impl IntoIterator<Item = &'a 
             steps.add(format!("Create {path}"), Action::Directory { path, access });
         }
     };
-    // Every step costs Ansible a round trip to each host.
     let is_needed = |each: &&Directory| !each.is_implied() || !ON_EVERY_HOST.contains(&each.path().as_str());
     for directory in directories.into_iter().filter(is_needed) {
         let path = directory.path();
-        // Salt and Ansible would give a missing parent the mode and owner that are meant for its child.
+        // A missing parent does not get the mode and owner that are meant for its child.
         if let Some(parent) =
             path.parent().filter(|_| !directory.is_implied() && *directory != Directory::new(path.clone()))
         {
@@ -220,8 +214,9 @@ fn record(
     for unit in &profile.handed_over {
         present.push(UNIT_DIRECTORY.join(unit.as_str())?);
     }
+    let kubeconfigs: Vec<_> = requirements.credentials.iter().map(|it| &it.kubeconfig).collect();
     let kept = [own, &profile.handed_over].concat();
-    let mut record = json!({ "amended": amended, "files": files, "kept": kept, "present": present, "services": own });
+    let mut record = json!({ "amended": amended, "files": files, "kubeconfigs": kubeconfigs, "kept": kept, "present": present, "services": own });
     let name = format!("record-{}.json", digest([record.to_string().as_str()]));
     record["path"] = json!(STATE.join(&name)?);
     Upload::state(&name, Content::Record(Data::from_json(record).to_json()?))

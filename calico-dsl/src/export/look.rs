@@ -17,6 +17,10 @@ use crate::value::{Cidr, Family, UnitName};
 struct Calls(String);
 
 impl Calls {
+    fn on(host: &Host) -> Self {
+        Self(format!("host={}\n", Self::quote([host.inventory_name()])))
+    }
+
     fn quote<'w>(words: impl IntoIterator<Item = &'w str>) -> String {
         words.into_iter().map(|word| format!("'{}'", word.replace('\'', r"'\''"))).collect::<Vec<_>>().join(" ")
     }
@@ -33,17 +37,18 @@ pub(super) enum Identity {
     Own,
 }
 
-/// The script for one host. `applying` is given for the host that applies the manifests.
-pub(super) fn script(
+/// The functions that the calls below name. Whoever runs them ends with `exit $status`.
+pub(super) const SCRIPT: &str = include_str!("fixed/look.sh");
+
+/// The calls for one host.
+pub(super) fn of_host(
     host: &Host,
     profile: &Profile,
     requirements: &HostRequirements,
     closed: &[ClosedPort],
     identity: Identity,
-    applying: Option<&Applying<'_>>,
 ) -> Result<String, Error> {
-    let mut calls =
-        Calls(format!("{}\nhost={}\n", include_str!("fixed/look.sh"), Calls::quote([host.inventory_name()])));
+    let mut calls = Calls::on(host);
     let addresses: Vec<_> = host.addresses().map(|address| address.to_string()).collect();
     calls.add("addresses", addresses.iter().map(String::as_str));
     profile.prerequisites.iter().for_each(|unit| calls.add("service", [unit.as_str()]));
@@ -77,10 +82,16 @@ pub(super) fn script(
             [source].into_iter().chain(requirements.credentials.iter().map(|it| it.kubeconfig.as_str())),
         );
     }
-    if let Some(applying) = applying.filter(|applying| applying.needs_kubernetes()) {
-        cluster(&mut calls, applying, kubelet)?;
+    Ok(calls.0)
+}
+
+/// The calls that tell whether a host can apply the manifests.
+pub(super) fn of_applier(applying: &Applying<'_>, profile: &Profile) -> Result<String, Error> {
+    let mut calls = Calls::on(applying.host);
+    if applying.needs_kubernetes() {
+        cluster(&mut calls, applying, profile.kubelet())?;
     }
-    Ok(calls.0 + "exit $status\n")
+    Ok(calls.0)
 }
 
 fn clients(calls: &mut Calls, ClosedPort { number, clients }: &ClosedPort) {

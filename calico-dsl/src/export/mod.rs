@@ -1,20 +1,20 @@
 //! Roll-outs for Salt, Ansible, cloud-init and Ignition, and folders for Argo CD, Flux and Helm.
 //!
 //! [`Plan::export`] describes the steps once for each group of hosts that are alike, and lowers them to an [`Engine`].
+//! Salt and Ansible both run the Python package in `program`, which takes those steps.
 
-mod ansible;
 mod applying;
+mod conducted;
 mod credentials;
 mod first_addons;
 mod first_boot;
 mod fleet;
 mod host;
+mod host_plan;
 mod look;
 mod program;
 mod rollout_plan;
-mod salt;
 mod services;
-mod stages;
 mod step;
 mod sync;
 mod user_data;
@@ -133,17 +133,13 @@ impl Plan {
         let mut findings = Vec::new();
         match engine {
             Engine::Salt | Engine::Ansible => {
-                let fleet = Fleet::new(self, engine, tree.acknowledged(), &mut findings)?;
+                let fleet = Fleet::new(self, engine, &mut findings)?;
                 fleet.check_inventory_names(&mut findings);
-                let (warnings, stages) = (self.unwaived(findings)?, stages::all(&fleet)?);
-                let (files, uploads) = match engine {
-                    Engine::Salt => (salt::files(&fleet, &stages)?, fleet.uploads(&stages, salt::SCRIPTS, salt::HOSTS)),
-                    _ => (ansible::files(&fleet, &stages)?, fleet.uploads(&stages, ansible::SCRIPTS, ansible::HOSTS)),
-                };
-                self.write_export(tree, engine, warnings, readable(files).chain(uploads))
+                let warnings = self.unwaived(findings)?;
+                self.write_export(tree, engine, warnings, conducted::files(&fleet, engine, tree.acknowledged())?)
             }
             Engine::CloudInit => {
-                let (fleet, mut oversized) = (Fleet::new(self, engine, tree.acknowledged(), &mut findings)?, None);
+                let (fleet, mut oversized) = (Fleet::new(self, engine, &mut findings)?, None);
                 let files = (0..self.hosts().len()).flat_map(|at| match first_boot::cloud_init(&fleet, at) {
                     Ok(file) => user_data::with_compressed(file, &mut oversized),
                     Err(error) => vec![Err(error)],
@@ -153,7 +149,7 @@ impl Plan {
                 Ok(report)
             }
             Engine::Ignition => {
-                let fleet = Fleet::new(self, engine, tree.acknowledged(), &mut findings)?;
+                let fleet = Fleet::new(self, engine, &mut findings)?;
                 first_boot::check_writable(&fleet, &mut findings);
                 let files = (0..self.hosts().len()).map(|at| first_boot::ignition(&fleet, at));
                 self.write_export(tree, engine, self.unwaived(findings)?, files)

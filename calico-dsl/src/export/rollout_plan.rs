@@ -34,13 +34,39 @@ use crate::value::{AbsolutePath, Checksum, Name, Version};
 /// A kind's `apiVersion` and name.
 type Ref = (&'static str, &'static str);
 
+/// The ConfigMap in which a roll-out holds its lease.
+const LEASE: &str = "calico-dsl-lease";
+
+/// The fields that differ between the hosts that can apply the plan.
 #[derive(Serialize)]
-pub(super) struct RolloutPlan<'a> {
+pub(super) struct OwnPart<'a> {
     /// The start of each command of kubectl.
     kubectl: &'a [String],
     /// calicoctl, and the flags that end each of its commands.
     calicoctl: Option<Vec<String>>,
+    /// By a Secret's `namespace/name`, the file for each of its keys.
+    secret_files: BTreeMap<String, BTreeMap<&'static str, AbsolutePath>>,
+}
+
+impl<'a> OwnPart<'a> {
+    pub fn new(applying: &'a Applying<'a>) -> Result<Self, Error> {
+        let files = |FileSecret { name, namespace, keys }: &FileSecret| {
+            let files = keys.iter().map(|(key, path)| Ok((*key, path.on(applying.host)?)));
+            Ok((format!("{namespace}/{name}"), files.collect::<Result<_, Error>>()?))
+        };
+        let calicoctl = applying.calicoctl.as_ref().filter(|ctl| ctl.has_resources);
+        Ok(Self {
+            kubectl: &applying.kubectl,
+            calicoctl: calicoctl.map(|ctl| [&[ctl.program.to_string()], &ctl.flags[..]].concat()),
+            secret_files: applying.plan.secrets().iter().map(files).collect::<Result<_, Error>>()?,
+        })
+    }
+}
+
+#[derive(Serialize)]
+pub(super) struct RolloutPlan<'a> {
     needs_kubernetes: bool,
+    reads_passwords: bool,
     can_wait: bool,
     /// The flag with which kubectl tries a write and stores nothing.
     dry_run: &'static str,
@@ -61,6 +87,7 @@ pub(super) struct RolloutPlan<'a> {
     searched: Vec<Ref>,
     /// The header of that record.
     record: Object,
+    lease: Object,
     guards: &'static [Guard],
     /// By code, a migration's steps, each with the conditions under which a change takes it.
     migration_steps: BTreeMap<&'static str, Vec<(&'static str, &'static [Condition])>>,
@@ -131,7 +158,6 @@ enum Step<'a> {
     Ipam(IpamCommand),
     Secret {
         header: Object,
-        files: BTreeMap<&'static str, AbsolutePath>,
     },
     Manifest {
         objects: Vec<&'a Object>,
@@ -151,9 +177,8 @@ impl<'a> RolloutPlan<'a> {
         let operated =
             |kind: &KindInfo, name| Object::build("apps/v1", kind.kind, name, Some(&OPERATED_NAMESPACE), json!({}));
         Ok(Self {
-            kubectl: &applying.kubectl,
-            calicoctl: calicoctl.map(|ctl| [&[ctl.program.to_string()], &ctl.flags[..]].concat()),
             needs_kubernetes: applying.needs_kubernetes(),
+            reads_passwords: cluster.reads_passwords,
             can_wait: applying.can_wait(),
             dry_run: applying.dry_run(),
             has_bird: cluster.has_bird && applying.writes_resources(),
@@ -171,6 +196,7 @@ impl<'a> RolloutPlan<'a> {
             landmarks: landmarks(),
             searched: baseline.release.map(searched).unwrap_or_default(),
             record: Object::build("v1", CALICO_CONFIG.kind, record::NAME, Some(&NAMESPACE), json!({})),
+            lease: Object::build("v1", CALICO_CONFIG.kind, LEASE, Some(&NAMESPACE), json!({})),
             guards: GUARDS,
             migration_steps: GUARDS
                 .iter()
@@ -274,10 +300,8 @@ impl<'a> Step<'a> {
                 runs_pods: remote.workload.is_some(),
                 patch: remote.patch(),
             },
-            ClusterStep::Secret(FileSecret { name, namespace, keys }) => {
-                let files = keys.iter().map(|(key, path)| Ok((*key, path.on(applying.host)?)));
-                let header = Object::build("v1", SECRET.kind, name.as_str(), Some(namespace), json!({}));
-                Self::Secret { header, files: files.collect::<Result<_, Error>>()? }
+            ClusterStep::Secret(FileSecret { name, namespace, .. }) => {
+                Self::Secret { header: Object::build("v1", SECRET.kind, name.as_str(), Some(namespace), json!({})) }
             }
             ClusterStep::Manifest(manifest) => {
                 IpamCommand::of(manifest).map_or_else(|| Self::of_manifest(manifest, applying, state), Self::Ipam)

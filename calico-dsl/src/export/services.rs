@@ -6,7 +6,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::credentials::{self, Credentials};
-use super::program;
 use super::step::{Action, Content, StepId, Steps, Upload, argv, stamp_name};
 use crate::calico::rollout::NODE_UNIT;
 use crate::model::Profile;
@@ -66,7 +65,7 @@ impl Services<'_> {
         // Only the old unit knows how to remove the old container, and a reload forgets it.
         for Stale { unit, triggers, .. } in &own {
             if *unit == NODE_UNIT {
-                steps.add_after(triggers, "Note Calico's BGP sessions", program::health(&["before-restart"], &[])?);
+                steps.add_after(triggers, "Note Calico's BGP sessions", Action::Call("before-restart"));
             }
             steps.add_after(triggers, format!("Stop {unit}"), Action::Stop(unit.clone()));
         }
@@ -101,7 +100,7 @@ impl Services<'_> {
             credentials.ensure(steps, true)?;
         }
         if self.own.contains(&NODE_UNIT) {
-            steps.add("Wait until Calico is as ready as before", program::health(&["after-restart"], &[])?);
+            steps.add("Wait until Calico is as ready as before", Action::Call("after-restart"));
         }
         Ok(first_of_calico)
     }

@@ -10,14 +10,8 @@ use crate::path;
 use crate::rule::Error;
 use crate::value::{AbsolutePath, Checksum, Mode, UnitName, Url};
 
-/// Where a host keeps records, stamps and fetched programs. The fixed Salt and Ansible files name it too.
+/// Where a host keeps records, stamps and fetched programs. The Python program names it too.
 pub(super) const STATE: AbsolutePath = path!("/var/lib/calico-dsl");
-
-/// The record's name in a host's folder of the export.
-pub(super) const RECORD: &str = "record.json";
-
-/// The status of `systemctl try-restart` for a unit that is not installed.
-pub(super) const NO_SUCH_UNIT: u8 = 5;
 
 /// A step's place in its list.
 pub(super) type StepId = usize;
@@ -55,12 +49,8 @@ pub(super) enum Action {
     /// Changes nothing, and reports a change if the command fails.
     Probe(Vec<String>),
     Script(Script),
-    /// Runs the script on the applying host, and puts what it prints into a private file here, through no log.
-    /// Only Ansible can.
-    Deliver {
-        script: Script,
-        target: AbsolutePath,
-    },
+    /// Calls the function of that name in the Python program. A first boot leaves it out.
+    Call(&'static str),
     /// Stops and removes what only the records of earlier roll-outs list.
     Retire,
     /// Stops a service under the unit that systemd has loaded, whatever is on disk.
@@ -76,22 +66,13 @@ pub(super) enum Action {
     Launch(UnitName),
 }
 
-/// One of our own programs, run from the export's copy, so that it can run before anything is installed.
+/// One of our own shell scripts, run from the export's copy, so that it can run before anything is installed.
 ///
 /// It reports a change by the last line `changed=yes`, and in a dry run it runs too and changes nothing.
 #[derive(Clone)]
 pub(super) struct Script {
     pub source: Upload,
     pub arguments: Vec<String>,
-    /// What a Python program reads on its standard input.
-    pub input: Option<Upload>,
-}
-
-impl Script {
-    /// Whether it needs the engine's Python, and not just a shell.
-    pub fn is_python(&self) -> bool {
-        self.source.path.as_str().ends_with(".py")
-    }
 }
 
 #[derive(Clone, Default)]
@@ -142,19 +123,9 @@ impl Upload {
         Ok(Self { path: STATE.join(name)?, mode: Mode::PRIVATE, owner: Owner::ROOT, content })
     }
 
-    /// Its name in the export's folder of scripts, if that is where it is.
+    /// Its name among the Python program's files, if it is one of those.
     pub fn shared_name(&self) -> Option<&str> {
         self.path.components().next_back().filter(|_| matches!(self.content, Content::Shared(_)))
-    }
-
-    /// Its place in a host's folder of the export: its own path, unless that could be misread in a URL or a template.
-    pub fn source(&self) -> String {
-        let path = self.path.as_str();
-        match self.content {
-            Content::Record(_) => RECORD.to_owned(),
-            _ if path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) => format!("root{path}"),
-            _ => digest([path]),
-        }
     }
 
     /// The mode of its copy in an export. That copy has another group, so it is for all to read or for its owner alone.

@@ -95,12 +95,13 @@ fn the_first_look_wants_a_login_and_prints_none() {
     let runtime = Containerd::new().with_hosts_directory(certs.to_str().unwrap().parse().unwrap());
     let site = Sketch::bird("3.32").with(mirror().with_pull_secret(name!("login")));
     site.role(parts![runtime, CalicoNode::new()], hosts(1)).planned().export(Engine::Salt, &out).unwrap();
-    let found = Command::new("grep").args(["-rl", "registry_login '"]).arg(&out).output().unwrap().stdout;
-    let script = fs::read_to_string(String::from_utf8(found).unwrap().lines().next().unwrap()).unwrap();
+    let told: serde_json::Value =
+        serde_json::from_slice(&fs::read(out.join("calico_dsl/hosts/w1/host.json")).unwrap()).unwrap();
 
     // The script's functions, and of its calls only the one that reads nothing but this test's folder.
-    let call = script.lines().find(|line| line.starts_with("registry_login '")).unwrap();
-    let script = format!("{}\nhost=w1\n{call}\nexit $status", script.split("\nhost=").next().unwrap());
+    let call = told["look"].as_str().unwrap().lines().find(|line| line.starts_with("registry_login '")).unwrap();
+    let functions = include_str!("../../../calico-dsl/src/export/fixed/look.sh");
+    let script = format!("{functions}\nhost=w1\n{call}\nexit $status");
     let look = || {
         let output = Command::new("sh").args(["-c", &script]).output().unwrap();
         (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())

@@ -76,7 +76,7 @@ fn a_role_takes_the_layout_of_k3s() {
     let out = tempfile::tempdir().unwrap();
     plan.export(Engine::Ansible, out.path()).unwrap();
     let has = |text: &str| Command::new("grep").args(["-rqF", text]).arg(out.path()).status().unwrap().success();
-    assert!(has(&format!("{BINARIES}/bandwidth")) && has(&format!("Have the runtime read {CONFIG}")));
+    assert!(has(&format!("{BINARIES}/bandwidth")) && has(&format!("Write {CONFIG}")));
     assert!(!has("/opt/cni/bin/bandwidth") && !has(" /etc/cni/net.d") && !has("'/etc/cni/net.d"));
 }
 

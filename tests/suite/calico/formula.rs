@@ -55,6 +55,8 @@ impl Run {
     /// Reads the unit's text as systemd and the launcher would. Nothing in these cases needs quoting.
     fn of(plan: &Plan, host: &str) -> Self {
         let unit = text(plan, host, "calico-node.service").replace("\\\n", " ");
+        // That script only lifts the limit of open files.
+        let unit = unit.replace("/bin/sh /etc/calico-dsl/docker-run.sh ", "");
         let starts: Vec<_> = unit.lines().filter_map(|line| line.strip_prefix("ExecStart=")).collect();
         assert_eq!(starts.len(), 1);
         assert!(

@@ -65,7 +65,10 @@ fn a_daemon_is_a_unit_under_the_runtime_of_its_role() {
     );
     for (plan, launch) in [
         (plan(Containerd::new(), exporter(true)), under_ctr),
-        (plan(Docker::new(), exporter(true)), like_docker("docker")),
+        (
+            plan(Docker::new(), exporter(true)),
+            format!("/bin/sh /etc/calico-dsl/docker-run.sh {}", like_docker("docker")),
+        ),
         (plan(Podman::new(), exporter(true)), like_docker("podman")),
     ] {
         let plan = plan.unwrap();

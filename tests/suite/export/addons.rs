@@ -10,11 +10,16 @@ use crate::support::{Sketch, host, hosts, parts};
 
 /// What the program on the applying host is told to do.
 fn told(export: &Export) -> Value {
-    serde_json::from_str(&export.text("files/cp1/root/var/lib/calico-dsl/plan.json")).unwrap()
+    export.json("plan.json")
+}
+
+/// What one host is told beside that.
+fn own(export: &Export, host: &str) -> Value {
+    export.json(&format!("files/{host}/host.json"))["applier"]["plan"].take()
 }
 
 #[test]
-fn the_stages_and_the_objects_come_in_an_order_that_makes_before_it_breaks() {
+fn the_hosts_and_the_objects_come_in_an_order_that_makes_before_it_breaks() {
     let definition = json!({
         "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": { "name": "a.b.io" },
     });
@@ -26,29 +31,11 @@ fn the_stages_and_the_objects_come_in_an_order_that_makes_before_it_breaks() {
         ..site()
     };
     let export = Export::new(&site, Engine::Ansible);
-    let stage = |play: &Value| {
-        json!([
-            play["tasks"][0]["ansible.builtin.import_tasks"],
-            play["hosts"].as_array().unwrap().len(),
-            play["serial"]
-        ])
-    };
     let expected = json!([
-        ["tasks/look.yml", 5, null],
-        ["tasks/compare.yml", 1, null],
-        ["tasks/tools.yml", 1, null],
-        ["tasks/foresee.yml", 1, null],
-        ["tasks/hold.yml", 5, null],
-        ["tasks/make.yml", 1, null],
-        ["tasks/group-master-applier.yml", 1, 1],
-        ["tasks/group-master.yml", 1, 1],
-        ["tasks/group-worker.yml", 3, "{{ calico_batch | default('20%') }}"],
-        ["tasks/nodes.yml", 1, null],
-        ["tasks/sessions.yml", 5, null],
-        ["tasks/finish.yml", 1, null],
-        ["tasks/settle.yml", 5, null],
+        { "hosts": ["cp1", "cp2"], "is_reflector": true },
+        { "hosts": ["w1", "w2", "w3"], "is_reflector": false },
     ]);
-    assert_eq!(export.list("site.yml")[1..].iter().map(stage).collect::<Value>(), expected);
+    assert_eq!(export.json("fleet.json")["groups"], expected);
     let first_kind = |step: &Value| {
         step["secret"].get("header").unwrap_or(&step["manifest"]["objects"][0])["kind"].as_str().unwrap().to_owned()
     };
@@ -65,13 +52,13 @@ fn each_manifest_goes_to_its_own_program() {
         .with_kubectl(Command::new(path!("/usr/bin/hyperkube")).with_argument("kubectl"))
         .with_kubeconfig(path!("/etc/kubernetes/admin.conf"));
     let site = Site { masters: Master { addons: Some(addons), ..master() }.on(masters()), ..site() };
-    let told = told(&Export::new(&site, Engine::Ansible));
+    let told = own(&Export::new(&site, Engine::Ansible), "cp2");
     assert_eq!(told["kubectl"], json!(["/usr/bin/hyperkube", "kubectl", "--kubeconfig=/etc/kubernetes/admin.conf"]));
     assert_eq!(
         told["calicoctl"],
         json!(["/usr/bin/calicoctl", "--config=/etc/calico/calicoctl.cfg", "--allow-version-mismatch"])
     );
-    assert_eq!(told["steps"][0]["secret"]["files"]["etcd-key"], "/etc/ssl/etcd/node-cp1-key.pem");
+    assert_eq!(told["secret_files"]["kube-system/calico-etcd-secrets"]["etcd-key"], "/etc/ssl/etcd/node-cp2-key.pem");
 }
 
 #[test]
@@ -125,7 +112,7 @@ fn the_warning_can_be_waived() {
 fn calicoctl_is_run_from_where_it_is_installed() {
     let ctl = Some(Calicoctl::new().with_program(path!("/opt/bin/calicoctl")));
     let site = Site { masters: Master { ctl, ..master() }.on(masters()), ..site() };
-    assert_eq!(told(&Export::new(&site, Engine::Ansible))["calicoctl"][0], "/opt/bin/calicoctl");
+    assert_eq!(own(&Export::new(&site, Engine::Ansible), "cp1")["calicoctl"][0], "/opt/bin/calicoctl");
 }
 
 #[test]

@@ -17,13 +17,14 @@ fn an_engine_is_read_as_it_is_written() {
 }
 
 #[test]
-fn states_and_tasks_do_not_grow_with_the_hosts() {
+fn what_an_engine_reads_for_one_host_does_not_grow_with_the_fleet() {
     let large = Site { workers: worker().on(workers(60)), ..site() };
-    for (engine, path) in [(Engine::Salt, "calico_dsl/groups/worker.sls"), (Engine::Ansible, "tasks/group-worker.yml")]
-    {
-        let export = Export::new(&large, engine);
-        assert_eq!(export.text(path), Export::new(&site(), engine).text(path));
-        assert!(!export.directory.path().join(path.replace("worker", "worker-2")).exists());
+    for (engine, paths) in [
+        (Engine::Salt, ["calico_dsl/rollout.sls", "calico_dsl/hosts/w1/host.json"]),
+        (Engine::Ansible, ["site.yml", "files/w1/host.json"]),
+    ] {
+        let exports = [&large, &site()].map(|it| Export::new(it, engine));
+        paths.iter().for_each(|path| assert_eq!(exports[0].text(path), exports[1].text(path)));
     }
 }
 
@@ -37,25 +38,20 @@ fn hosts_are_targeted_by_their_inventory_names() {
     let (salt, ansible) = (Export::new(&site, Engine::Salt), Export::new(&site, Engine::Ansible));
 
     let top: Value = serde_json::from_str(salt.text("top.sls").strip_prefix("#!json\n").unwrap()).unwrap();
-    let target = |group| json!([{ "match": "list" }, format!("calico_dsl.groups.{group}")]);
-    assert_eq!(
-        top["base"],
-        json!({ "cp1": target("master-applier"), "cp2": target("master"), "w1,Rack_2": target("worker") })
-    );
-    let play = ansible.list("site.yml").into_iter().find(|play| play["name"] == "Roll out to worker").unwrap();
-    assert_eq!(play["hosts"], json!(["w1", "Rack_2"]));
+    assert_eq!(top["base"], json!({ "cp1,cp2,w1,Rack_2": [{ "match": "list" }, "calico_dsl.alone"] }));
+    let fleet = ansible.json("fleet.json");
+    assert_eq!([&fleet["appliers"], &fleet["groups"][1]["hosts"]], [&json!(["cp1", "cp2"]), &json!(["w1", "Rack_2"])]);
 
     for host in site.plan().unwrap().render() {
-        for (path, text) in host.files() {
-            let name = host.host().inventory_name();
-            assert_eq!(salt.text(&format!("calico_dsl/hosts/{name}/root{path}")), text);
-            assert_eq!(ansible.text(&format!("files/{name}/root{path}")), text);
-        }
+        let name = host.host().inventory_name();
+        assert_eq!(salt.json(&format!("calico_dsl/hosts/{name}/host.json"))["steps"], json!(ansible.steps(name)));
+        host.files()
+            .for_each(|(path, text)| assert_eq!(ansible.step(name, "write", Some(path.as_str()))["text"], text));
     }
 }
 
 #[test]
-fn a_host_takes_its_steps_in_order_through_built_in_modules() {
+fn a_host_takes_its_steps_in_order() {
     let export = Export::new(&site(), Engine::Ansible);
     let order = [
         "Start containerd.service",
@@ -64,7 +60,6 @@ fn a_host_takes_its_steps_in_order_through_built_in_modules() {
         "Create /opt/cni/bin",
         "Install /opt/cni/bin/calico",
         "Write /etc/cni/net.d/10-calico.conflist",
-        "Have the runtime read /etc/cni/net.d/10-calico.conflist",
         "Write /etc/systemd/system/calico-node.service",
         "Pull quay.io/calico/node",
         "Stop calico-node.service",
@@ -74,20 +69,15 @@ fn a_host_takes_its_steps_in_order_through_built_in_modules() {
         "Note the start",
         "Wait until Calico is as ready",
     ];
-    assert_in_order(&export.names("tasks/group-worker.yml"), &order);
-    for task in export.list("tasks/group-worker.yml") {
-        let modules: Vec<_> = task.as_object().unwrap().keys().filter(|key| key.contains('.')).collect();
-        assert!(
-            matches!(modules[..], [module] if module.starts_with("ansible.builtin.") && !module.ends_with("shell"))
-        );
-    }
+    let titles = Vec::from_iter(export.steps("w1").iter().map(|step| step["title"].as_str().unwrap().to_owned()));
+    assert_in_order(&titles, &order);
 }
 
 #[test]
 fn a_stamp_changes_only_with_what_its_service_reads() {
     let stamp = |role: Worker| {
         let export = Export::new(&Site { workers: role.on(workers(3)), ..site() }, Engine::Ansible);
-        export.text("files/w1/root/var/lib/calico-dsl/started-calico-node.service")
+        export.step("w1", "compare", Some("/var/lib/calico-dsl/started-calico-node.service"))
     };
     let first = stamp(worker());
     assert_eq!(stamp(Worker { cni: Cni::default().with_log_level(LogLevel::Debug), ..worker() }), first);
@@ -98,7 +88,7 @@ fn a_stamp_changes_only_with_what_its_service_reads() {
 fn a_program_that_something_else_now_installs_is_not_retired() {
     let cni = Cni::default().with_sources(BinarySource::present(), BinarySource::default());
     let export = Export::new(&Site { workers: Worker { cni, ..worker() }.on(workers(1)), ..site() }, Engine::Ansible);
-    let record: Value = serde_json::from_str(&export.text("files/w1/record.json")).unwrap();
+    let record = export.record("w1");
     assert_eq!(record["present"], json!(["/opt/cni/bin/calico"]));
     let files = record["files"].as_array().unwrap();
     assert!(files.contains(&json!("/opt/cni/bin/calico-ipam")) && !files.contains(&json!("/opt/cni/bin/calico")));
@@ -108,9 +98,8 @@ fn a_program_that_something_else_now_installs_is_not_retired() {
 fn what_the_daemon_set_installs_is_not_retired() {
     let (plan, out) =
         (crate::support::Sketch::hosted("3.32").with(Bird::new()).planned(), tempfile::tempdir().unwrap());
-    plan.export(Engine::Ansible, &out).unwrap();
-    let record = std::fs::read(out.path().join("files/w1/record.json")).unwrap();
-    let present = serde_json::from_slice::<Value>(&record).unwrap()["present"].as_array().unwrap().clone();
+    let export = Export { report: plan.export(Engine::Ansible, &out).unwrap(), directory: out };
+    let present = export.record("w1")["present"].as_array().unwrap().clone();
     assert!(
         present.contains(&json!("/etc/cni/net.d/10-calico.conflist"))
             && present.contains(&json!("/opt/cni/bin/calico"))
@@ -126,7 +115,7 @@ fn a_private_file_is_private_in_the_export() {
         context.add_file(File::new(path!("/etc/private"), Document::Text("a".into())).with_mode(Mode::PRIVATE));
     });
     let site = Site { workers: Worker { extra: Some(extra), ..worker() }.on(workers(1)), ..site() };
-    let copies = ["calico_dsl/hosts/w1/root/etc/private", "files/w1/root/etc/private", "w1.yaml", "w1.ign"];
+    let copies = ["calico_dsl/hosts/w1/host.json", "files/w1/host.json", "w1.yaml", "w1.ign"];
     for (&engine, copy) in crate::support::HOST_ENGINES.iter().zip(copies) {
         let export = Export::new(&site, engine);
         assert_eq!(export.directory.path().join(copy).metadata().unwrap().permissions().mode() & 0o777, 0o600);

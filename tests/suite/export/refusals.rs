@@ -52,18 +52,6 @@ fn an_inventory_name_must_mean_one_host() {
 }
 
 #[test]
-fn ansible_cannot_keep_a_variable_in_a_path() {
-    let site = with_extra(|context| context.add_file(File::new(path!("/etc/$HOME"), Document::Text(String::new()))));
-    assert_refused(&site, &[Engine::Ansible], "inexpressible-value", "/etc/$HOME");
-}
-
-#[test]
-fn salt_cannot_keep_a_slot_in_an_argument() {
-    let site = with_extra(|context| add_step(context, "__slot__:salt:test.ping()"));
-    assert_refused(&site, &[Engine::Salt], "inexpressible-value", "__slot__");
-}
-
-#[test]
 fn a_setup_step_has_no_variables_and_no_nul() {
     let site = with_extra(|context| add_step(context, Argument::value(var!("HOME"))));
     assert!(site.plan().unwrap_err().diagnostics().iter().any(|finding| finding.code() == "inexpressible-value"));

@@ -103,16 +103,28 @@ impl Export {
         fs::read_to_string(self.directory.path().join(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
     }
 
-    /// The items of a YAML list.
     #[track_caller]
-    pub fn list(&self, path: &str) -> Vec<Value> {
-        serde_saphyr::from_str(&self.text(path)).unwrap()
+    pub fn json(&self, path: &str) -> Value {
+        serde_json::from_str(&self.text(path)).unwrap()
     }
 
-    /// The names of Ansible's tasks or plays.
+    /// A host's steps in an export for Ansible.
     #[track_caller]
-    pub fn names(&self, path: &str) -> Vec<String> {
-        self.list(path).iter().map(|task| task["name"].as_str().unwrap().to_owned()).collect()
+    pub fn steps(&self, host: &str) -> Vec<Value> {
+        serde_json::from_value(self.json(&format!("files/{host}/host.json"))["steps"].take()).unwrap()
+    }
+
+    /// What the host's first step with that method and path is given.
+    #[track_caller]
+    pub fn step(&self, host: &str, method: &str, path: Option<&str>) -> Value {
+        let is_wanted = |step: &Value| step["do"] == method && step["with"]["path"].as_str() == path;
+        self.steps(host).into_iter().find(is_wanted).unwrap()["with"].take()
+    }
+
+    /// What the host's record lists.
+    #[track_caller]
+    pub fn record(&self, host: &str) -> Value {
+        serde_json::from_str(self.step(host, "retire", None)["record"].as_str().unwrap()).unwrap()
     }
 
     pub fn warnings(&self) -> Vec<&'static str> {

@@ -60,7 +60,7 @@ fn mixed(second_backend: Option<PolicyOnly>) -> Mixed {
 fn an_enum_chooses_the_runtime_for_each_host() {
     let plan = mixed(None).plan().unwrap();
     assert!(text(&plan, "w1", "calico-node.service").contains("ExecStart=/usr/bin/ctr run"));
-    assert!(text(&plan, "w2", "calico-node.service").contains("ExecStart=/usr/bin/docker run"));
+    assert!(text(&plan, "w2", "calico-node.service").contains("docker-run.sh"));
     assert!(plan.host("w1").unwrap().file("/etc/calico/calicoctl.cfg").is_none());
     assert!(plan.host("w3").unwrap().files().is_empty());
     assert_eq!(plan.warnings(), [], "the one warning is waived");

@@ -222,6 +222,6 @@ fn all_four_commands_take_dumps() {
             "{command}"
         );
     }
-    let told = std::fs::read(folder.path().join("out/ansible/files/cp1/root/var/lib/calico-dsl/plan.json")).unwrap();
+    let told = std::fs::read(folder.path().join("out/ansible/plan.json")).unwrap();
     assert_eq!(serde_json::from_slice::<Value>(&told).unwrap()["acknowledged"], json!(["migration-encapsulation"]));
 }

@@ -1,6 +1,7 @@
 //! The benchmarks. Each measures us beside a baseline in the same run, and prints rows of a Markdown table.
 
 mod compile;
+mod controller;
 mod disk;
 mod dumps;
 mod measure;
@@ -14,7 +15,7 @@ use anyhow::{Context, Result};
 
 type Measure = fn() -> Result<()>;
 
-const MEASURES: [(&str, Measure); 11] = [
+const MEASURES: [(&str, Measure); 12] = [
     ("memory", memory::together),
     ("alone", memory::alone),
     ("disk", disk::run),
@@ -24,6 +25,7 @@ const MEASURES: [(&str, Measure); 11] = [
     ("reach", policy::connectivity),
     ("lifelines", policy::lifelines),
     ("dumps", dumps::run),
+    ("controller", controller::run),
     ("check", compile::check),
     ("build", compile::build),
 ];

@@ -3,6 +3,10 @@
 /// Each reason, with the differences that it covers as `release/file path: theirs -> ours`, where `*` is any text.
 pub const KNOWN: &[(&str, &[&str])] = &[
     (
+        "Upstream takes the first address that it finds. The plan knows which one is meant.",
+        &["*/env/IP_AUTODETECTION_METHOD: absent -> \"can-reach=*"],
+    ),
+    (
         "The index names the release's CRD file and its checksum; we do not embed it.",
         &["* CustomResourceDefinition/*: yes -> absent"],
     ),

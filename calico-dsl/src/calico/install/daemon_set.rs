@@ -14,6 +14,7 @@ use crate::calico::dataplane::Backend;
 use crate::calico::datastore::{Datastore, DatastoreAccess};
 use crate::calico::members::{Members, Runner};
 use crate::calico::pool::{Addressing, HostLocalIpam};
+use crate::calico::program::cni::default_kubeconfig;
 use crate::calico::program::cni_settings::{self, CniSettings};
 use crate::calico::program::node::command::{self, NodeCommand};
 use crate::calico::program::node::{self, Autodetection, Identity, NodeSettings};
@@ -92,7 +93,8 @@ impl SelfHosted {
         let bandwidth = release.has(Feature::BANDWIDTH_IN_IMAGE).then_some("bandwidth");
         let programs = ["calico", "calico-ipam", "host-local", "loopback", "portmap"].into_iter().chain(bandwidth);
         let programs = programs.map(|program| cni.binary_directory().join(program));
-        [cni.config_directory().join(CONFIG_FILE)].into_iter().chain(programs).flatten().collect()
+        let kubeconfig = Ok(default_kubeconfig(release, &cni.config_directory()));
+        [cni.config_directory().join(CONFIG_FILE), kubeconfig].into_iter().chain(programs).flatten().collect()
     }
 
     /// For each family, whether the pods detect an address.

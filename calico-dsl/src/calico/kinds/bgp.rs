@@ -75,7 +75,7 @@ impl Kind for BgpConfigurationSpec {
             FieldInfo::new("/spec/localWorkloadPeeringIPV6", "null", &[PicksSessions]),
             FieldInfo::new("/spec/logSeverityScreen", r#""Info""#, &[]),
             FieldInfo::new("/spec/nodeMeshMaxRestartTime", "null", &[OfSession]),
-            FieldInfo::new("/spec/nodeMeshPassword", "null", &[OfSession]),
+            FieldInfo::new("/spec/nodeMeshPassword", "null", &[OfSession]).timed(Timing::Password),
             FieldInfo::new("/spec/nodeToNodeMeshEnabled", "true", &[PicksSessions]).timed(Timing::SetLast),
             FieldInfo::new("/spec/prefixAdvertisements", "[]", &[AtOnce]),
             FieldInfo::new("/spec/programClusterRoutes", "null", &[Interrupts(BETWEEN_NODES)]),
@@ -196,7 +196,7 @@ impl Kind for BgpPeerSpec {
             FieldInfo::new("/spec/node", "null", &[PicksSessions]),
             FieldInfo::new("/spec/nodeSelector", "null", &[PicksSessions]),
             FieldInfo::new("/spec/numAllowedLocalASNumbers", "0", &[OfSession]),
-            FieldInfo::new("/spec/password", "null", &[OfSession]),
+            FieldInfo::new("/spec/password", "null", &[OfSession]).timed(Timing::Password),
             FieldInfo::new("/spec/peerIP", "null", &[OfSession]),
             FieldInfo::new("/spec/peerSelector", "null", &[PicksSessions]),
             // It only makes a static route in `bird_aggr.cfg.template`, and is no option of the session.

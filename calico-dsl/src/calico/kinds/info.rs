@@ -156,6 +156,8 @@ pub(crate) enum Timing {
     Rights,
     /// While hosts are protected, it holds the old entries beside the new until the end.
     Failsafes,
+    /// It comes after the hosts' steps, which may be what lets calico-node read it, and goes before them.
+    Password,
 }
 
 impl KindInfo {

@@ -1,10 +1,10 @@
 //! What Calico asks of the host that applies the manifests.
 
 use crate::calico::bgp::{Bird, Routing};
-use crate::calico::common::claims::UsesOperator;
-use crate::calico::dataplane::{ApiServer, Backend};
+use crate::calico::common::claims::{UsesKubeconfig, UsesOperator};
+use crate::calico::dataplane::{ApiServer, Backend, WireGuard};
 use crate::calico::datastore::{CalicoApi, Datastore};
-use crate::calico::pool::{Addressing, Pool};
+use crate::calico::pool::{Addressing, Pool, Tunnel};
 use crate::calico::program::calicoctl::{CONFIG, Calicoctl, refuses_other_versions};
 use crate::calico::program::controller_configuration::unstated_defaults;
 use crate::calico::release::{Feature, Release};
@@ -17,6 +17,9 @@ pub(crate) struct ClusterRequirements {
     pub has_bird: bool,
     pub has_mesh: bool,
     pub pools: Vec<Cidr>,
+    pub has_tunnel: bool,
+    /// Whether every calico-node can read a BGP password.
+    pub reads_passwords: bool,
     pub is_on_kubernetes: bool,
     /// Whether the cluster's objects tell how Calico runs. Calico 2 has none that would.
     pub is_observable: bool,
@@ -33,11 +36,16 @@ fn has_resources(cluster: &ClusterView) -> bool {
 
 impl ClusterRequirements {
     pub fn of(cluster: &ClusterView) -> Self {
+        let is_on_kubernetes = cluster.get().is_some_and(Datastore::is_kubernetes);
+        let pools = || cluster.get().into_iter().flat_map(Addressing::pools);
+        let lacks_api = |claim: &UsesKubeconfig| matches!(claim, UsesKubeconfig::Node { on_etcd: false });
         Self {
+            reads_passwords: is_on_kubernetes || !cluster.in_roles().any(lacks_api),
+            has_tunnel: pools().any(|pool| pool.tunnel() != Tunnel::None) || cluster.get::<WireGuard>().is_some(),
             has_bird: cluster.get::<Bird>().is_some() && has_resources(cluster),
             has_mesh: cluster.get::<Bird>().and(cluster.get::<Routing>()).is_some_and(|it| it.configuration.has_mesh()),
-            pools: cluster.get().into_iter().flat_map(Addressing::pools).map(Pool::cidr).collect(),
-            is_on_kubernetes: cluster.get().is_some_and(Datastore::is_kubernetes),
+            pools: pools().map(Pool::cidr).collect(),
+            is_on_kubernetes,
             is_observable: cluster.get::<Backend>().is_some() && has_resources(cluster),
             api_server: cluster.get().map(ApiServer::url),
             is_native: CalicoApi::of(cluster) == CalicoApi::Native,

@@ -85,7 +85,8 @@ clients() {
     # A host's policy is not for the host itself, or for its own pods.
     case $(ip -oneline route get "$peer" 2>/dev/null) in local* | *" dev cali"*) continue ;; esac
     problem "$peer is connected to port $port, which \`HostProtection\` closes to it; allow it with \`administered_from\`," \
-      "\`with_failsafe_ranges\` or a policy for the hosts, or end that connection"
+      "\`with_failsafe_ranges\` or a policy for the hosts, or end that connection. If it is a host that has left the plan," \
+      "put it back, or retire it first"
   done
 }
 

@@ -1,71 +1,28 @@
-//! The Python package `rollout`, as the two single files in which it travels to hosts.
+//! The Python package `rollout`, as the single file in which it travels to an engine and to hosts.
 
-use std::sync::LazyLock;
+use serde_json::json;
 
-use super::step::{Action, Content, Script, Upload, words};
-use crate::rule::Error;
-use crate::value::Cidr;
+use super::{credentials, host, look};
 
 /// Each module's name and source.
 macro_rules! modules {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("rollout/", $name, ".py")))),*] };
+    ($($name:ident)*) => { &[$((stringify!($name), include_str!(concat!("rollout/", stringify!($name), ".py")))),*] };
 }
 
-type Modules = &'static [(&'static str, &'static str)];
+const MODULES: &[(&str, &str)] = modules!(
+    __init__ agent applier backup bird cluster compare conductor drive dry_run fields guards health jobs
+    kinds lease leftovers observed packets plan process reconcile record retire routes secret snapshot
+    steps store tigera tunnel undo watch workloads writer
+);
 
-const OF_CLUSTER: Modules = modules![
-    "process",
-    "fields",
-    "kinds",
-    "plan",
-    "store",
-    "record",
-    "reconcile",
-    "leftovers",
-    "guards",
-    "snapshot",
-    "observed",
-    "dry_run",
-    "compare",
-    "writer",
-    "workloads",
-    "tigera",
-    "secret",
-    "cluster"
-];
-const OF_HEALTH: Modules = modules!["process", "bird", "routes", "health"];
+const SCRIPTS: [(&str, &str); 3] =
+    [("copy-from-image.sh", host::COPY_FROM_IMAGE), ("credentials.sh", credentials::SCRIPT), ("look.sh", look::SCRIPT)];
 
-static CLUSTER: LazyLock<String> = LazyLock::new(|| bundle(OF_CLUSTER, "cluster"));
-static HEALTH: LazyLock<String> = LazyLock::new(|| bundle(OF_HEALTH, "health"));
-
-/// Finds in one round trip which of a host's steps have work to do.
-pub(super) const SURVEY: &str = include_str!("survey.py");
-
-/// Ansible can give a command only one input. There this line stands between a program and its own input.
-pub(super) const DIVIDER: &str = "\n# input\n";
-
-/// Python that runs a program which comes on standard input with that line after it.
-pub(super) const BOOTSTRAP: &str = "import io, sys; code, _, rest = sys.stdin.buffer.read().rpartition(b'\\n# input\\n'); \
-                                    sys.stdin = io.TextIOWrapper(io.BytesIO(rest)); exec(code)";
-
-fn bundle(modules: Modules, main: &str) -> String {
-    let package = ("rollout".to_owned(), include_str!("rollout/__init__.py"));
-    let modules = modules.iter().map(|(name, source)| (format!("rollout.{name}"), *source));
-    let sources =
-        [package].into_iter().chain(modules).map(|(name, it)| format!("\nSOURCES[\"{name}\"] = r'''{it}'''\n"));
-    format!("{}\n{}\nlaunch(\"rollout.{main}\")\n", include_str!("launcher.py"), String::from_iter(sources))
-}
-
-/// The step that runs one stage of the change to the cluster, such as `make`, with that `plan.json`.
-pub(super) fn cluster(verb: &str, plan: Upload) -> Result<Action, Error> {
-    let source = Upload::state("cluster.py", Content::Shared(&CLUSTER))?;
-    Ok(Action::Script(Script { source, arguments: words([verb]), input: Some(plan) }))
-}
-
-/// The step that watches Calico on a host, with these words followed by the pools' ranges.
-pub(super) fn health(verb: &[&str], pools: &[Cidr]) -> Result<Action, Error> {
-    let arguments = words(verb.iter().copied()).into_iter().chain(pools.iter().map(Cidr::to_string)).collect();
-    Ok(Action::Script(Script { source: Upload::state("health.py", Content::Shared(&HEALTH))?, arguments, input: None }))
+/// The package, and then the lines that an engine runs.
+pub(super) fn with(main: &str) -> String {
+    let modules = MODULES.iter().map(|(name, source)| format!("FILES[\"{name}.py\"] = r'''{source}'''\n"));
+    let scripts = SCRIPTS.iter().map(|(name, text)| format!("FILES[\"{name}\"] = {}\n", json!(text)));
+    format!("{}\n\n{}\ninstall()\n\n{main}", include_str!("launcher.py"), String::from_iter(modules.chain(scripts)))
 }
 
 #[cfg(test)]
@@ -73,15 +30,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_program_has_all_that_it_imports_and_nothing_that_ends_its_quotes() {
-        for modules in [OF_CLUSTER, OF_HEALTH] {
-            for (name, source) in modules {
-                assert!(!source.contains("'''") && source.is_ascii(), "{name}");
-                let imports = source.lines().filter_map(|line| line.strip_prefix("from ."));
-                for imported in imports.map(|rest| rest.strip_prefix(" import ").unwrap_or(rest).split(' ').next()) {
-                    assert!(modules.iter().any(|(own, _)| Some(*own) == imported), "{name} imports {imported:?}");
-                }
-            }
-        }
+    fn the_package_has_all_its_modules_and_nothing_that_ends_their_quotes() {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/src/export/program/rollout");
+        let names = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        assert_eq!(names.filter(|name| name.ends_with(".py")).count(), MODULES.len());
+        assert!(MODULES.iter().all(|(_, source)| !source.contains("'''")) && with("").is_ascii());
     }
 }

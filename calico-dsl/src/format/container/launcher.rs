@@ -127,8 +127,8 @@ impl Launcher {
 
     /// The command that runs the container in the foreground.
     ///
-    /// Only [`service`](Self::service) runs the readiness and pre-stop commands, and lifts ctr's limit of 1,024 open
-    /// files.
+    /// Only [`service`](Self::service) runs the readiness and pre-stop commands, and lifts ctr's and Docker's limit of
+    /// 1,024 open files.
     ///
     /// # Errors
     ///

@@ -42,9 +42,17 @@ impl Launcher {
             .then(|| Command::new(path!("/usr/bin/stat")).with_argument("--printf=").with_arguments(sources));
         let before = clean_up.iter().cloned().chain(pull).chain(container.preparation()).chain(check);
         let run = self.run_with(container, is_ctr.then(|| format!("--runc-binary={}", RUNC.path())))?;
+        let start = match self.kind() {
+            LauncherKind::Ctr => run.needing(RUNC),
+            LauncherKind::Docker => {
+                let script = script!("docker-run.sh").command();
+                script.with_argument(run.program().as_str()).with_arguments(run.arguments().to_vec())
+            }
+            LauncherKind::Podman => run,
+        };
         let commands = before
             .map(|command| (Phase::StartPre, command))
-            .chain([(Phase::Start, if is_ctr { run.needing(RUNC) } else { run })])
+            .chain([(Phase::Start, start)])
             .chain(container.readiness().map(|command| (Phase::StartPost, self.await_ready(name, command))))
             .chain(container.pre_stop().map(|command| (Phase::Stop, self.pre_stop(name, command))))
             .chain(stop.map(|command| (Phase::Stop, command)))

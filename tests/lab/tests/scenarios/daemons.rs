@@ -63,7 +63,7 @@ struct Worker<Base, A, B> {
 }
 
 #[derive(Cluster)]
-#[cluster(kubernetes = "1.34.3")]
+#[cluster(kubernetes = "1.34.3", waive = ["kubelet-no-dns"])]
 struct Lab<Parts, Hosts> {
     parts: Parts,
     hosts: Hosts,

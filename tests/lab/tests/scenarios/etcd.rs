@@ -57,7 +57,7 @@ fn workers() -> Nodes<Worker> {
 macro_rules! with_controller {
     ($calico:literal, $tls:expr, $controller:expr) => {{
         #[derive(Cluster)]
-        #[cluster(calico = $calico, kubernetes = "1.34.3")]
+        #[cluster(calico = $calico, kubernetes = "1.34.3", waive = ["kubelet-no-dns"])]
         struct Lab {
             registry: calico_dsl::prelude::Registry,
             datastore: Etcd,

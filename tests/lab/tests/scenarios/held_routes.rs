@@ -26,10 +26,22 @@ fn count_where_bird_has_none_and_before_birds_while_the_mesh_ends() {
     assert_eq!(next_hop("10.244.1.5"), "10.0.0.13");
 
     call("for _ in range(2): hold_routes(lambda network: True, are_preferred=True)");
-    bird("replace", "10.0.0.2");
+    bird("delete", "10.0.0.13");
+    bird("add", "10.0.0.2 metric 9000");
     // An address that another node has borrowed from the block.
     node.shell("ip route add 10.244.1.9/32 via 10.0.0.14");
     assert_eq!(["10.244.1.5", "10.244.1.9", "10.244.2.5"].map(next_hop), ["10.0.0.13", "10.0.0.14", "10.0.0.1"]);
+
+    // A copy gives way once BIRD has contradicted it for a while, and one that is the only route stays.
+    let follow = |seconds: u32| {
+        let since = format!("dict.fromkeys(held(), time.monotonic() - {seconds})");
+        call(&format!("follow_bird(lambda network: True, {since})"));
+        next_hop("10.244.1.5")
+    };
+    assert_eq!([follow(10), follow(40)], ["10.0.0.13", "10.0.0.2"]);
+    bird("delete", "10.0.0.2");
+    assert_eq!(follow(40), "10.0.0.2");
+    bird("add", "10.0.0.2");
 
     call("release_routes()");
     assert_eq!(next_hop("10.244.1.5"), "10.0.0.2");

@@ -96,7 +96,7 @@ fn runs_our_daemon_set_before_there_is_a_network() {
         kubelet: Kubelet,
     }
     #[derive(Cluster)]
-    #[cluster(calico = "3.32.1", kubernetes = "1.34.3")]
+    #[cluster(calico = "3.32.1", kubernetes = "1.34.3", waive = ["kubelet-no-dns"])]
     struct Lab {
         registry: calico_dsl::prelude::Registry,
         datastore: KubernetesDatastore,

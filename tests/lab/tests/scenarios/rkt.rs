@@ -35,7 +35,7 @@ fn an_awkward_flag_crosses_the_environment_file_as_one_word() {
         kubelet: RktKubelet,
     }
     #[derive(Cluster)]
-    #[cluster(kubernetes = "1.11.2")]
+    #[cluster(kubernetes = "1.11.2", waive = ["kubelet-no-dns", "kubelet-no-network"])]
     struct Lab {
         workers: Nodes<Worker>,
     }

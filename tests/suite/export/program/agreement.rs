@@ -72,6 +72,26 @@ fn assert_agree(program: &mut Program, plan: &Plan, told: &Value, objects: &[Val
     ours
 }
 
+/// After a roll-out that is taken back, each setting and workload that was there is as it was.
+#[track_caller]
+fn assert_is_put_back(program: &mut Program, told: &Value, objects: &[Value], case: &str) {
+    let answer = program.ask(json!({ "verb": "roll_back", "plan": told, "objects": objects }));
+    assert_eq!(answer["stop"], Value::Null, "{case}");
+    let id = |it: &Value| json!([it["apiVersion"], it["kind"], it["metadata"]["namespace"], it["metadata"]["name"]]);
+    // The stand-in for calico-node writes these two.
+    for old in objects.iter().filter(|it| !["ClusterInformation", "Node"].contains(&it["kind"].as_str().unwrap())) {
+        let back = rows(&answer["objects"]).find(|it| id(it) == id(old));
+        assert_eq!(back.map(|it| &it["spec"]), Some(&old["spec"]), "{} in {case}", id(old));
+    }
+    let count = |all: &[Value], kind| all.iter().filter(|it| it["kind"] == kind).count();
+    for kind in ["BGPPeer", "BGPFilter", "GlobalNetworkPolicy"] {
+        let of_calico = |all: &[Value]| {
+            count(&Vec::from_iter(all.iter().filter(|it| it["apiVersion"] == "projectcalico.org/v3").cloned()), kind)
+        };
+        assert_eq!(of_calico(answer["objects"].as_array().unwrap()), of_calico(objects), "{kind} in {case}");
+    }
+}
+
 #[test]
 #[ignore = "needs Python"]
 fn both_find_the_same_in_generated_cases_and_the_roll_out_leaves_nothing_to_do() {
@@ -97,6 +117,7 @@ fn both_find_the_same_in_generated_cases_and_the_roll_out_leaves_nothing_to_do()
 
         // Only a person can take the steps of a migration.
         if codes.is_empty() {
+            assert_is_put_back(&mut program, &told, &objects, &case);
             objects = program.roll_out(&told, &objects).unwrap_or_else(|message| panic!("{message} in {case}"));
             let after = assert_agree(&mut program, &new, &told, &objects, &case);
             let left = objects_by_id(&after, &told).into_keys();

@@ -4,6 +4,7 @@
 
 mod agreement;
 mod cases;
+mod conducting;
 mod stops;
 
 use std::io::{BufRead, BufReader, Write};
@@ -20,8 +21,11 @@ use serde_json::{Value, json};
 fn told(plan: &Plan) -> Value {
     let folder = tempfile::tempdir().unwrap();
     plan.export(Engine::Ansible, &folder).unwrap();
-    let path = format!("files/{}/root/var/lib/calico-dsl/plan.json", plan.hosts().next().unwrap().name());
-    serde_json::from_slice(&fs::read(folder.path().join(path)).unwrap()).unwrap()
+    let read = |path: &str| serde_json::from_slice::<Value>(&fs::read(folder.path().join(path)).unwrap()).unwrap();
+    let (mut told, host) =
+        (read("plan.json"), read(&format!("files/{}/host.json", plan.hosts().next().unwrap().name())));
+    told.as_object_mut().unwrap().extend(host["applier"]["plan"].as_object().unwrap().clone());
+    told
 }
 
 /// A dump of these objects, which also tells which kinds have none.

@@ -3,7 +3,7 @@
 import ipaddress
 import re
 import socket
-from typing import Dict, List, Optional, Set, Union
+from typing import Callable, Dict, List, Optional, Set, Union
 
 Network = Union[ipaddress.IPv4Network, ipaddress.IPv6Network]
 
@@ -74,3 +74,13 @@ def learned() -> Dict[Network, Set[str]]:
             if network and source and source.group(1) in known:
                 found.setdefault(network, set()).add(source.group(1))
     return found
+
+
+def end_recovery(is_idle: Callable[[str], bool]) -> None:
+    """After a restart BIRD passes no route on for 240 s, unless all its peers have sent theirs. It does not wait for a
+    session that is restarted, so this restarts those that are down and are not expected.
+    """
+    if is_recovering():
+        for name, is_up in sessions().items():
+            if not is_up and is_idle(name):
+                ask_both("restart " + name)

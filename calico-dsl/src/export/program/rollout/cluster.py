@@ -1,21 +1,16 @@
-"""The stages of a roll-out that change the cluster, on the host that applies the manifests.
+"""The stages of a roll-out that change the cluster's objects."""
 
-Usage: cluster.py compare | reach | foresee | make | nodes | finish | may-retire NODE | retire NODE <plan.json
-"""
-
-import json
 import re
-import sys
+from functools import partial
 from typing import List, Optional, Tuple
 
-from . import tigera
-from .compare import compare
+from . import tigera, undo
 from .fields import Object, bare, get, title
 from .kinds import ref
 from .leftovers import addresses_in, disown, leftovers, removals
 from .observed import Running
-from .plan import Definitions, Ipam, Manifest, Secret, load
-from .process import IS_ALONE, IS_CHECK, Stop, attempt, changes, dispatch, note, run, wait, wait_for_success
+from .plan import Definitions, Ipam, Manifest, Secret
+from .process import Stop, attempt, changes, mode, note, run, wait, wait_for_success
 from .reconcile import Edit, Interim, edit_for
 from .record import Record
 from .secret import apply_secret, restart_readers
@@ -26,8 +21,8 @@ from .writer import Writer
 
 
 class Rollout:
-    def __init__(self, store: Store) -> None:
-        self.store, self.plan = store, store.plan
+    def __init__(self, store: Store, hosts_are_due: bool = False) -> None:
+        self.store, self.plan, self.hosts_are_due = store, store.plan, hosts_are_due
         self.record = Record(store)
         self.writer = Writer(store, self.record)
         self.interim = Interim(self.has_sessions, store.has_host_endpoints)
@@ -36,7 +31,7 @@ class Rollout:
         """Whether nodes run BIRD. Where they are only about to, the first would wait in vain for a mesh."""
         if not self.store.has_running_nodes():
             return False
-        running = Running(self.plan, Snapshot(self.store, IS_CHECK)).backend()
+        running = Running(self.plan, Snapshot(self.store, mode.is_check)).backend()
         return (running or get(self.record.baseline, ("backend",))) in [None, "bird"]
 
     def edits(self, manifest: Manifest, interim: Optional[Interim]) -> Tuple[List[Edit], List[Object]]:
@@ -52,18 +47,23 @@ class Rollout:
                 )
         return list(filter(None, found)), awaited
 
-    def apply(self, manifest: Manifest, interim: Optional[Interim]) -> List[Edit]:
-        return self.writer.carry_out(lambda: self.edits(manifest, interim)[0])
+    def holds_passwords(self) -> bool:
+        """Whether BGP passwords wait for the hosts' steps, which may be what lets calico-node read them."""
+        return self.hosts_are_due and not mode.is_check and self.plan.has_bird and self.store.has_running_nodes()
+
+    def apply(self, manifest: Manifest, interim: Optional[Interim], holds_passwords: bool = False) -> List[Edit]:
+        def due() -> List[Edit]:
+            return [edit for edit in self.edits(manifest, interim)[0] if not (holds_passwords and edit.sets_password())]
+
+        return self.writer.carry_out(due)
 
     def take_away(self, interim: Optional[Interim]) -> None:
         self.writer.carry_out(lambda: removals(self.store, self.record, interim))
 
-    def foresee(self) -> None:
-        """Changes nothing, and reports a change if the roll-out will end or restart BGP sessions of running nodes."""
-        # At the first look there may have been no calicoctl, without which etcd cannot be read.
-        compare(self.store, self.record, is_early=IS_CHECK)
-        if not self.plan.has_bird or not self.store.has_running_nodes():
-            return
+    def foresee(self, applies: bool, absent: List[str]) -> bool:
+        """Whether BGP sessions of running nodes will end or restart. The `absent` nodes run, and take no part."""
+        if not applies or not self.plan.has_bird or not self.store.has_running_nodes():
+            return False
 
         def may_move_routes(item: Object) -> bool:
             return any(field.moves_routes for field in self.plan.kinds.of(item).fields)
@@ -71,18 +71,26 @@ class Rollout:
         concerned = [each for each in self.plan.manifests() if any(map(may_move_routes, each.objects))]
         edits = [edit for each in concerned for edit in self.edits(each, None)[0]]
         found = [str(edit) for edit in edits + removals(self.store, self.record, None) if edit.moves_routes()]
-        if found and IS_ALONE:
+        if found and absent:
             raise Stop(
-                "These changes end BGP sessions of running nodes, which is safe only if all hosts take part. Run the "
-                "playbook without --limit, or `salt-run state.orchestrate calico_dsl.rollout`.\n" + "\n".join(found)
+                "These changes end BGP sessions, which is safe only if all running nodes take part, and these do not: "
+                + ", ".join(absent[:20])
+                + ". Mend their connection, or switch them off; then run the playbook without --limit, or `salt-run "
+                + "state.orchestrate calico_dsl.rollout`.\n"
+                + "\n".join(found)
             )
-        changes.extend("BGP sessions will change: " + line for line in found)
+        return bool(found)
+
+    def all(self) -> None:
+        """All stages, for a dry run."""
+        for stage in [self.make, self.nodes, self.finish, self.commit]:
+            stage()
+        changes.extend(["the record is brought up to date"] if self.record.is_outdated else [])
 
     def make(self) -> None:
         """Adds and changes. Nothing that running nodes rely on is taken away."""
         plan, store, record = self.plan, self.store, self.record
-        if not plan.has_bird:
-            compare(store, record, is_early=IS_CHECK)
+        self.writer.is_late = False
         if record.is_foreign():
             disown(store, record)
         # The record comes first, so that an interrupted run leaves nothing unlisted.
@@ -101,11 +109,14 @@ class Rollout:
             elif tigera.is_due(store, step):
                 claim_workloads(store, step)
                 # A dry run shows each object's whole change here.
-                written = [edit.item for edit in self.apply(step, None if IS_CHECK else self.interim)]
+                written = [
+                    edit.item
+                    for edit in self.apply(step, None if mode.is_check else self.interim, self.holds_passwords())
+                ]
                 names = [it["metadata"]["name"] for it in written if it["kind"] == plan.landmarks.definition.kind]
                 self.await_definitions(["customresourcedefinition/" + name for name in names])
-                await_replacement(store, step)
-        if not IS_CHECK:
+                await_replacement(store, workloads_of(plan, [step]))
+        if not mode.is_check:
             # A setting that is dropped goes back to its default, such as the mesh to being on.
             self.take_away(self.interim)
         self.writer.release_lifelines(is_final=False)
@@ -116,16 +127,19 @@ class Rollout:
         if definitions and self.plan.can_wait:
             # It fails at once on a definition that has no conditions yet.
             wait_for_success("the definitions", self.store.kubectl("wait", "--for=condition=established", *definitions))
+        if definitions:
+            self.store.forget()
 
     def apply_definitions(self, step: Definitions) -> None:
         store, record, file = self.store, self.record, "--filename=" + step.file
         if record.is_applied(step):
             return
         changes.append(f"{step.name}: applied")
-        if not IS_CHECK:
+        if not mode.is_check:
             # On the client's side, each definition would have to fit into an annotation of 256 KiB.
             run(store.kubectl("apply", "--server-side", "--force-conflicts", file))
             self.await_definitions([] if step.runs_pods else [file])
+            store.forget()
             if step.patch:
                 store.patch(step.patch, step.patch)
             record.note_applied(step)
@@ -133,7 +147,7 @@ class Rollout:
     def configure_ipam(self, step: Ipam) -> None:
         """On etcd these settings are no resource. A dry run on a new cluster has no calicoctl yet, and finds none."""
         shown = attempt(self.store.calicoctl("ipam", "show", "--show-configuration")).stdout
-        if not IS_CHECK:
+        if not mode.is_check:
             run(self.store.calicoctl(*step.arguments))
         for name, value in step.rows:
             if not re.search(rf"\b{name} *\| *{value} *\|", shown):
@@ -144,7 +158,8 @@ class Rollout:
 
         def missing() -> str:
             self.apply(manifest, self.interim)
-            return ", ".join(item["metadata"]["name"] for item in self.edits(manifest, self.interim)[1])
+            names = [item["metadata"]["name"] for item in self.edits(manifest, self.interim)[1]]
+            return ", ".join(name for name in names if name not in mode.dead)
 
         if self.store.is_resource(ref(manifest.objects[0])):
             # On etcd, calico-node takes over a node that is there before it.
@@ -153,25 +168,47 @@ class Rollout:
             wait("these nodes to register", missing)
 
     def nodes(self) -> None:
-        """Amends the Nodes that have registered since `make`, and waits for Calico's pods."""
-        for manifest in self.plan.manifests():
-            if manifest.awaits_nodes and manifest.objects and not IS_CHECK:
+        """Amends the Nodes that have registered since `make`, sets the passwords, and waits for Calico's pods."""
+        self.writer.is_late = True
+        for manifest in [] if mode.is_check else self.plan.manifests():
+            if manifest.awaits_nodes and manifest.objects:
                 self.amend_nodes(manifest)
+            if any(self.plan.kinds.of(item).timed("password") for item in manifest.objects):
+                self.apply(manifest, self.interim)
         self.writer.release_lifelines(is_final=False)
-        for item in [] if IS_ALONE else workloads_of(self.plan, self.plan.manifests()):
+        for item in [] if mode.is_alone else workloads_of(self.plan, self.plan.manifests()):
             await_workload(self.store, item)
         tigera.await_operator(self.store)
 
     def finish(self) -> None:
         """Switches the mesh off if the plan says so, and takes away what has left the plan."""
-        plan, record, identity = self.plan, self.record, self.plan.kinds.identity
+        plan, self.writer.is_late = self.plan, True
         for manifest in plan.manifests():
             tigera.await_pools(self.store, manifest)
             # Programs of the old release, which have gone by now, drop fields that they do not know when they write.
-            if not IS_CHECK and any(plan.kinds.of(item).changes_in_stages() for item in manifest.objects):
+            if not mode.is_check and any(plan.kinds.of(item).changes_in_stages() for item in manifest.objects):
                 self.apply(manifest, None)
         self.take_away(None)
         self.writer.release_lifelines(is_final=True)
+
+    def undo(self, only_late: bool) -> None:
+        """Takes this roll-out's writes back, the last one first."""
+        entries, workloads = undo.entries(), []
+        planned = set(map(self.plan.kinds.identity, workloads_of(self.plan, self.plan.manifests())))
+        while entries and (entries[-1]["is_late"] or not only_late):
+            entry = entries.pop()
+            self.writer.carry_out(partial(undo.inverse, self.store, entry))
+            undo.save(entries)
+            if entry["old"] and self.plan.kinds.identity(entry["old"]) in planned:
+                workloads.append(entry["old"])
+        for workload in workloads:
+            await_workload(self.store, workload)
+        self.writer.release_lifelines(is_final=True)
+
+    def commit(self) -> None:
+        """Records that the cluster has the plan, and deletes the pools that have emptied."""
+        plan, record, identity = self.plan, self.record, self.plan.kinds.identity
+        self.writer.is_late = None
         staying = [identity(pool) for pool in leftovers(self.store, record) if not self.delete_if_empty(pool)]
 
         places = {identity(item): place for place, item in enumerate(plan.objects())}
@@ -218,7 +255,7 @@ class Rollout:
         """Releases the addresses, the blocks and the Calico node of a host that has left."""
         self.may_retire(name)
         changes.append(f"Node {name}: its addresses and blocks are released")
-        if not IS_CHECK:
+        if not mode.is_check:
             # On the Kubernetes datastore calicoctl releases all that, and then declines to delete the Node itself.
             done = attempt(self.store.calicoctl("delete", "node", name, "--skip-not-exists"))
             if done.status and "is not supported" not in done.stdout + done.stderr:
@@ -226,24 +263,3 @@ class Rollout:
         # A host outside Kubernetes has a Node only because a roll-out made one.
         stand_in = self.kubernetes_node(name)
         self.store.write("delete", [bare(stand_in)] if stand_in else [])
-
-
-def reach(store: Store) -> None:
-    if store.plan.needs_kubernetes:
-        wait_for_success("the API server", store.kubectl("get", "namespace", "kube-system"))
-
-
-def main() -> None:
-    store = Store(load(json.loads(sys.stdin.buffer.read())))
-    dispatch(
-        {
-            "compare": lambda: compare(store, Record(store, is_early=True), is_early=True),
-            "reach": lambda: reach(store),
-            "foresee": lambda: Rollout(store).foresee(),
-            "make": lambda: Rollout(store).make(),
-            "nodes": lambda: Rollout(store).nodes(),
-            "finish": lambda: Rollout(store).finish(),
-            "may-retire": lambda name: Rollout(store).may_retire(name),
-            "retire": lambda name: Rollout(store).retire(name),
-        }
-    )

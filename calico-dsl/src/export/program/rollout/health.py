@@ -1,26 +1,26 @@
-"""Watches Calico on this host through a roll-out.
+"""Watches Calico on this host through a roll-out."""
 
-Usage: health.py before-restart | after-restart | hold [POOL]... | sessions mesh|no-mesh [POOL]...
-                 | settle bird|other [POOL]...
-"""
-
-import ipaddress
+import http.client
+import json
 import os
 import time
-from typing import Callable, Iterable, List, Optional
+from typing import Callable, Dict, List, Optional
 
-from .bird import Network, ask, has_external_session, is_recovering, learned, neighbour, sessions
-from .process import IS_CHECK, attempt, dispatch, run, wait
-from .routes import TABLE, held, hold_routes, release_routes, unrouted
+from . import watch
+from .bird import ask, end_recovery, has_external_session, is_recovering, learned, neighbour, sessions
+from .process import RUNTIME, STATE, attempt, mode, run, wait
+from .routes import held, hold_routes, in_pools, release_routes, unrouted
 
 UNIT = "calico-node.service"
-STATE = "/var/lib/calico-dsl/"
-# Both outlive a run that fails, so that the next one waits for the same.
-BEFORE_RESTART = STATE + "sessions-before-restart"
-BEFORE_CHANGE = "/run/calico-dsl-sessions-before-change"
+FELIX_HEALTH_PORT = 9099
+# Each has the sessions, and whether they were up. Both outlive a run that is killed, so the next waits for the same.
+BEFORE_RESTART = RUNTIME + "sessions-before-restart"
+BEFORE_CHANGE = RUNTIME + "sessions-before-change"
 # As in calico-node's own readiness check, one session is enough once the others have had their time.
 GRACE = 30
-# Starts the unit if the roll-out ends between its stop and its start. BGP's peers keep a host's routes for only 120 s.
+# Felix sees a new setting, waits two seconds, and restarts.
+FELIX_RESTARTS_WITHIN = 3
+# Starts the unit if this process is killed between its stop and its start.
 GUARD = "calico-dsl-restart-guard.service"
 GUARD_SCRIPT = """down=0
 for _ in $(seq 60); do
@@ -30,21 +30,21 @@ for _ in $(seq 60); do
 done"""
 
 
-def remember(path: str, names: Iterable[str]) -> None:
-    if not IS_CHECK and not os.path.exists(path):
+def remember(path: str) -> None:
+    if not mode.is_check and not os.path.exists(path):
         with open(path, "w") as target:
-            target.write("".join(name + "\n" for name in sorted(names)))
+            json.dump(sessions(), target)
 
 
-def recall(path: str) -> Optional[List[str]]:
+def recall(path: str) -> Optional[Dict[str, bool]]:
     if not os.path.exists(path):
         return None
     with open(path) as source:
-        return source.read().split()
+        return dict(json.load(source))
 
 
 def forget(path: str) -> None:
-    if not IS_CHECK and os.path.exists(path):
+    if not mode.is_check and os.path.exists(path):
         os.remove(path)
 
 
@@ -52,84 +52,100 @@ def is_active() -> bool:
     return attempt(["systemctl", "is-active", "--quiet", UNIT]).status == 0
 
 
+def is_felix_ready() -> bool:
+    connection = http.client.HTTPConnection("localhost", FELIX_HEALTH_PORT, timeout=2)
+    try:
+        connection.request("GET", "/readiness")
+        return connection.getresponse().status < 300
+    except (OSError, http.client.HTTPException):
+        return False
+    finally:
+        connection.close()
+
+
 def unit_obstacle() -> Optional[str]:
     return None if is_active() else f"{UNIT} is not ready; see `journalctl --unit {UNIT}`"
 
 
-def await_sessions(is_expected: Callable[[str], bool], needs_bird: bool) -> None:
-    start = time.monotonic()
-
-    def obstacle() -> Optional[str]:
-        if needs_bird and ask(4, "show status") is None:
-            return "BIRD does not answer"
-        expected = {name: is_up for name, is_up in sessions().items() if is_expected(name)}
-        down = sorted(name for name, is_up in expected.items() if not is_up)
-        if down and (len(down) == len(expected) or time.monotonic() - start < GRACE):
-            return "no BGP session with " + ", ".join(map(neighbour, down))
-        return "BIRD is still learning its routes" if needs_bird and not down and is_recovering() else None
-
-    wait("BGP", obstacle)
+def is_to_living(name: str) -> bool:
+    return neighbour(name) not in mode.dead_addresses()
 
 
-def in_pools(pools: Iterable[str]) -> Callable[[Network], bool]:
-    """Tells the routes to pods. Without pools in the plan, any route but the default may be one."""
-    ranges = [ipaddress.ip_network(pool) for pool in pools]
+def lacking(names: List[str]) -> str:
+    return "no BGP session with " + ", ".join(sorted(set(map(neighbour, names))))
 
-    def leads_to_pods(network: Network) -> bool:
-        return network.prefixlen > 0 and (not ranges or any(network[0] in pool for pool in ranges))
 
-    return leads_to_pods
+def session_obstacle(is_expected: Callable[[str], bool], start: float) -> Optional[str]:
+    expected = {name: is_up for name, is_up in sessions().items() if is_expected(name) and is_to_living(name)}
+    down = [name for name, is_up in expected.items() if not is_up]
+    return lacking(down) if down and (len(down) == len(expected) or time.monotonic() - start < GRACE) else None
 
 
 def dismiss_guard() -> None:
-    for verb in [] if IS_CHECK else ["stop", "reset-failed"]:
+    for verb in [] if mode.is_check else ["stop", "reset-failed"]:
         attempt(["systemctl", verb, GUARD])
 
 
 def before_restart() -> None:
     """Only a calico-node that worked is waited for. A new one may need hosts that the roll-out has yet to reach."""
-    if is_active() and os.path.exists("/var/lib/calico/nodename") and os.path.isdir(STATE):
-        remember(BEFORE_RESTART, [name for name, is_up in sessions().items() if is_up])
-        if not IS_CHECK:
-            dismiss_guard()
-            run(["systemd-run", "--unit=" + GUARD, "/bin/sh", "-c", GUARD_SCRIPT.replace("$", "$$"), UNIT])
+    if is_active() and os.path.exists("/var/lib/calico/nodename") and not mode.is_check:
+        remember(BEFORE_RESTART)
+        dismiss_guard()
+        run(["systemd-run", "--unit=" + GUARD, "/bin/sh", "-c", GUARD_SCRIPT.replace("$", "$$"), UNIT])
 
 
 def after_restart() -> None:
-    earlier = recall(BEFORE_RESTART)
-    if earlier is not None:
-        dismiss_guard()
-        wait("Calico", unit_obstacle)
-        await_sessions(lambda name: name in earlier, needs_bird=bool(earlier))
-        forget(BEFORE_RESTART)
+    earlier, start = recall(BEFORE_RESTART), time.monotonic()
+    if earlier is None or mode.is_check:
+        return
+    expected = {name for name, was_up in earlier.items() if was_up and is_to_living(name)}
+
+    def obstacle() -> Optional[str]:
+        end_recovery(lambda name: name not in expected or time.monotonic() - start > GRACE)
+        if expected and ask(4, "show status") is None:
+            return "BIRD does not answer"
+        found = session_obstacle(expected.__contains__, start) or unit_obstacle()
+        return found or ("BIRD is still learning its routes" if is_recovering() else None)
+
+    dismiss_guard()
+    wait("Calico", obstacle, patience=mode.outage if expected else None)
+    forget(BEFORE_RESTART)
 
 
-def hold(*pools: str) -> None:
-    remember(BEFORE_CHANGE, sessions())
-    hold_routes(in_pools(pools))
+def hold(pools: List[str], moves_routes: bool) -> None:
+    if moves_routes:
+        remember(BEFORE_CHANGE)
+        hold_routes(in_pools(pools))
+    watch.start(pools)
+
+
+def release() -> None:
+    watch.stop()
+    release_routes()
+    forget(BEFORE_CHANGE)
 
 
 def is_explicit(name: str) -> bool:
     return not name.startswith("Mesh_")
 
 
-def new_sessions(mesh: str, *pools: str) -> None:
+def new_sessions(has_mesh: bool, pools: List[str]) -> None:
     """Waits until the sessions that are to stay can carry all that the mesh and the old peers do."""
-    earlier = recall(BEFORE_CHANGE) or []
+    earlier = recall(BEFORE_CHANGE) or {}
 
     def obstacle() -> Optional[str]:
         known = sessions()
-        down = [
-            neighbour(name)
-            for name, is_up in sorted(known.items())
-            if not is_up and is_explicit(name) and name not in earlier
-        ]
-        if down:
-            return "no BGP session with " + ", ".join(down)
+        new = [name for name in known if is_explicit(name) and is_to_living(name) and name not in earlier]
+        if not all(known[name] for name in new):
+            return lacking([name for name in new if not known[name]])
         # While the mesh is on, Calico passes all its routes to a router of another AS, which so has none to send back.
         # Then the held routes bridge the switch, and `settle` checks the result.
-        if mesh == "no-mesh" and not all(map(is_explicit, known)) and not has_external_session():
-            on_mesh = [network for network, sources in learned().items() if not all(map(is_explicit, sources))]
+        if not has_mesh and not all(map(is_explicit, known)) and not has_external_session():
+            on_mesh = [
+                network
+                for network, sources in learned().items()
+                if any(is_to_living(name) and not is_explicit(name) for name in sources)
+            ]
             missing = unrouted(filter(in_pools(pools), on_mesh), is_explicit)
             if missing:
                 return "only the mesh has routes to {}, so it stays on".format(", ".join(missing[:10]))
@@ -138,42 +154,41 @@ def new_sessions(mesh: str, *pools: str) -> None:
     wait("the new BGP sessions", obstacle, steady=3)
     # A router has learned each block from every node, and for a moment after the mesh ends it still sends packets to
     # the wrong ones. So the nodes keep to the mesh's routes until `settle`.
-    if mesh == "no-mesh" and not all(map(is_explicit, sessions())) and has_external_session():
+    if not has_mesh and not all(map(is_explicit, sessions())) and has_external_session():
         hold_routes(in_pools(pools), are_preferred=True)
 
 
-def settle(backend: str, *pools: str) -> None:
-    """The end of every roll-out: Calico is ready here, and BGP has the routes that were held."""
-    if os.path.exists(STATE + "started-" + UNIT):
-        wait("Calico", unit_obstacle)
-    if backend == "bird":
-        await_sessions(lambda name: True, needs_bird=False)
-    expected = held() if backend == "bird" and pools else []
+def await_felix() -> None:
+    start = time.monotonic()
+    while not mode.is_check and is_felix_ready() and time.monotonic() - start < FELIX_RESTARTS_WITHIN:
+        time.sleep(0.1)
+    wait("Felix", lambda: None if is_felix_ready() else "it is not ready since its settings changed")
+
+
+def await_changed_sessions(earlier: Dict[str, bool], pools: List[str]) -> None:
+    """Each session that was up and is still planned is up again, and BGP has the routes that were held."""
 
     def obstacle() -> Optional[str]:
-        missing = unrouted(filter(in_pools(pools), expected), lambda name: True)
-        if not missing:
-            return None
-        return (
-            "BGP has no route to {}. ".format(", ".join(missing[:10]))
-            + "Copies of the old routes carry that traffic until BGP has, or until a reboot. If those ranges are gone "
-            + f"for good, run `ip route flush table {TABLE}; ip -6 route flush table {TABLE}`."
-        )
+        down = [name for name, is_up in sessions().items() if earlier.get(name) and is_to_living(name) and not is_up]
+        if down:
+            return lacking(down) + ", which was up before"
+        expected = filter(in_pools(pools), held(mode.dead_addresses())) if pools else []
+        missing = unrouted(expected, lambda name: True)
+        return "BGP has no route to {}".format(", ".join(missing[:10])) if missing else None
 
-    if held():
-        # confd takes a moment to pass the last change on, and the kernel gets BIRD's routes a moment later.
-        wait("the routes to pods", obstacle, steady=6)
-    release_routes()
-    forget(BEFORE_CHANGE)
+    # confd takes a moment to pass the last change on, and the kernel gets BIRD's routes a moment later.
+    wait("BGP", obstacle, steady=6, patience=mode.outage)
 
 
-def main() -> None:
-    dispatch(
-        {
-            "before-restart": before_restart,
-            "after-restart": after_restart,
-            "hold": hold,
-            "sessions": new_sessions,
-            "settle": settle,
-        }
-    )
+def settle(has_bird: bool, pools: List[str], awaits_felix: bool) -> None:
+    """The end of every roll-out: Calico is ready here, and needs no held route."""
+    if os.path.exists(STATE + "started-" + UNIT):
+        wait("Calico", unit_obstacle)
+    if awaits_felix:
+        await_felix()
+    earlier, start = recall(BEFORE_CHANGE), time.monotonic()
+    if has_bird and (earlier is not None or held()):
+        await_changed_sessions(earlier or {}, pools)
+    if has_bird:
+        wait("BGP", lambda: session_obstacle(lambda name: True, start))
+    release()

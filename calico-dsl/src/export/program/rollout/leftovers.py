@@ -1,5 +1,6 @@
 """Finds what earlier roll-outs applied and the plan no longer has."""
 
+import copy
 import ipaddress
 import re
 from typing import List, Optional
@@ -26,6 +27,7 @@ def disown(store: Store, record: Record) -> None:
     """Leaves what another program has applied to itself, so that no roll-out of this one takes it away."""
     for item in unplanned(store, record):
         if get(item, STATED):
+            item = copy.deepcopy(item)
             remove(item, STATED)
             store.write("replace", [item])
             changes.append(f"{title(item)}: stays, and is no longer recorded")
@@ -51,7 +53,13 @@ def leftovers(store: Store, record: Record) -> List[Object]:
 
 
 def removals(store: Store, record: Record, interim: Optional[Interim]) -> List[Edit]:
-    return list(filter(None, (removal(store.plan, live, interim) for live in leftovers(store, record))))
+    def timing(live: Object) -> Optional[Interim]:
+        # A node that restarts without the right to read it would lose this session in the middle of its restart.
+        has_password = any(get(live, field.path) for field in store.plan.kinds.of(live).timed("password"))
+        is_first = has_password and not store.plan.reads_passwords and store.plan.kinds.of(live).ownership == "whole"
+        return None if is_first else interim
+
+    return list(filter(None, (removal(store.plan, live, timing(live)) for live in leftovers(store, record))))
 
 
 def addresses_in(store: Store, record: Record, pool: Object) -> int:

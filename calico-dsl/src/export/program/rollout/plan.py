@@ -1,4 +1,7 @@
-"""The content of `plan.json`, which `RolloutPlan` in the Rust library writes and describes."""
+"""The content of `plan.json`, which `RolloutPlan` in the Rust library writes and describes.
+
+The first three fields of `Plan` differ between hosts, and come from `host.json`.
+"""
 
 from typing import Any, Dict, List, NamedTuple, Optional, Union
 
@@ -25,7 +28,6 @@ class Ipam(NamedTuple):
 
 class Secret(NamedTuple):
     header: Object
-    files: Dict[str, str]
 
 
 class Manifest(NamedTuple):
@@ -82,7 +84,10 @@ class Agreed(NamedTuple):
 class Plan(NamedTuple):
     kubectl: List[str]
     calicoctl: Optional[List[str]]
+    # By a Secret's `namespace/name`, the file for each of its keys.
+    secret_files: Dict[str, Dict[str, str]]
     needs_kubernetes: bool
+    reads_passwords: bool
     can_wait: bool
     dry_run: str
     has_bird: bool
@@ -95,6 +100,7 @@ class Plan(NamedTuple):
     landmarks: Landmarks
     searched: List[Ref]
     record: Object
+    lease: Object
     guards: List[Object]
     migration_steps: Dict[str, List[Any]]
     sets_of_hosts: List[str]

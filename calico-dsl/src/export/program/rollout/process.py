@@ -1,25 +1,60 @@
-"""Runs commands, waits, and reports."""
+"""Runs commands, waits, and collects what there is to report."""
 
 import os
 import subprocess
-import sys
 import time
 from typing import Callable, Dict, List, NamedTuple, Optional, Set
 
-# A dry run: say what would change, and change nothing.
-IS_CHECK = os.environ.get("CALICO_DSL_CHECK") == "True"
-# The engine does not take all hosts through the roll-out's stages together.
-IS_ALONE = os.environ.get("CALICO_DSL_ALONE") == "True"
-PATIENCE = int(os.environ.get("CALICO_DSL_PATIENCE") or 300)
-
 # The statuses of a command that is not installed, and of one that hangs.
 MISSING, TIMED_OUT = 127, 124
+# Where a host keeps what outlasts a roll-out, and what ends with a reboot.
+STATE, RUNTIME = "/var/lib/calico-dsl/", "/run/calico-dsl/"
 
+
+class Mode:
+    """What holds for all of one stage."""
+
+    # The roll-out's own random name.
+    run = ""
+    # A dry run: say what would change, and change nothing.
+    is_check = False
+    # Some hosts of the plan run, and take no part.
+    is_alone = False
+    # The seconds to wait for something that makes no progress.
+    patience = 300
+    # The same for BGP sessions that worked before. A peer keeps a restarting node's routes for only 120 s.
+    outage = 80
+    # The addresses of each node that is switched off or cut off.
+    dead: Dict[str, List[str]] = {}
+    # The titles of Calico's workloads that were not ready before the roll-out.
+    ailing: List[str] = []
+
+    def dead_addresses(self) -> Set[str]:
+        return {address for addresses in self.dead.values() for address in addresses}
+
+
+mode = Mode()
 changes: List[str] = []
+diffs: List[str] = []
+notes: List[str] = []
+# What is not in force, though nothing has failed.
+owed: List[str] = []
+# These hear what the stage is busy with.
+on_progress: List[Callable[[str], None]] = []
+# These are called whenever time has passed.
+on_pause: List[Callable[[], None]] = []
 
 
 class Stop(Exception):
     """Ends the roll-out with a message for the operator."""
+
+
+class Fatal(Stop):
+    """A failure that waiting does not mend."""
+
+
+class Ailing(Stop):
+    """A failure of something that did not work before the roll-out either."""
 
 
 class Done(NamedTuple):
@@ -33,14 +68,32 @@ class Done(NamedTuple):
 
 
 def note(text: str) -> None:
-    print(text, file=sys.stderr)
+    notes.append(text)
 
 
-def attempt(argv: List[str], text: str = "") -> Done:
+def progress(text: str) -> None:
+    for listener in on_progress:
+        listener(text)
+
+
+def pause(seconds: float) -> None:
+    time.sleep(seconds)
+    for listener in on_pause:
+        listener()
+
+
+def native(text: str) -> str:
+    """A path or an argument whose bytes are UTF-8 in any locale."""
+    return os.fsdecode(text.encode("utf-8", "surrogateescape"))
+
+
+def attempt(argv: List[str], text: str = "", timeout: Optional[int] = 600) -> Done:
     """Runs a command with that input. A program that is missing or hangs fails like any other."""
     try:
-        pipe = subprocess.PIPE
-        done = subprocess.run(argv, input=text, encoding="utf-8", timeout=600, stdout=pipe, stderr=pipe)
+        pipe, words = subprocess.PIPE, list(map(native, argv))
+        done = subprocess.run(
+            words, input=text, encoding="utf-8", errors="replace", timeout=timeout, stdout=pipe, stderr=pipe
+        )
     except OSError as error:
         return Done(argv, MISSING, "", str(error))
     except subprocess.TimeoutExpired as error:
@@ -48,42 +101,46 @@ def attempt(argv: List[str], text: str = "") -> Done:
     return Done(argv, done.returncode, done.stdout, done.stderr)
 
 
-def run(argv: List[str], text: str = "") -> str:
+def run(argv: List[str], text: str = "", timeout: Optional[int] = 600) -> str:
     """The output of a command that must succeed."""
-    done = attempt(argv, text)
+    done = attempt(argv, text, timeout)
     if done.status:
         raise Stop(done.failure())
     return done.stdout
 
 
-def wait(what: str, obstacle: Callable[[], Optional[str]], steady: int = 0) -> None:
+def wait(what: str, obstacle: Callable[[], Optional[str]], steady: int = 0, patience: Optional[int] = None) -> None:
     """Waits until `obstacle()` has returned nothing for `steady` seconds.
 
-    An obstacle that has not been seen before is progress, and renews the patience.
+    An obstacle that has not been seen before is progress, and renews the patience unless that is given here.
     """
     seen: Set[str] = set()
+    limit = mode.patience if patience is None else patience
     deadline: Optional[float] = None
     clear_since: Optional[float] = None
-    while not IS_CHECK:
+    while not mode.is_check:
         try:
             found = obstacle()
+        except Fatal:
+            raise
         except Stop as error:
             # Such errors hold times and ports, so they never count as progress.
             found = str(error)
             seen.add(found)
         now = time.monotonic()
         if found:
-            if deadline is None or found not in seen:
-                deadline = now + PATIENCE
+            if deadline is None or (found not in seen and patience is None):
+                deadline = now + limit
             if now > deadline:
-                raise Stop(f"Waited {PATIENCE} s for {what}: {found}")
+                raise Stop(f"Waited {limit} s for {what}: {found}")
+            progress(f"waiting for {what}: {found}")
             seen.add(found)
             clear_since = None
         else:
             clear_since = clear_since or now
             if now - clear_since >= steady:
                 return
-        time.sleep(2 if found else 1)
+        pause(1)
 
 
 def wait_for_success(what: str, argv: List[str]) -> None:
@@ -91,14 +148,3 @@ def wait_for_success(what: str, argv: List[str]) -> None:
         run(argv)
 
     wait(what, obstacle)
-
-
-def dispatch(verbs: Dict[str, Callable[..., None]]) -> None:
-    """Runs the verb that the command line names."""
-    os.environ["PATH"] = os.environ.get("PATH", "/usr/bin:/bin") + ":/usr/sbin:/sbin"
-    try:
-        verbs[sys.argv[1]](*sys.argv[2:])
-    except Stop as error:
-        sys.exit("\n".join([*changes, str(error)]))
-    if changes:
-        print("\n".join([*changes, "changed=yes"]))

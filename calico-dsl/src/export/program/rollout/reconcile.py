@@ -57,6 +57,10 @@ class Edit(NamedTuple):
                     return True
         return False
 
+    def sets_password(self) -> bool:
+        passwords = [field.path for field in self.kind.timed("password")]
+        return any(new and is_within(path, it) for path, (_, new) in self.changes.items() for it in passwords)
+
     def bears_on_policy(self) -> bool:
         """Whether it changes policy, or which hosts a policy selects."""
         concerned = filter(None, map(self.kind.field, self.changes))
@@ -159,8 +163,9 @@ def merge(
         if kind.ownership == "fields-of-host" and path[:-1] == ("metadata", "labels"):
             if path[-1] in plan.kubelet_labels + plan.hosts.get(stated["metadata"]["name"], []):
                 return True
+        first = kind.timed("dropped-first") + kind.timed("password")
         is_in_use = kind.ownership in ["fields-in-use", "fields-of-host"]
-        return bool(interim) and is_in_use and all(each.path != path for each in kind.timed("dropped-first"))
+        return bool(interim) and is_in_use and not any(is_within(path, each.path) for each in first)
 
     merged, ours = copy.deepcopy(live or stated), set(wanted)
     changes: Changes = {}

@@ -6,7 +6,7 @@ from typing import Any, Dict, List, Optional
 
 from .fields import STATED, Object, bare, get, header, title
 from .plan import Baseline, Definitions
-from .process import IS_CHECK, Stop, attempt
+from .process import Stop, attempt, mode
 from .store import Store, Unavailable
 
 # What a ConfigMap holds, less room for the checksums of definitions.
@@ -27,7 +27,7 @@ class Record:
             self.live = store.find(store.plan.record)
         except Unavailable:
             # Calico on etcd works without Kubernetes. Its own objects are then known by their stamp alone.
-            if store.plan.needs_kubernetes and not IS_CHECK and not is_early:
+            if store.plan.needs_kubernetes and not mode.is_check and not is_early:
                 raise
             self.is_usable = False
         try:
@@ -43,6 +43,8 @@ class Record:
             hosts = [{"inventory_name": host["name"], **host} for host in self.data.get("hosts", [])]
             self.baseline = dict(self.baseline, hosts=hosts)
         self.listed: Optional[List[Object]] = None
+        # Whether it has been saved with a change, or would have been.
+        self.is_outdated = False
 
     def is_foreign(self) -> bool:
         """Whether another program has made it. What that has applied is not ours to take away."""
@@ -57,10 +59,14 @@ class Record:
         """Whether a roll-out has applied these definitions, and nobody has deleted one since."""
         if self.definitions.get(step.name) != version(step):
             return False
-        return not attempt(self.store.kubectl("get", "--output=name", "--filename=" + step.file)).status
+        if step.file not in self.store.has_definitions:
+            self.store.has_definitions[step.file] = not attempt(
+                self.store.kubectl("get", "--output=name", "--filename=" + step.file)
+            ).status
+        return self.store.has_definitions[step.file]
 
     def note_applied(self, step: Definitions) -> None:
-        self.definitions[step.name] = version(step)
+        self.definitions[step.name], self.store.has_definitions[step.file] = version(step), True
         self.save()
 
     def objects(self) -> List[Object]:
@@ -124,6 +130,7 @@ class Record:
         if not self.is_usable:
             return
         record = dict(self.store.plan.record, data=self.texts(self.objects(), self.baseline))
-        if record["data"] != get(self.live, ("data",)):
+        self.is_outdated |= record["data"] != get(self.live, ("data",))
+        if record["data"] != get(self.live, ("data",)) and not mode.is_check:
             self.store.write("replace" if self.live else "create", [record])
             self.live, self.data = record, {key: json.loads(text) for key, text in record["data"].items()}

@@ -5,7 +5,7 @@ import copy
 
 from .fields import STATED, get, put, remove, title
 from .plan import Secret
-from .process import IS_CHECK, changes
+from .process import changes, mode
 from .store import Store
 from .workloads import await_workload, workloads_of
 
@@ -14,14 +14,14 @@ RESTART_OWED = ("metadata", "annotations", "calico-dsl/restart-owed")
 
 def apply_secret(store: Store, step: Secret) -> None:
     data = {}
-    for key, path in step.files.items():
+    for key, path in store.plan.secret_files["{namespace}/{name}".format(**step.header["metadata"])].items():
         with open(path, "rb") as source:
             data[key] = base64.b64encode(source.read()).decode()
     live = store.find(step.header)
     is_renewed = live is not None and live.get("data") != data
     if live and not is_renewed and get(live, STATED):
         return
-    secret = dict(live or copy.deepcopy(step.header), data=data)
+    secret = dict(copy.deepcopy(live or step.header), data=data)
     put(secret, STATED, "files")
     if is_renewed:
         put(secret, RESTART_OWED, "true")
@@ -34,7 +34,10 @@ def apply_secret(store: Store, step: Secret) -> None:
 def restart_readers(store: Store, step: Secret) -> None:
     """Calico's programs read a certificate when they start, and the CNI installer copies it then."""
     live = store.find(step.header)
-    if not live or not get(live, RESTART_OWED) or IS_CHECK:
+    if not live or not get(live, RESTART_OWED):
+        return
+    if mode.is_check:
+        changes.append(f"{title(live)}: the pods that read it are restarted")
         return
     name, namespace, version = [live["metadata"][key] for key in ["name", "namespace", "resourceVersion"]]
     mark = {"spec": {"template": {"metadata": {"annotations": {"calico-dsl/secret": version}}}}}

@@ -1,6 +1,7 @@
 """Reads the objects that tell how Calico runs in the cluster."""
 
 import json
+from functools import partial
 from typing import Callable, Dict, List, Optional
 
 from .fields import Object
@@ -47,11 +48,13 @@ class Snapshot:
         named += [marks.definition.named(ADMIN_POLICIES)]
         named += [marks.installation.named("default"), marks.api_server.named("default")]
         named += [marks.config_map.named("calico-config", "kube-system")]
+        kinds = [marks.node, marks.daemon_set, marks.deployment]
+        self.store.together([partial(self.store.fetch, named), *(partial(self.store.fetch_all, it) for it in kinds)])
         try:
             found = self.store.fetch(named)
             self.objects = {kind: [item for item in found if ref(item) == kind] for kind in map(ref, named)}
             admins = [marks.admin_policy, marks.baseline_policy] if self.find(marks.definition, ADMIN_POLICIES) else []
-            for kind in [marks.node, marks.daemon_set, marks.deployment, *admins]:
+            for kind in kinds + admins:
                 self.objects[kind] = self.store.fetch_all(kind)
         except Unavailable as error:
             if self.store.plan.needs_kubernetes:
@@ -81,6 +84,7 @@ class Snapshot:
             self.objects.update({kind: [] for kind in kinds})
 
     def read_all(self, kinds: List[Ref], read: Callable[[Ref], List[Object]]) -> None:
+        self.store.together([partial(read, kind) for kind in kinds])
         self.objects.update({kind: read(kind) for kind in kinds})
 
     def as_served(self, kind: Ref, stored: Ref) -> List[Object]:

@@ -1,17 +1,19 @@
 """Reads and writes the cluster's objects through kubectl and calicoctl.
 
-A read that fails is an error, and never an empty list.
+A read that fails is an error, and never an empty list. What was read is kept until its kind is written or time passes.
 """
 
 import itertools
 import json
 import re
-from typing import Dict, List, Optional, Tuple
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Callable, Dict, List, Optional, Tuple
 
 from .fields import Object, bare, get
 from .kinds import Id, Ref, ref
 from .plan import Plan
-from .process import IS_CHECK, MISSING, Done, Stop, attempt, note, run
+from .process import MISSING, Done, Stop, attempt, mode, note, on_pause, run
 
 # The answers that say that an object, or all of its kind, does not exist.
 ABSENT = re.compile(
@@ -49,6 +51,29 @@ def registered_address(node: Optional[Object], family: str) -> Optional[str]:
 class Store:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
+        self.lists: Dict[Tuple[Ref, bool], List[Object]] = {}
+        self.singles: Dict[Id, Optional[Object]] = {}
+        # Whether the cluster has all that is in a file of definitions.
+        self.has_definitions: Dict[str, bool] = {}
+        on_pause.insert(0, self.forget)
+
+    def forget(self, kind: Optional[str] = None) -> None:
+        """Drops what was read of the kinds with that name, or of all."""
+        self.lists = {key: found for key, found in self.lists.items() if kind not in [None, key[0].kind]}
+        self.singles = {key: found for key, found in self.singles.items() if kind not in [None, key.kind]}
+
+    def together(self, reads: List[Callable[[], object]]) -> None:
+        """Makes these reads at once, so that each is at hand later. One that fails is made again then."""
+        with ThreadPoolExecutor(4) as pool:
+            for read in reads:
+                pool.submit(read)
+
+    def prefetch(self) -> None:
+        """Reads all that the plan states."""
+        stated = [self.plan.record, self.plan.lease, *self.plan.objects()]
+        kinds = {kind for kind in map(ref, stated) if self.is_listed(kind)}
+        singles = [bare(item) for item in stated if ref(item) not in kinds]
+        self.together([partial(self.fetch, singles), *(partial(self.fetch_all, kind) for kind in sorted(kinds))])
 
     def kubectl(self, *words: str) -> List[str]:
         return [*self.plan.kubectl, *words]
@@ -68,6 +93,8 @@ class Store:
 
     def fetch_all(self, kind: Ref, with_kubectl: bool = False) -> List[Object]:
         """All objects of a kind."""
+        if (kind, with_kubectl) in self.lists:
+            return self.lists[kind, with_kubectl]
         if self.needs_calicoctl(kind) and not with_kubectl:
             scope = ["--all-namespaces"] if self.plan.kinds.of(kind.named("")).is_namespaced else []
             done = attempt(self.calicoctl("get", kind.kind, "--output=json", *scope))
@@ -75,11 +102,16 @@ class Store:
             group, _, version = kind.api_version.rpartition("/")
             name = f"{kind.kind}.{version}.{group}" if group else kind.kind
             done = attempt(self.kubectl("get", name, "--output=json", "--all-namespaces"))
-        return self.answer(done)
+        return self.lists.setdefault((kind, with_kubectl), self.answer(done))
 
     def fetch(self, headers: List[Object]) -> List[Object]:
         """Those of these objects that exist, through kubectl."""
-        return self.answer(attempt(self.kubectl("get", "--filename=-", "--output=json"), as_list(headers)))
+        identity = self.plan.kinds.identity
+        unknown = [item for item in headers if identity(item) not in self.singles]
+        if unknown:
+            found = self.answer(attempt(self.kubectl("get", "--filename=-", "--output=json"), as_list(unknown)))
+            self.singles.update({**dict.fromkeys(map(identity, unknown)), **{identity(item): item for item in found}})
+        return list(filter(None, (self.singles[identity(item)] for item in headers)))
 
     def answer(self, done: Done) -> List[Object]:
         errors = [line for line in (done.stderr or done.stdout).strip().splitlines() if not NOISE.match(line)]
@@ -96,15 +128,18 @@ class Store:
         try:
             return self.fetch_all(kind)
         except Unavailable as error:
-            if not IS_CHECK:
+            if not mode.is_check:
                 raise
             note(f"Cannot compare, so all of kind {kind.kind} count as new: {error}")
             return []
 
+    def is_listed(self, kind: Ref) -> bool:
+        """Whether the kind is read whole. One request for each Node would take minutes in a large cluster."""
+        return self.is_resource(kind) or kind == self.plan.landmarks.node
+
     def read(self, objects: List[Object]) -> Dict[Id, Object]:
         """What the cluster holds of these objects, and perhaps of others of their kinds."""
-        # One request for each Node would take minutes in a large cluster.
-        kinds = {kind for kind in map(ref, objects) if self.is_resource(kind) or kind == self.plan.landmarks.node}
+        kinds = {kind for kind in map(ref, objects) if self.is_listed(kind)}
         found = [item for kind in sorted(kinds) for item in self.listed(kind)]
         single = [bare(item) for item in objects if ref(item) not in kinds]
         found += self.fetch(single) if single else []
@@ -115,8 +150,10 @@ class Store:
 
     def write(self, command: str, objects: List[Object]) -> None:
         """Runs `create`, `replace`, `apply` or `delete` on objects that all go to one program."""
-        if not objects or IS_CHECK:
+        if not objects or mode.is_check:
             return
+        for kind in {self.plan.kinds.identity(item).kind for item in objects} | {item["kind"] for item in objects}:
+            self.forget(kind)
         if self.needs_calicoctl(ref(objects[0])):
             run(self.calicoctl(command, "--filename=-"), json.dumps(objects))
         else:
@@ -130,6 +167,9 @@ class Store:
 
     def patch(self, item: Object, fields: Object) -> None:
         name, namespace = item["metadata"]["name"], item["metadata"]["namespace"]
+        if mode.is_check:
+            return
+        self.forget(item["kind"])
         run(self.kubectl("patch", item["kind"], name, "--namespace=" + namespace, "--patch=" + json.dumps(fields)))
 
     def has_running_nodes(self) -> bool:

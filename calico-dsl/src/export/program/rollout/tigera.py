@@ -4,14 +4,14 @@ from typing import Optional
 
 from .fields import condition, get
 from .plan import Manifest
-from .process import IS_ALONE, IS_CHECK, note, wait
+from .process import mode, note, wait
 from .store import Store
 from .workloads import await_workload, live_nodes
 
 
 def is_due(store: Store, manifest: Manifest) -> bool:
     """Without an API to write through, the operator makes its pools only in a cluster that has none."""
-    return not manifest.follows_operator or IS_CHECK or bool(store.listed(store.plan.landmarks.pool))
+    return not manifest.follows_operator or mode.is_check or bool(store.listed(store.plan.landmarks.pool))
 
 
 def await_pools(store: Store, manifest: Manifest) -> None:
@@ -37,7 +37,7 @@ def obstacle(store: Store) -> Optional[str]:
 
 
 def await_operator(store: Store) -> None:
-    if not store.plan.operated or IS_CHECK or IS_ALONE:
+    if not store.plan.operated or mode.is_check or mode.is_alone:
         return
     if not live_nodes(store):
         note("No kubelet reports to the API server, so nothing waits for the operator.")

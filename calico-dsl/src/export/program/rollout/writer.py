@@ -4,13 +4,13 @@ Calico applies each object by itself, and each node learns of each kind through 
 """
 
 import itertools
-import time
 from typing import Callable, List, Optional, Tuple
 
-from .fields import Object, bare, get
+from . import undo
+from .fields import Object, bare, get, title
 from .kinds import ref
 from .observed import release_in
-from .process import IS_CHECK, Stop, changes
+from .process import Stop, changes, mode, pause
 from .reconcile import Edit
 from .record import Record
 from .store import Store
@@ -25,6 +25,8 @@ class Writer:
     def __init__(self, store: Store, record: Record) -> None:
         self.store, self.plan, self.record = store, store.plan, record
         self.holds_lifelines = False
+        # Whether the hosts have taken their steps. With `None`, the writes are not to be taken back.
+        self.is_late: Optional[bool] = None
 
     def carry_out(self, find_edits: Callable[[], List[Edit]]) -> List[Edit]:
         """Makes the writes that `find_edits()` returns, in order. If another writer came between, it looks again."""
@@ -38,7 +40,7 @@ class Writer:
                 if not tries_left:
                     raise
                 tries_left -= 1
-                time.sleep(1)
+                pause(1)
 
     def write(self, edits: List[Edit]) -> None:
         def batch(edit: Edit) -> Tuple[str, bool, Optional[str]]:
@@ -48,14 +50,16 @@ class Writer:
             self.hold_lifelines()
         for (command, _, policy_group), group in itertools.groupby(edits, batch):
             together = list(group)
+            if self.is_late is not None:
+                undo.remember(together, self.is_late)
             self.store.write(command, [edit.item for edit in together])
             changes.extend(map(str, together))
             if policy_group:
                 self.await_felix()
 
     def await_felix(self) -> None:
-        if not IS_CHECK and self.plan.writes_calico() and self.store.has_running_nodes():
-            time.sleep(FELIX_DELAY)
+        if not mode.is_check and self.plan.writes_calico() and self.store.has_running_nodes():
+            pause(FELIX_DELAY)
 
     def of_policy(self, objects: List[Object]) -> List[Object]:
         return [item for item in objects if self.plan.kinds.of(item).policy_group]
@@ -66,7 +70,7 @@ class Writer:
 
     def hold_lifelines(self) -> None:
         """Puts up a first tier that allows the lifelines."""
-        if self.holds_lifelines or IS_CHECK or not self.manages_policy() or not self.store.has_running_nodes():
+        if self.holds_lifelines or mode.is_check or not self.manages_policy() or not self.store.has_running_nodes():
             return
         information = self.store.find(self.plan.landmarks.information.named("default"))
         if release_in(get(information, ("spec", "calicoVersion"))) >= FIRST_WITH_TIERS:
@@ -77,8 +81,6 @@ class Writer:
 
     def release_lifelines(self, is_final: bool) -> None:
         """Takes that tier down again. After a failure it stays, until a later roll-out gets to its end."""
-        if IS_CHECK:
-            return
         if not self.holds_lifelines and not (
             is_final and self.manages_policy() and self.store.find(self.plan.scaffold[0])
         ):
@@ -89,6 +91,9 @@ class Writer:
         if not is_final and any(identity(item) not in planned for item in self.of_policy(self.record.objects())):
             return
         tier = self.plan.scaffold[0]
+        if mode.is_check:
+            changes.append(f"{title(tier)}: deleted")
+            return
         policies = self.store.listed(self.plan.landmarks.global_policy)
         self.await_felix()
         self.store.write("delete", [bare(it) for it in policies if it["spec"].get("tier") == tier["metadata"]["name"]])

@@ -8,18 +8,18 @@ use super::design::{Design, Machine, Part, Store};
 use super::site::{ROUTERS, Site, addresses, announce};
 
 /// Installs the first design.
-fn install(site: &Site, engine: Engine, design: &Design) {
+pub fn install(site: &Site, engine: Engine, design: &Design) {
     site.roll_out(engine, &design.plan(site));
     site.assert_works();
 }
 
 #[track_caller]
-fn change(site: &Site, engine: Engine, title: &str, design: &Design) {
+pub fn change(site: &Site, engine: Engine, title: &str, design: &Design) {
     site.assert_no_loss(title, &site.pods(), || _ = site.roll_out(engine, &design.plan(site)));
 }
 
 /// The numbers of the hosts with which that host has a BGP session.
-fn neighbours(site: &Site, number: u8) -> Vec<u8> {
+pub fn neighbours(site: &Site, number: u8) -> Vec<u8> {
     let sessions = site.host(number).run(["ss", "--no-header", "--numeric", "--tcp", "sport = 179 or dport = 179"]);
     (1..=3).filter(|other| *other != number && sessions.contains(&format!("{}:", addresses(*other)[0]))).collect()
 }
@@ -68,11 +68,7 @@ fn a_roll_out_that_is_killed_and_run_again() {
     site.assert_no_loss("mesh to a reflector, killed four times", &site.pods(), || {
         site.deliver(Ansible, &design.plan(&site));
         site.interrupt_at("PLAY [Roll out to");
-        site.interrupt_at("TASK [Reload systemd");
-        let reflector = site.host(1);
-        assert_ne!(reflector.property("calico-node", "ActiveState"), "active");
-        reflector
-            .wait_for("calico-node", || reflector.attempt(["systemctl", "is-active", "calico-node"]).into_result());
+        site.interrupt_at("TASK [Take the host's steps");
         site.interrupt_at("PLAY [Take away");
         site.interrupt_at("PLAY [Wait until Calico is ready");
         site.roll_out(Ansible, &design.plan(&site));
@@ -127,56 +123,12 @@ fn settings_peers_and_hosts() {
     assert!(felix()["iptablesRefreshInterval"].is_null() && felix()["usageReportingEnabled"] == false, "{}", felix());
     assert!(site.sessions_of_router(1).is_empty());
     assert!(!site.host(3).attempt(["pgrep", "bird"]).succeeded());
+    let left = "iptables-save | grep cali; ipset list -name; ip route | grep 10.244; ip rule | grep ^3276[2-5]
+        find /etc/cni /etc/calico /var/lib/calico /var/lib/calico-dsl -type f";
+    assert_eq!(site.host(3).attempt(["sh", "-c", left]).stdout, "");
     assert!(!site.calicoctl(["get", "node", "n3"]).attempt().succeeded());
     assert_eq!(site.calicoctl(["ipam", "show", "--show-blocks"]).run().matches("| Block").count(), 2);
     site.assert_works();
-}
-
-#[test]
-fn a_broken_image_stops_after_the_first_batch() {
-    let Some(site) = Site::boot(3, 3) else { return };
-    let good = Design::units(Store::Kubernetes, 3);
-    install(&site, Ansible, &good);
-    let mut broken = good.clone();
-    // It starts and answers its own probe, and runs nothing.
-    let image = format!("{}/web:lab", super::site::REGISTRY);
-    broken.machines.iter_mut().for_each(|it| it.node = Some(CalicoNode::default().with_image(image.parse().unwrap())));
-    let others = || {
-        [2, 3].map(|number| {
-            site.host(number).shell("systemctl show -p InvocationID calico-node; systemctl cat calico-node")
-        })
-    };
-    let before = others();
-
-    site.assert_no_loss("a broken image, between the other hosts", &site.pods()[1..], || {
-        site.deliver(Ansible, &broken.plan(&site));
-        let outcome = site.run(Ansible, "site", &[("calico_patience", "20")]);
-        assert!(!outcome.succeeded() && outcome.stdout.contains("BIRD does not answer"), "{outcome}");
-        assert_eq!(others(), before);
-        site.roll_out(Ansible, &good.plan(&site));
-    });
-    assert_eq!(others(), before);
-    site.assert_works();
-}
-
-#[test]
-fn a_missing_image_stops_the_daemon_set_after_one_pod() {
-    let Some(site) = Site::boot(2, 2) else { return };
-    let good = Design::daemon_set(Store::Etcd, 2);
-    install(&site, Salt, &good);
-    let pods = || site.kubectl(["get", "pods", "-nkube-system", "-lk8s-app=calico-node", "-oname"]).run();
-    let before = pods();
-    let image = format!("{}/missing:lab", super::site::REGISTRY).parse().unwrap();
-    let broken = Design { daemon_set: Some(SelfHosted::default().with_image(image)), ..good.clone() };
-
-    site.deliver(Salt, &broken.plan(&site));
-    let outcome = site.run(Salt, "site", &[("calico_patience", "40")]);
-    assert!(!outcome.succeeded() && outcome.stdout.contains("1 pods are still to be replaced"), "{outcome}");
-    // The other pod has lost its only peer by now, and is not ready either.
-    assert_eq!(outcome.stdout.lines().find(|line| line.contains("Waited")).unwrap().matches("is not ready").count(), 2);
-    let after = pods();
-    assert_eq!(before.lines().filter(|pod| after.contains(pod)).count(), 1);
-    install(&site, Salt, &good);
 }
 
 fn upgrades(design: &Design) {

@@ -18,7 +18,7 @@ any_of!(Part:
     DaemonSet(SelfHosted), Typha(Typha), Nftables(Nftables), Routed(IpPool<Unencapsulated>), Vxlan(IpPool<Vxlan>),
     Peer(BgpPeer), Registry(Registry), Felix(Felix), Dns(ClusterDns), Mtu(LinkMtu), Rack(Rack),
     Services(LoadBalancerPool), Reserved(IpReservation), Ipam(Ipam),
-    Policy(calico_dsl_examples::protected::Policy), Manifest(Manifest),
+    Policy(calico_dsl_examples::protected::Policy),
     Operator(Operator), Protection(HostProtection), Namespaced(calico_dsl::calico::policy::NetworkPolicy),
 );
 
@@ -77,6 +77,9 @@ pub struct Design {
     pub daemon_set: Option<SelfHosted>,
     pub extras: Vec<Part>,
     pub addons: Addons,
+    /// So many of the first hosts have `Addons`.
+    pub appliers: usize,
+    pub mtu: u16,
     pub machines: Vec<Machine>,
 }
 
@@ -92,6 +95,8 @@ impl Design {
             daemon_set: None,
             extras: Vec::new(),
             addons: Addons::default().with_kubeconfig(ADMIN.parse().unwrap()),
+            appliers: 1,
+            mtu: 1500,
             machines: (1..=hosts).map(Machine::new).collect(),
         }
     }
@@ -100,6 +105,27 @@ impl Design {
     pub fn daemon_set(store: Store, hosts: u8) -> Self {
         let machines = (1..=hosts).map(|number| Machine { node: None, cni: None, ..Machine::new(number) }).collect();
         Self { daemon_set: Some(SelfHosted::default()), machines, ..Self::units(store, hosts) }
+    }
+
+    /// With each calico-node, as a unit or in the DaemonSet, at that log level.
+    pub fn logging(self, level: LogLevel) -> Self {
+        let daemon_set = self.daemon_set.clone().map(|pods| pods.with_log_level(level));
+        Self { daemon_set, ..self.with_nodes(|node| node.with_log_level(level)) }
+    }
+
+    /// With that change to each host's unit.
+    pub fn with_nodes(mut self, change: impl Fn(CalicoNode) -> CalicoNode) -> Self {
+        self.machines.iter_mut().for_each(|machine| machine.node = machine.node.take().map(&change));
+        self
+    }
+
+    /// With the password from [`Site::create_password`] on the mesh, or on the peers that take its place.
+    pub fn with_password(mut self, has_mesh: bool) -> Self {
+        if has_mesh {
+            self.bird = self.bird.map(|bird| bird.with_mesh_password(name!("bgp"), "password"));
+        }
+        self.peers = self.peers.into_iter().map(|peer| peer.with_password(name!("bgp"), "password")).collect();
+        self.with_nodes(|node| node.with_api_access(true))
     }
 
     /// With VXLAN in place of BGP.
@@ -164,7 +190,7 @@ impl Design {
             self.bird.clone().map_or(Part::NoBgp(VxlanBackend::default()), Part::Bird),
             Part::Registry(Registry::new(REGISTRY.parse().unwrap()).with_downloads(DOWNLOADS.parse().unwrap())),
             Part::Controller(PolicyController::default()),
-            Part::Mtu(LinkMtu::new(1500)),
+            Part::Mtu(LinkMtu::new(self.mtu)),
         ];
         parts.extend(self.pools.iter().chain(&self.extras).cloned());
         parts.extend(self.peers.iter().cloned().map(Part::Peer).chain(self.daemon_set.clone().map(Part::DaemonSet)));
@@ -174,7 +200,7 @@ impl Design {
             };
             let mut parts = [vec![runtime], extras].concat();
             parts.extend(node.map(Duty::Node).into_iter().chain(cni.map(Duty::Cni)));
-            if at == 0 {
+            if at < self.appliers {
                 parts.extend([Duty::Ctl(Calicoctl::default()), Duty::Addons(self.addons.clone())]);
             }
             Role { parts }.on([host])
@@ -191,7 +217,8 @@ macro_rules! releases {
             let plan = match tag.trim_start_matches('v') {
                 $($version => {
                     #[derive(Cluster)]
-                    #[cluster(calico = $version, kubernetes = "1.34.3")]
+                    // The lab's routers empty the AS path.
+                    #[cluster(calico = $version, kubernetes = "1.34.3", waive = ["bgp-own-as-in-path"])]
                     struct Lab<P, R> { parts: Vec<P>, first: R, second: R, third: R }
                     Lab { parts, first, second, third }.plan()
                 })*

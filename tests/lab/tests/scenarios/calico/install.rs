@@ -151,7 +151,7 @@ fn a_planted_fault_is_seen() {
     let Some(site) = Site::boot(2, 2) else { return };
     site.deliver(Ansible, &Design::units(Store::Etcd, 2).plan(&site));
     // One host runs no BGP daemon, so no route leads to its pods.
-    let unit = format!("{EXPORT}/files/n2/root/etc/systemd/system/calico-node.service");
+    let unit = format!("{EXPORT}/files/n2/host.json");
     site.switch.run(["sed", "-i", "s/NETWORKING_BACKEND=bird/NETWORKING_BACKEND=vxlan/; s/-bird-live//", &unit]);
     let outcome = site.run(Ansible, "site", &[("calico_patience", "40")]);
     assert!(!outcome.succeeded() && outcome.stdout.contains("no BGP session with 10.0.0.12"), "{outcome}");

@@ -2,19 +2,23 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::time::Instant;
 
 use calico_dsl::output::export::Engine::Ansible;
 use tempfile::TempDir;
 
 use super::crates;
-use super::site::{Site, addresses, connects};
+use super::site::{Site, addresses, announce, connects};
 
 const RELEASE: &str = "a694a44";
+
+/// That release does not find the Python that the lab's `ansible.cfg` names.
+const PYTHON: &[(&str, &str)] = &[("ansible_python_interpreter", "/usr/bin/python3")];
 
 #[track_caller]
 fn roll_out(site: &Site, program: &Path) -> String {
     site.deliver_folder(&program.join("ansible"));
-    site.run(Ansible, "site", &[]).into_result().unwrap_or_else(|outcome| panic!("{outcome}"))
+    site.run(Ansible, "site", PYTHON).into_result().unwrap_or_else(|outcome| panic!("{outcome}"))
 }
 
 #[test]
@@ -51,24 +55,46 @@ fn take_over(installer: &str) {
     let unpacked =
         Command::new("sh").args(["-c", unpack, RELEASE]).arg(&release).current_dir(crates::checkout()).status();
     assert!(unpacked.unwrap().success(), "this needs the commit {RELEASE} in the checkout's history");
-    let export_with = |checkout: &Path| {
+    let export_with = |checkout: &Path, more: &str| {
         crates::write(folder.path(), installer, checkout, include_str!("earlier_program.rs"));
-        crates::run(folder.path(), [installer]);
+        crates::run(folder.path(), [installer, more]);
+    };
+    // The seconds of a roll-out with no change and of one with a new Felix setting, and a worker's tasks in the first.
+    let measure = |checkout: &Path| {
+        let timed = |more| {
+            export_with(checkout, more);
+            site.deliver_folder(&folder.path().join("ansible"));
+            let start = Instant::now();
+            let printed = site.run(Ansible, "site", PYTHON).into_result().unwrap();
+            (start.elapsed().as_secs_f64(), printed.matches(": [n2]").count())
+        };
+        let [(same, tasks), (felix, _), _] = ["", "felix", ""].map(timed);
+        ([same, felix], tasks)
     };
     let reaches_typha = |from| [1, 2].iter().any(|number| connects(from, addresses(*number)[0], 5473));
 
-    export_with(&release);
+    export_with(&release, "");
     roll_out(&site, folder.path());
     site.assert_works();
     assert!(reaches_typha(&stranger));
+    let earlier = (installer == "units").then(|| measure(&release));
 
-    export_with(&crates::checkout());
+    export_with(&crates::checkout(), "");
     site.assert_no_loss("taken over from 1.1.0", &site.pods(), || drop(roll_out(&site, folder.path())));
     site.recreate_pods();
     site.assert_works();
     assert!(reaches_typha(site.host(2)) && !reaches_typha(&stranger));
     let record = site.get(["configmap", "calico-dsl-record", "--namespace=kube-system"]);
     assert!(record["data"]["baseline"].as_str().unwrap().contains(&format!("{installer}::Prod")), "{record}");
+
+    if let Some((before, their_tasks)) = earlier {
+        let (ours, tasks) = measure(&crates::checkout());
+        for (title, ours, before) in [("no change", ours[0], before[0]), ("a Felix setting", ours[1], before[1])] {
+            announce(format_args!("{title}: {ours:.1} s beside {before:.1} s of 1.1.0, {:.2}x", ours / before));
+        }
+        announce(format_args!("no change: {tasks} tasks on a worker, beside {their_tasks}"));
+        assert!(tasks <= 8);
+    }
 }
 
 #[test]

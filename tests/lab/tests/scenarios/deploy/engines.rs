@@ -14,7 +14,7 @@ pub const EXPORT: &str = "/srv/export";
 /// What an engine said of one run.
 pub struct Run {
     pub outcome: Outcome,
-    /// The states or tasks that reported a change.
+    /// The states or tasks that reported a change, each with what it said.
     pub changed: Vec<String>,
 }
 
@@ -58,12 +58,13 @@ pub fn salt(node: &Node, id: &str, is_dry: bool) -> Run {
     let outcome = node
         .command(["env", "--unset=HOME", "salt-call", "--local", "--retcode-passthrough", "--out=json"])
         .args(["--log-level=debug", "--id", id, "--file-root", EXPORT, "state.apply"])
+        .args([r#"pillar={"calico_patience": 20}"#])
         .args(is_dry.then_some("test=True"))
         .attempt();
     let answer: Value = serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{outcome}"));
     let states = answer["local"].as_object().unwrap_or_else(|| panic!("{}", outcome.stdout));
     let has_changed = |state: &&Value| state["changes"].as_object().is_some_and(|changes| !changes.is_empty());
-    let changed = states.values().filter(has_changed).map(|state| state["__id__"].to_string()).collect();
+    let changed = states.values().filter(has_changed).map(|state| state["changes"].to_string()).collect();
     Run { outcome, changed }
 }
 
@@ -75,10 +76,11 @@ pub fn ansible(node: &Node, hosts: &[&str], is_dry: bool) -> Run {
     node.write("/srv/inventory", lines + "other ansible_connection=none\n", 0o644);
     let outcome = node
         .command(["ansible-playbook", "-v", "--diff", "--inventory=/srv/inventory", &format!("{EXPORT}/site.yml")])
+        .args(["--extra-vars=calico_patience=20"])
         .args(is_dry.then_some("--check"))
         .attempt();
     let tasks = outcome.stdout.split("\nTASK [").filter(|task| task.contains("\nchanged: ["));
-    let changed = tasks.filter_map(|task| Some(task.split_once("] *")?.0.to_owned())).collect();
+    let changed = tasks.map(str::to_owned).collect();
     assert!(is_dry || !outcome.stderr.contains("WARNING"), "{}", outcome.stderr);
     Run { outcome, changed }
 }

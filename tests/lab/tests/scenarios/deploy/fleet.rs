@@ -26,7 +26,7 @@ fn the_engines_accept_every_example() {
         // A dry run would fetch the examples' downloads, which the lab cannot reach.
         let minion = ["salt-call", "--local", "--retcode-passthrough", "--id", ends[0].inventory_name()];
         let states = node.command(minion).args(["--file-root", EXPORT, "state.show_lowstate"]).run();
-        assert!(states.contains("calico-dsl-retired"), "{states}");
+        assert!(states.contains("scripts/rollout.py"), "{states}");
     }
 }
 

@@ -19,7 +19,7 @@ struct Master {
 }
 
 #[derive(Cluster)]
-#[cluster(calico = "3.32.1", kubernetes = "1.34.3")]
+#[cluster(calico = "3.32.1", kubernetes = "1.34.3", waive = ["kubelet-no-dns"])]
 struct Site {
     datastore: Etcd,
     backend: Bird,
@@ -64,9 +64,10 @@ fn all_that_a_host_lacks_is_named_at_once() {
 fn a_planned_host_that_the_inventory_lacks_fails_the_playbook() {
     let node = machine();
     deliver(&node, Engine::Ansible, &plan_on([host(), Host::new(name!("w2"), ip!("10.0.1.12"))], None, []));
-    for (inventory, finding) in
-        [(&[INVENTORY_NAME][..], "w2: the inventory has no such host"), (&[], "none of the planned hosts")]
-    {
+    for (inventory, finding) in [
+        (&[INVENTORY_NAME][..], "w2: the inventory has no such host"),
+        (&[], "Rack1_W1: the inventory has no such host"),
+    ] {
         let outcome = ansible(&node, inventory, true).outcome;
         assert!(!outcome.succeeded() && outcome.stdout.contains(finding), "{outcome}");
     }

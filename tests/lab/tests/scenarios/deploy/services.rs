@@ -53,17 +53,17 @@ fn keeps_text_and_restarts_and_leaves_nothing_behind(engine: Engine) {
     assert!(is_amended());
     let first = invocation();
 
-    // This run ends after it has written its file. It is the only one that ever plans `/etc/interim`.
+    // This run fails after it has written its files, and takes them away again.
     let interim = Part::new(|context| context.add_file(File::new(path!("/etc/interim"), Document::Text("a".into()))));
     node.run(["rm", "/srv/open"]);
     assert!(!attempt(&node, engine, &plan(None, [interim, reader("/etc/10.conflist", "b")])).outcome.succeeded());
-    assert_eq!(node.run(["cat", "/etc/10.conf", "/etc/10.conflist", "/etc/interim"]), "aba");
+    assert!(node.read("/etc/10.conf") == "a" && !node.exists("/etc/10.conflist") && !node.exists("/etc/interim"));
     assert_eq!(invocation(), first);
 
     node.write("/srv/open", "", 0o644);
     let last = plan(None, [reader("/etc/10.conflist", "b")]);
     let foreseen = rehearse(&node, engine, &last).changed.join("\n").to_lowercase();
-    assert!(foreseen.contains("stop-reader") || foreseen.contains("stop reader"), "{foreseen}");
+    assert!(foreseen.contains("stop reader"), "{foreseen}");
     assert_eq!(invocation(), first);
     witness::assert_arrived(&node);
 
@@ -74,4 +74,9 @@ fn keeps_text_and_restarts_and_leaves_nothing_behind(engine: Engine) {
     witness::assert_gone(&node);
     assert!(!is_amended());
     assert_eq!(node.shell("ls /var/lib/calico-dsl/record-* | wc -l"), "1\n");
+
+    let crashing = Part::new(|context| context.add_service(sleeper(READER, "/bin/false")));
+    let outcome = attempt(&node, engine, &plan(None, [crashing])).outcome;
+    assert!(!outcome.succeeded() && outcome.stdout.contains("is put back as it was"), "{outcome}");
+    assert!(node.read("/etc/10.conflist") == "b" && node.property(READER, "ActiveState") == "active");
 }

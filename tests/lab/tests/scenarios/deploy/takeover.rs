@@ -73,7 +73,13 @@ fn takes_over(engine: Engine) {
     let running = || {
         let pods = |kind, name| plane.get([kind, name, "--namespace=kube-system"])["spec"]["template"].take();
         let service = node.property("kept.service", "InvocationID");
-        (service, pods("daemonset", "calico-node"), pods("deployment", "calico-kube-controllers"))
+        let mut node_pods = pods("daemonset", "calico-node");
+        // That release left the method to calico-node.
+        node_pods["spec"]["containers"][0]["env"]
+            .as_array_mut()
+            .unwrap()
+            .retain(|it| it["name"] != "IP_AUTODETECTION_METHOD");
+        (service, node_pods, pods("deployment", "calico-kube-controllers"))
     };
     let before = running();
     assert_eq!(node.property("dropped.service", "ActiveState"), "active");

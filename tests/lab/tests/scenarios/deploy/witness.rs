@@ -12,12 +12,13 @@ const TEXT: &str =
     "{{ 6 * 7 }} {% if y %} {# z #} {{brace}} $HOME ${HOME} $(id) `id` %n ~ \\0 \\n 'a' \"b\"  é𝄞\r\n# c: d\n\n";
 
 /// A folder whose name means something to a template, a glob, a URL and a shell.
-const FOLDER: &str = "/srv/{{ x }} {% y %} [a]*?#,'\"é𝄞";
+const FOLDER: &str = "/srv/{{ x }} {% y %} $HOME [a]*?#,'\"é𝄞";
 
 const SERVICE: &str = "witness.service";
 
 /// The arguments of the setup step.
-const WORDS: [&str; 8] = [TEXT, "", "~", "no", "0755", "[1, 2]", "{\"a\": \"{{ b }}\"}", "#jinja2: x"];
+const WORDS: [&str; 9] =
+    [TEXT, "__slot__:salt:test.ping()", "", "~", "no", "0755", "[1, 2]", "{\"a\": \"{{ b }}\"}", "#jinja2: x"];
 
 fn inside(name: &str) -> AbsolutePath {
     format!("{FOLDER}/{name}").parse().unwrap()

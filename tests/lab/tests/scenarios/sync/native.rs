@@ -6,12 +6,24 @@ use calico_dsl::prelude::{Cluster as _, SelfHosted};
 use super::plans::{Installer, site};
 use super::{Cluster, EXPORT, MANIFESTS, boot};
 
+/// Takes the stages on the cluster alone, and prints the changes.
+const STAGES: &str = r#"
+import glob, json, sys
+exec(open(sys.argv[1] + "/library/calico_dsl.py").read().partition("from ansible.module_utils")[0])
+from rollout import cluster, plan, process, store
+hosts = [json.load(open(path)) for path in sorted(glob.glob(sys.argv[1] + "/files/*/host.json"))]
+own = next(host["applier"]["plan"] for host in hosts if host["applier"])
+for stage in ["make", "nodes", "finish", "commit"]:
+    getattr(cluster.Rollout(store.Store(plan.load({**json.load(open(sys.argv[1] + "/plan.json")), **own}))), stage)()
+print(*process.changes, sep="\n", end="")
+"#;
+
 #[test]
 fn a_roll_out_applies_and_removes_resources_with_kubectl() {
     let Some(node) = boot() else { return };
     let cluster = Cluster::start(&node, &["w1", "w2"]);
     node.shell(&format!(
-        "mkdir -p /var/lib/calico-dsl; cd /srv/www/{MANIFESTS}
+        "mkdir -p /var/lib/calico-dsl /run/calico-dsl; cd /srv/www/{MANIFESTS}
          for file in *; do cp $file /var/lib/calico-dsl/download-$(sha256sum <$file | cut -c-64); done"
     ));
     let roll_out = |racks, has_public: bool| {
@@ -19,8 +31,7 @@ fn a_roll_out_applies_and_removes_resources_with_kubectl() {
         site.public = site.public.filter(|_| has_public);
         let migration = (!has_public).then_some("migration-pool-range");
         cluster.deliver_acknowledging(&site.plan().unwrap(), Engine::Ansible, migration);
-        let run = |stage| format!("python3 {EXPORT}/scripts/cluster.py {stage} <$(find {EXPORT} -name plan.json)");
-        ["foresee", "make", "nodes", "finish"].map(|stage| node.shell(&run(stage))).concat()
+        node.command(["python3", "-", EXPORT]).stdin(STAGES).run()
     };
     assert!(roll_out(2, true).contains("IPPool ipv4: created"));
     assert_eq!(cluster.plane.get(["ipamconfiguration", "default"])["spec"]["strictAffinity"], true);

@@ -18,7 +18,7 @@ pub struct Worker {
 }
 
 #[derive(Cluster)]
-#[cluster(calico = "3.32.1", kubernetes = "1.34.3")]
+#[cluster(calico = "3.32.1", kubernetes = "1.34.3", waive = ["sync-leaves-nodes", "sync-leaves-secrets"])]
 pub struct Site {
     datastore: KubernetesDatastore,
     backend: Bird,

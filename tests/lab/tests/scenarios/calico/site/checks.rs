@@ -162,6 +162,38 @@ impl Site {
         }
     }
 
+    /// The Secret `bgp`.
+    pub fn create_password(&self) {
+        self.kubectl(["create", "secret", "generic", "bgp", "-nkube-system", "--from-literal=password=secret"]).run();
+    }
+
+    /// Asserts that new pods on these hosts, each in a block that no node has had, pass packets of full size to each
+    /// other. Old pods and small packets hide faults. `round` is another on each call.
+    #[track_caller]
+    pub fn assert_new_pods_talk(&self, numbers: &[u8], round: u8) {
+        let name = |number: &u8| format!("new-{round}-n{number}");
+        for number in numbers {
+            let address = format!(r#"["10.244.{}.197"]"#, 4 * round + number);
+            let pod = json!({
+                "apiVersion": "v1", "kind": "Pod",
+                "metadata": {"name": name(number), "annotations": {"cni.projectcalico.org/ipAddrs": address}},
+                "spec": {"nodeName": format!("n{number}"), "containers": [{"name": "web", "image": format!("{REGISTRY}/web:lab")}]},
+            });
+            self.kubectl(["create", "--filename=-"]).stdin(pod.to_string()).run();
+        }
+        let running = |number: &u8| {
+            let host = self.host(*number);
+            host.wait_for("its new pod", || self.running_pod(host, "default", &name(number)))
+        };
+        let pods: Vec<_> = numbers.iter().map(running).collect();
+        let ping = r#"mtu=$(ip -oneline link show eth0 | cut -d' ' -f5); ping -c1 -W1 -Mdo -s $((mtu - 28)) "$0""#;
+        for (from, to) in pods.iter().flat_map(|from| pods.iter().map(move |to| (from, to.addresses[0].to_string()))) {
+            let pass = || from.host.attempt(["nsenter", &from.network, "sh", "-c", ping, &to]).into_result().map(drop);
+            within(Duration::from_secs(20), pass).unwrap_or_else(|error| panic!("from {}: {error}", from.host.name()));
+        }
+        self.kubectl(["delete", "pods", "--wait=false"]).args(numbers.iter().map(name)).run();
+    }
+
     /// Deletes the pods and makes them again, so that the CNI plugin runs on every node.
     pub fn recreate_pods(&self) -> Vec<Pod<'_>> {
         self.kubectl(["delete", "pods", "--all", "--timeout=120s"]).run();

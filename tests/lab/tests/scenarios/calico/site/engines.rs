@@ -46,14 +46,16 @@ impl Site {
         self.switch.copy_in(folder, EXPORT);
     }
 
-    /// Runs `site` or `retire-host` of the delivered export, with these variables. `check` asks for a dry run.
+    /// Runs `site` or `retire-host` of the delivered export, with these variables. `check` asks for a dry run,
+    /// and `limit` is Ansible's option.
     pub fn run(&self, engine: Engine, what: &str, variables: &[(&str, &str)]) -> Outcome {
-        let mut all: Map<_, _> = [("calico_patience", "120")]
+        let mut all: Map<_, _> = [("calico_patience", "100")]
             .iter()
             .chain(variables)
             .map(|(key, value)| (key.to_string(), json!(value)))
             .collect();
         let is_check = all.remove("check").is_some();
+        let limit = all.remove("limit").map(|hosts| format!("--limit={}", hosts.as_str().unwrap()));
         let variables = Value::Object(all).to_string();
         let outcome = if engine == Engine::Salt {
             self.start_salt();
@@ -65,7 +67,7 @@ impl Site {
             self.start_ssh();
             let run =
                 self.switch.command(["ansible-playbook", &format!("{EXPORT}/{what}.yml"), "--extra-vars", &variables]);
-            run.args(is_check.then_some("--check")).attempt()
+            run.args(is_check.then_some("--check")).args(limit).attempt()
         };
         assert!(!outcome.to_string().contains(TOKEN), "the engine has printed a token");
         outcome
@@ -75,9 +77,23 @@ impl Site {
     #[track_caller]
     pub fn interrupt_at(&self, text: &str) {
         let script = r#"PYTHONUNBUFFERED=1 setsid ansible-playbook "$1/site.yml" >/run/playbook 2>&1 &
-            until grep -qF "$0" /run/playbook; do kill -0 $! || { cat /run/playbook; exit 1; }; sleep 0.05; done
+            until grep -qF "$0" /run/playbook; do kill -0 $! || { cat /run/playbook; exit 1; }; sleep 0.05; done; sleep 0.7
             kill -KILL -- -$!; rm /run/playbook"#;
         self.switch.run(["bash", "-c", script, text, EXPORT]);
+    }
+
+    /// Rolls a plan out, which must fail with all these words, and returns what the engine printed.
+    #[track_caller]
+    pub fn fail_to_roll_out(&self, engine: Engine, plan: &Plan, patience: &str, words: &[&str]) -> String {
+        self.deliver(engine, plan);
+        let outcome = self.run(engine, "site", &[("calico_patience", patience)]).into_result().unwrap_err();
+        assert!(words.iter().all(|word| outcome.contains(word)), "{words:?} in {outcome}");
+        outcome
+    }
+
+    /// Pulls a host's cable, or plugs it in again.
+    pub fn set_link(&self, number: u8, state: &str) {
+        self.switch.shell(&format!("ip link set n{number} {state}; rm -rf /root/.ansible/cp"));
     }
 
     /// Asserts that no token is in the export, or in any log of the engines or the hosts.
@@ -103,7 +119,7 @@ impl Site {
             inventory += &format!("{} ansible_host={}\n", host.name(), addresses(number)[0]);
         }
         self.switch.write("/etc/ansible/hosts", inventory, 0o644);
-        let settings = "remote_user = root\nhost_key_checking = false\npipelining = true\ninterpreter_python = auto_silent\n\
+        let settings = "remote_user = root\nhost_key_checking = false\npipelining = true\ninterpreter_python = /usr/bin/python3\n\
                         internal_poll_interval = 0.01";
         self.switch.write("/etc/ansible/ansible.cfg", format!("[defaults]\n{settings}\n"), 0o644);
     }
@@ -113,7 +129,7 @@ impl Site {
             return;
         }
         let master = json!({
-            "interface": "10.0.0.1", "auto_accept": true, "worker_threads": 3, "timeout": 60, "gather_job_timeout": 60,
+            "interface": "10.0.0.1", "auto_accept": true, "worker_threads": 3, "timeout": 10, "gather_job_timeout": 15,
             "file_roots": { "base": [EXPORT] },
         });
         self.switch.write("/etc/salt/master", master.to_string(), 0o644);

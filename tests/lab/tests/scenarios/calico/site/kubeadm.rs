@@ -1,6 +1,6 @@
 //! Leaves the hosts as kubeadm does: a control plane, kubelets with their credentials, kube-proxy, and no pod network.
 
-use calico_dsl_lab::{ControlPlane, EtcdServer, Kubernetes, Node};
+use calico_dsl_lab::{ControlPlane, EtcdServer, Kubernetes, Node, StandInImage};
 use serde_json::{Value, json};
 
 use super::{REGISTRY, Site, addresses};
@@ -71,7 +71,55 @@ fn install_packages(host: &Node, number: u8) {
     host.run(["systemctl", "enable", "--now", "containerd"]);
 }
 
+/// The control plane's images, with the lab's programs, under the names that kubeadm asks for.
+pub(super) fn images() -> Vec<(String, StandInImage)> {
+    let image = |name: &str| {
+        let start = format!("#!/bin/sh\nexec {} \"$@\"\n", RELEASE.program(name));
+        let image = StandInImage::new().program(&RELEASE.program(name)).file(&format!("/usr/bin/{name}"), start, 0o755);
+        // They need the dynamic loader, which ldd does not list for them.
+        (format!("{name}:v1.34.3"), image.program("/usr/bin/true"))
+    };
+    let etcd = ("etcd:3.5.16-0".to_owned(), StandInImage::new().program("/usr/bin/etcd"));
+    ["kube-apiserver", "kube-controller-manager", "kube-scheduler"].map(image).into_iter().chain([etcd]).collect()
+}
+
 impl Site {
+    /// Runs `kubeadm init` and `kubeadm join`. kube-proxy stays a unit, and there is no CoreDNS.
+    pub(super) fn run_kubeadm(&self) {
+        let (first, kubeadm) = (self.host(1), RELEASE.program("kubeadm"));
+        let drop_in = "[Service]\nEnvironmentFile=-/var/lib/kubelet/kubeadm-flags.env\nExecStart=\nExecStart=/usr/bin/kubelet \
+            --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf --kubeconfig=/etc/kubernetes/kubelet.conf \
+            --config=/var/lib/kubelet/config.yaml $KUBELET_KUBEADM_ARGS\n";
+        for (number, host) in (1..).zip(&self.hosts) {
+            install_packages(host, number);
+            host.write("/usr/lib/systemd/system/kubelet.service.d/10-kubeadm.conf", drop_in, 0o644);
+            host.shell("systemctl daemon-reload; systemctl enable kubelet");
+        }
+        let mut kubelet: Value = serde_json::from_str(&first.read("/var/lib/kubelet/config.yaml")).unwrap();
+        // kubeadm drops an empty list.
+        kubelet["enforceNodeAllocatable"] = json!(["none"]);
+        kubelet["cgroupDriver"] = json!("cgroupfs");
+        let cluster = json!({
+            "apiVersion": "kubeadm.k8s.io/v1beta4", "kind": "ClusterConfiguration", "kubernetesVersion": "v1.34.3",
+            "imageRepository": REGISTRY, "etcd": {"local": {"imageTag": "3.5.16-0"}},
+            "networking": {"podSubnet": "10.244.0.0/16", "serviceSubnet": "10.96.0.0/16"},
+        });
+        let timeouts = json!({"controlPlaneComponentHealthCheck": "60s"});
+        let start = json!({"apiVersion": cluster["apiVersion"], "kind": "InitConfiguration", "timeouts": timeouts});
+        first.write("/lab/kubeadm.yaml", format!("{start}\n---\n{cluster}\n---\n{kubelet}\n"), 0o644);
+        let lenient = "--ignore-preflight-errors=all";
+        let made = first.attempt([&kubeadm, "init", "--config=/lab/kubeadm.yaml", "--skip-phases=addon", lenient]);
+        assert!(made.succeeded(), "{made}{}", first.shell("tail -n4 /var/log/pods/*/*/*.log"));
+        let join = first.run([&kubeadm, "token", "create", "--print-join-command"]);
+        for host in &self.hosts[1..] {
+            host.command([&kubeadm]).args(join.split_whitespace().skip(1)).args([lenient]).run();
+        }
+        for host in &self.hosts {
+            host.write("/lab/proxy.conf", first.read(ADMIN), 0o600);
+            host.run(["systemctl", "enable", "--now", "kube-proxy"]);
+        }
+    }
+
     pub(super) fn start_kubernetes(&self, joined: u8) {
         let first = self.host(1);
         let plane = ControlPlane::start_with(first, RELEASE, &[addresses(1)[0], [10, 96, 0, 1].into()], &API_SERVER);

@@ -12,7 +12,7 @@ use std::io::{self, Write};
 use std::net::IpAddr;
 use std::thread;
 
-use calico_dsl_lab::{CalicoImages, Node, NodeCommand};
+use calico_dsl_lab::{CalicoImages, Node, NodeCommand, StandInImage};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -52,6 +52,16 @@ impl Site {
 
     /// Boots `count` hosts, of which the first `joined` are Kubernetes nodes. `None` if there is no Calico to run.
     pub fn boot(count: u8, joined: u8) -> Option<Self> {
+        Self::bare(count, &[]).inspect(|site| site.start_kubernetes(joined))
+    }
+
+    /// The same with the real kubeadm, which all hosts join.
+    pub fn boot_with_kubeadm(count: u8) -> Option<Self> {
+        Self::bare(count, &kubeadm::images()).inspect(Self::run_kubeadm)
+    }
+
+    /// The registry also has these images.
+    fn bare(count: u8, images: &[(String, StandInImage)]) -> Option<Self> {
         let releases = Self::releases();
         if releases.is_empty() {
             announce("SKIPPED, since it needs real Calico: pass --calico DIR");
@@ -67,8 +77,7 @@ impl Site {
         };
         site.start_switch();
         (1..=count).for_each(|number| site.plug_in(site.host(number), &addresses(number)));
-        site.start_registry();
-        site.start_kubernetes(joined);
+        site.start_registry(images);
         Some(site)
     }
 

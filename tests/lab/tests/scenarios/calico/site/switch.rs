@@ -52,7 +52,7 @@ impl Site {
     }
 
     /// Serves Calico's images, and `web:lab` and `pause:lab` for pods.
-    pub(super) fn start_registry(&self) {
+    pub(super) fn start_registry(&self, more: &[(String, StandInImage)]) {
         let (switch, store) = (&self.switch, CalicoImages::STORE);
         switch.shell(&format!(
             "mkdir /run/upper /run/work
@@ -65,6 +65,7 @@ impl Site {
         let exporter =
             StandInImage::new().file("/bin/node_exporter", "#!/bin/sh\nexec /bin/busybox httpd -f -p 9100\n", 0o755);
         registry.push("prometheus/node-exporter:v1.9.1", &exporter);
+        more.iter().for_each(|(name, image)| registry.push(name, image));
         registry.stop();
 
         let pki = Pki::new(switch, "registry");
