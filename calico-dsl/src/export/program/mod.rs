@@ -11,8 +11,8 @@ macro_rules! modules {
 
 const MODULES: &[(&str, &str)] = modules!(
     __init__ agent applier backup bird cluster compare conductor drive dry_run fields guards health jobs
-    kinds lease leftovers observed packets plan process reconcile record retire routes secret snapshot
-    steps store tigera tunnel undo watch workloads writer
+    kinds lease leftovers observed packets plan process reconcile record retire routes secret site snapshot
+    steps store systemd tigera tunnel undo watch workloads writer
 );
 
 const SCRIPTS: [(&str, &str); 3] =

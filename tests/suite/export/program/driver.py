@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 
-from rollout import cluster, compare, conductor, drive, leftovers, plan, process, snapshot, store, undo
+from rollout import cluster, compare, conductor, drive, leftovers, plan, process, site, snapshot, store, undo
 from server import Server
 
 
@@ -46,7 +46,7 @@ def conduct(request):
         asked.append(" ".join([verb, *hosts]))
         return {host: {**usual, **request["answers"].get(f"{verb} {host}", {})} for host in hosts}
 
-    run = conductor.RollOut(request["fleet"], conductor.Options(request["variables"], False, 0, {"hosts", "addons"}))
+    run = site.RollOut(request["fleet"], conductor.Options(request["variables"], False, 0, {"hosts", "addons"}))
     drive.drive(run.stages(), send, asked.append)
     return {"asked": asked, "faults": run.faults}
 

@@ -8,7 +8,8 @@ from typing import Any, Dict, List, Optional
 from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
-from rollout.conductor import Call, Conductor, Options, RollOut
+from rollout.conductor import Call, Conductor, Options
+from rollout.site import RollOut
 
 # Ansible removes this folder when it ends.
 FOLDER = os.path.join(constants.DEFAULT_LOCAL_TMP, "calico-dsl")

@@ -4,8 +4,9 @@ import os
 import sys
 from typing import Any, Dict, List
 
-from rollout.conductor import Answers, Conductor, Options, RollOut, Stages
+from rollout.conductor import Answers, Conductor, Options, Stages
 from rollout.drive import drive
+from rollout.site import RollOut
 from rollout.fields import Object
 from salt.client import get_local_client
 

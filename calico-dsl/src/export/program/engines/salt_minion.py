@@ -6,8 +6,9 @@ import sys
 from typing import List
 
 from rollout.agent import serve
-from rollout.conductor import Answers, Options, RollOut
+from rollout.conductor import Answers, Options
 from rollout.drive import drive
+from rollout.site import RollOut
 from rollout.fields import Object
 
 

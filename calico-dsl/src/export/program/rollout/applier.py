@@ -8,7 +8,7 @@ from .compare import compare
 from .fields import Object
 from .lease import Lease
 from .plan import load
-from .process import Ailing, Fatal, Stop, changes, diffs, mode, note, notes, on_pause, wait_for_success
+from .process import Ailing, Fatal, Stop, mode, note, on_pause, rehearse, wait_for_success
 from .record import Record
 from .store import Store
 from .workloads import troubles
@@ -33,17 +33,6 @@ class Applier:
         if self.store.plan.needs_kubernetes:
             wait_for_success("the API server", self.store.kubectl("get", "namespace", "kube-system"))
 
-    def rehearse(self, work: Callable[[], None]) -> bool:
-        """Whether the work would change anything."""
-        before, was_check = [len(each) for each in [changes, diffs, notes]], mode.is_check
-        mode.is_check = True
-        try:
-            work()
-            return len(changes) > before[0]
-        finally:
-            mode.is_check = was_check
-            del changes[before[0] :], diffs[before[1] :], notes[before[2] :]
-
     def take_lease(self) -> None:
         lease, seen = Lease(self.store), self.request["lease"]
         if mode.is_check or lease.is_ours() or not lease.is_usable:
@@ -65,7 +54,7 @@ class Applier:
         def install_tools() -> None:
             steps.Steps(None, {"reach": self.reach}).take(self.own["tools"])
 
-        if self.rehearse(install_tools):
+        if rehearse(install_tools):
             compare(store, Record(store, is_early=True), is_early=True)
             self.take_lease()
             # A dry run lists these among the host's own steps.
@@ -77,7 +66,7 @@ class Applier:
         compare(store, rollout.record, is_early=mode.is_check)
         moves_routes = rollout.foresee(request["applies"], sorted(set(request["absent"]) - set(mode.dead)))
         unready, is_rolling = troubles(store)
-        is_due = request["applies"] and (self.rehearse(rollout.all) or is_rolling or bool(unready))
+        is_due = request["applies"] and (rehearse(rollout.all) or is_rolling or bool(unready))
         has_worked = store.has_running_nodes() or (not store.plan.is_observable and bool(rollout.record.baseline))
         answer = {"is_due": is_due, "moves_routes": moves_routes, "has_worked": has_worked, **self.survey()}
         lease = Lease(store)

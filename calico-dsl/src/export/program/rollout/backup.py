@@ -7,25 +7,10 @@ import tempfile
 from typing import Callable, Dict, Optional
 
 from .process import STATE, attempt, mode, native, run
+from .systemd import is_started, systemctl_says, try_restart
 
 FOLDER = STATE + "before/"
 JOURNAL = FOLDER + "journal.json"
-# The status of `systemctl try-restart` for a unit that is not installed.
-NO_SUCH_UNIT = 5
-
-
-def systemctl_says(question: str, unit: str) -> bool:
-    return attempt(["systemctl", question, "--quiet", "--", unit]).status == 0
-
-
-def is_started(unit: str) -> bool:
-    """Whether it runs, or is about to."""
-    return attempt(["systemctl", "is-active", "--", unit]).stdout.startswith("activ")
-
-
-def try_restart(unit: str) -> None:
-    if attempt(["systemctl", "try-restart", "--", unit]).status not in [0, NO_SUCH_UNIT]:
-        run(["systemctl", "is-active", "--", unit])
 
 
 def place(path: str, make: Callable[[str], None]) -> None:

@@ -8,8 +8,9 @@ from typing import Callable, Dict, List, Optional
 
 from . import watch
 from .bird import ask, end_recovery, has_external_session, is_recovering, learned, neighbour, sessions
-from .process import RUNTIME, STATE, attempt, mode, run, wait
+from .process import RUNTIME, STATE, mode, wait
 from .routes import held, hold_routes, in_pools, release_routes, unrouted
+from .systemd import start_transient, stop_transient, systemctl_says
 
 UNIT = "calico-node.service"
 FELIX_HEALTH_PORT = 9099
@@ -49,7 +50,7 @@ def forget(path: str) -> None:
 
 
 def is_active() -> bool:
-    return attempt(["systemctl", "is-active", "--quiet", UNIT]).status == 0
+    return systemctl_says("is-active", UNIT)
 
 
 def is_felix_ready() -> bool:
@@ -81,17 +82,11 @@ def session_obstacle(is_expected: Callable[[str], bool], start: float) -> Option
     return lacking(down) if down and (len(down) == len(expected) or time.monotonic() - start < GRACE) else None
 
 
-def dismiss_guard() -> None:
-    for verb in [] if mode.is_check else ["stop", "reset-failed"]:
-        attempt(["systemctl", verb, GUARD])
-
-
 def before_restart() -> None:
     """Only a calico-node that worked is waited for. A new one may need hosts that the roll-out has yet to reach."""
     if is_active() and os.path.exists("/var/lib/calico/nodename") and not mode.is_check:
         remember(BEFORE_RESTART)
-        dismiss_guard()
-        run(["systemd-run", "--unit=" + GUARD, "/bin/sh", "-c", GUARD_SCRIPT.replace("$", "$$"), UNIT])
+        start_transient(GUARD, ["/bin/sh", "-c", GUARD_SCRIPT.replace("$", "$$"), UNIT])
 
 
 def after_restart() -> None:
@@ -107,7 +102,7 @@ def after_restart() -> None:
         found = session_obstacle(expected.__contains__, start) or unit_obstacle()
         return found or ("BIRD is still learning its routes" if is_recovering() else None)
 
-    dismiss_guard()
+    stop_transient(GUARD)
     wait("Calico", obstacle, patience=mode.outage if expected else None)
     forget(BEFORE_RESTART)
 
@@ -120,7 +115,7 @@ def hold(pools: List[str], moves_routes: bool) -> None:
 
 
 def release() -> None:
-    watch.stop()
+    stop_transient(watch.UNIT)
     release_routes()
     forget(BEFORE_CHANGE)
 

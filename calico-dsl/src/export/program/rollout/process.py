@@ -82,6 +82,18 @@ def pause(seconds: float) -> None:
         listener()
 
 
+def rehearse(work: Callable[[], None]) -> bool:
+    """Whether the work would change anything. Nothing of it is reported."""
+    before, was_check = [len(each) for each in [changes, diffs, notes]], mode.is_check
+    mode.is_check = True
+    try:
+        work()
+        return len(changes) > before[0]
+    finally:
+        mode.is_check = was_check
+        del changes[before[0] :], diffs[before[1] :], notes[before[2] :]
+
+
 def native(text: str) -> str:
     """A path or an argument whose bytes are UTF-8 in any locale."""
     return os.fsdecode(text.encode("utf-8", "surrogateescape"))

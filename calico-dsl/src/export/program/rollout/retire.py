@@ -8,10 +8,11 @@ import shutil
 from typing import List, Optional, Set
 
 from . import health
-from .backup import Backup, try_restart
+from .backup import Backup
 from .fields import Object
 from .process import STATE, Stop, attempt, changes, mode, native, run
 from .routes import BIRD_PROTOCOL, FELIX_PROTOCOL, in_pools, ip_batch, routes
+from .systemd import try_restart
 from .tunnel import DEVICES
 
 IDENTITY = STATE + "identity.kubeconfig"

@@ -12,10 +12,11 @@ import stat
 from typing import Callable, Dict, List, Optional, Set, Tuple
 
 from . import FILES, health, jobs
-from .backup import Backup, is_started, place, systemctl_says, try_restart
+from .backup import Backup, place
 from .fields import Object
-from .process import STATE, Done, Stop, attempt, changes, diffs, mode, native, note, progress, run, wait
+from .process import STATE, Done, Stop, attempt, changes, diffs, mode, native, note, progress, rehearse, run, wait
 from .retire import IDENTITY, retire
+from .systemd import is_started, systemctl_says, try_restart
 
 # These only tell other steps that they are due.
 QUESTIONS = ["compare", "probe"]
@@ -220,13 +221,9 @@ def look(host: Object, delivers: bool) -> Object:
     found = problems(host["look"])
     if found:
         raise Stop(found)
-    was_check, mode.is_check = mode.is_check, True
-    Steps(None, RESTARTS).take(host["steps"])
-    asks = delivers and host["identity"]
-    lacks_identity = asks and Steps(None, {}).script("credentials.sh", host["identity"])
-    is_due = bool(changes) or jobs.is_busy()
-    mode.is_check = was_check
-    del changes[:], diffs[:]
+    is_due = rehearse(lambda: Steps(None, RESTARTS).take(host["steps"])) or jobs.is_busy()
+    asking = {"title": "", "triggers": [], "do": "script", "with": {"name": "credentials.sh", "arguments": host["identity"]}}
+    lacks_identity = delivers and bool(host["identity"]) and rehearse(lambda: Steps(None, {}).take([asking]))
     felix = health.is_felix_ready()
     return {
         "is_due": is_due,
