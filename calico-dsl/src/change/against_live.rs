@@ -57,21 +57,28 @@ rules! {
         "live-kind-missing",
         "the dump has no object of some kinds that the plan states, so those objects were not compared with the \
          cluster: `diff` leaves them out, and a roll-out still applies them",
-        "add those kinds to the dump, or waive this if the cluster has none yet",
+        "make the dump with the command `dump`, or read the cluster itself with `--context`",
         "kubectl prints nothing for a kind without objects, so a dump cannot tell that from a kind that was left out",
     );
 }
 
 /// What is found only with a dump. Every command that is given one reports these.
-const CHECKS: &[fn(&Plan, &State) -> Vec<Diagnostic>] = &[record, installer, selectors, addresses, pools, policy];
+const CHECKS: &[fn(&Plan, &State) -> Vec<Diagnostic>] = &[record, installer, selectors, first_address, pools, policy];
 
 /// Those that the cluster does not waive.
 pub(crate) fn findings(plan: &Plan, live: &State) -> Vec<Diagnostic> {
     CHECKS.iter().flat_map(|check| check(plan, live)).filter(|finding| !plan.cluster().waives(finding)).collect()
 }
 
+/// Those that say that the cluster is not as planned. Applications' policies count only if they cut what must stay open.
+#[cfg(feature = "live")]
+pub(crate) fn faults(plan: &Plan, live: &State) -> Vec<Diagnostic> {
+    let of_objects = [record, installer, selectors, addresses, pools].into_iter().flat_map(|check| check(plan, live));
+    of_objects.chain(review::beside(plan, live.objects(), false)).collect()
+}
+
 fn policy(plan: &Plan, live: &State) -> Vec<Diagnostic> {
-    review::beside(plan, live.objects())
+    review::beside(plan, live.objects(), true)
 }
 
 fn record(_: &Plan, live: &State) -> Vec<Diagnostic> {
@@ -99,14 +106,20 @@ fn selectors(plan: &Plan, live: &State) -> Vec<Diagnostic> {
 
 fn addresses(plan: &Plan, live: &State) -> Vec<Diagnostic> {
     let nodes = machines(live);
-    let mut findings = nodes.iter().filter_map(|node| {
+    let findings = nodes.iter().filter_map(|node| {
         let host = plan.cluster().host(plan.cluster().position(node.name.as_str())?);
         let mut pairs = Family::BOTH.into_iter().filter_map(|it| Some((node.link(it)?.address, host.address_of(it)?)));
         let (registered, planned) = pairs.find(|(registered, planned)| registered != planned)?;
         Some(host.locate(Diagnostic::new(&OTHER_ADDRESS, format_args!("{registered}, not {planned}"))))
     });
+    findings.collect()
+}
+
+/// The first, which says how many more hosts there are.
+fn first_address(plan: &Plan, live: &State) -> Vec<Diagnostic> {
+    let mut findings = addresses(plan, live).into_iter();
     let mut first = findings.next();
-    first.iter_mut().for_each(|first| first.add_hosts(findings.by_ref().count()));
+    first.iter_mut().for_each(|first| first.add_hosts(findings.len()));
     Vec::from_iter(first)
 }
 

@@ -8,6 +8,8 @@ use super::migration::{Migration, has_no_machine_in_common};
 use super::outcome::Outcome;
 use super::reconcile::Verb;
 use super::{Effect, warnings};
+use crate::calico::felix::FelixSpec;
+use crate::calico::kinds::Kind;
 use crate::calico::policy::Flows;
 use crate::calico::policy::transition::{CUT_ON_THE_WAY, Transition};
 use crate::calico::rollout::NODE_UNIT;
@@ -121,6 +123,9 @@ impl Change {
             Some(Verb::Delete | Verb::Drain) => None,
             _ if !differences.is_empty() || outcome.live.is_none() => Some(lines(|it| &it.new)),
             _ if replaces_pods(outcome) => Some("(the pods' template is spelt in another way)\n".to_owned()),
+            _ if outcome.is_respelt && FelixSpec::INFO.covers(outcome.object.id()) => {
+                Some("(settings move here from calico-node's variables)\n".to_owned())
+            }
             _ => return None,
         };
         Some(Self::new(outcome.object.title(), outcome.live.map(|_| lines(|it| &it.old)), new, effects.of(outcome)))

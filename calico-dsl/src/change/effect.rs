@@ -44,6 +44,8 @@ pub enum Effect {
     /// BIRD passes the routes of BGP sessions through a new filter, and restarts a session whose peer cannot send them
     /// again. Nodes hold their routes to pods meanwhile.
     ReloadsRoutes,
+    /// An account may do more in the Kubernetes API than before.
+    GrantsRights,
     /// There is neither an earlier tree nor a dump to compare with, so it may do anything.
     Unknown,
 }
@@ -58,6 +60,7 @@ impl fmt::Display for Effect {
             Self::RestartsPods(workload) => write!(f, "restarts the pods of {workload}"),
             Self::RecreatePods => f.write_str("needs pods recreated"),
             Self::Migration(code) => write!(f, "needs a migration ({code})"),
+            Self::GrantsRights => f.write_str("grants new rights"),
             Self::AtOnce => f.write_str("takes effect at once"),
             Self::RestartsFelix => f.write_str("restarts Felix on every node"),
             Self::ChangesSessions => f.write_str("starts or ends BGP sessions"),

@@ -148,6 +148,9 @@ pub(super) fn effect(impact: Impact, [old, new]: [&Value; 2]) -> Option<Effect> 
     };
     Some(match impact {
         Impact::AtOnceIfLess if is_more => return None,
+        Impact::Grants if !new.is_null() && items(new).iter().all(|item| items(old).contains(item)) => return None,
+        Impact::Grants if new.is_null() && !old.is_null() => return None,
+        Impact::Grants => Effect::GrantsRights,
         Impact::InterruptsIfLess(_) if is_more => Effect::AtOnce,
         Impact::AtOnce | Impact::AtOnceIfLess | Impact::PicksHosts | Impact::Selected => Effect::AtOnce,
         Impact::ForNewPods | Impact::ReplacesPods => Effect::RecreatePods,
@@ -181,6 +184,9 @@ fn of_felix(outcome: &Outcome<'_>) -> Vec<Effect> {
         // A configuration of any other name holds for some nodes only.
         let restart = if outcome.object.name() == "default" { Effect::RestartsFelix } else { Effect::AtOnce };
         effects.extend(parameter.is_none_or(Parameter::restarts_felix).then_some(restart));
+        if outcome.is_respelt && path.get(&outcome.old) == path.get(&outcome.new) {
+            continue;
+        }
         let impacts = parameter.map_or(&[Impact::AtOnce][..], Parameter::impacts);
         effects.extend(impacts.iter().filter_map(|impact| effect(*impact, [path.get(&old), path.get(&new)])));
     }

@@ -19,6 +19,7 @@ pub(crate) mod outcome;
 pub(crate) mod programs;
 pub(crate) mod reconcile;
 mod release;
+pub(crate) mod same;
 pub(crate) mod warnings;
 
 pub use diff::{Change, Diff};

@@ -28,6 +28,8 @@ pub(crate) struct Outcome<'a> {
     pub old: Value,
     pub stated: Value,
     pub new: Value,
+    /// Whether `old` has been given [the plan's spelling](super::same::respell) of some fields.
+    pub is_respelt: bool,
 }
 
 impl Outcome<'_> {
@@ -82,6 +84,7 @@ impl<'a> Sides<'a> {
             old: normal(&self.before, old),
             stated: normal(&self.after, planned),
             new: normal(&self.after, old),
+            is_respelt: false,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Arg, ArgAction, Command, ValueHint, value_parser};
+use clap::{Arg, ArgAction, ArgGroup, Command, ValueHint, value_parser};
 use clap_complete::Shell;
 
 use super::Suite;
@@ -19,11 +19,11 @@ pub(super) fn command(suite: &Suite) -> Command {
         .help("An Ansible inventory (INI, YAML or `ansible-inventory --list`), or Salt's resolved pillars");
     let out = |help| path("out", "DIR", ValueHint::DirPath).short('o').help(help);
     let flag = |name, help| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help);
-    let format = |all: [&'static str; 2]| {
+    let format = |all: &[&'static str]| {
         Arg::new("format")
             .long("format")
             .value_name("FORMAT")
-            .value_parser(all)
+            .value_parser(all.to_vec())
             .default_value(all[0])
             .help("The notation")
     };
@@ -39,15 +39,24 @@ pub(super) fn command(suite: &Suite) -> Command {
             flag("check", "Write nothing; exit with 1 if the tree differs from the plan"),
             acknowledge().conflicts_with("check"),
             live().conflicts_with("check"),
+            context().conflicts_with("check"),
         ]),
         on_any("check", "Judge every rule, and write nothing").args([
             flag("strict", "Exit with 1 on a warning too"),
-            format(["text", "json"]),
+            format(&["text", "json"]),
             live(),
-            acknowledge().requires("live"),
-        ]),
+            context(),
+            acknowledge().requires("running"),
+        ]).group(running()),
         on_any("diff", "Show what `gen` would change, and what that does to a running cluster")
-            .args([out("The earlier tree").default_value("out"), live()]),
+            .args([out("The earlier tree").default_value("out"), live(), context(), format(&["text", "json", "markdown"])]),
+        on_one("status", "Say where the running cluster differs from the plan, and what is wrong in it")
+            .args([live(), context(), format(&["text", "json"])])
+            .group(running().required(true)),
+        on_one("dump", "Save the running cluster's objects with kubectl, for `--live`").args([
+            out("The folder that gets the file `cluster.json`").required(true),
+            Arg::new("context").long("context").value_name("NAME").help("kubectl's context [default: its current one]"),
+        ]),
         on_one("show", "Print a host's files, or a manifest").args([
             Arg::new("host")
                 .value_name("HOST")
@@ -56,8 +65,8 @@ pub(super) fn command(suite: &Suite) -> Command {
             Arg::new("path").value_name("PATH").help("Print just the file with this path on the host"),
         ]),
         on_one("export", "Write a roll-out for Salt or Ansible, first-boot data, or a folder for Kustomize or Helm")
-            .args([engine(), out("The folder to write [default: out/<ENGINE>]"), acknowledge(), live()]),
-        on_one("graph", "Draw the roles and the BGP sessions").arg(format(["mermaid", "dot"])),
+            .args([engine(), out("The folder to write [default: out/<ENGINE>]"), acknowledge(), live(), context()]),
+        on_one("graph", "Draw the roles and the BGP sessions").arg(format(&["mermaid", "dot"])),
         on_one("reach", "Say whether policy lets connections through, and which rules decide").args([
             list(
                 "from",
@@ -74,10 +83,11 @@ pub(super) fn command(suite: &Suite) -> Command {
                 .value_parser(["allow", "deny"])
                 .help("Exit with 1 on any other verdict"),
             live(),
-            format(["text", "json"]),
+            context(),
+            format(&["text", "json"]),
         ]),
         on_one("ports", "List what the firewall must pass"),
-        on_one("images", "List the images and downloads that hosts and pods fetch").arg(format(["text", "json"])),
+        on_one("images", "List the images and downloads that hosts and pods fetch").arg(format(&["text", "json"])),
         Command::new("explain")
             .about("Explain a rule, or list them all")
             .arg(Arg::new("code").value_name("CODE").help("The code in a diagnostic's brackets")),
@@ -121,8 +131,17 @@ fn acknowledge() -> Arg {
 }
 
 fn live() -> Arg {
-    let help = "A dump of the running cluster, from `kubectl get -o yaml` or `calicoctl get -o yaml`; repeatable";
-    path("live", "FILE", ValueHint::FilePath).action(ArgAction::Append).help(help)
+    let help = "A dump of the running cluster: a file, a folder, or `-` for standard input; repeatable";
+    path("live", "DUMP", ValueHint::AnyPath).action(ArgAction::Append).conflicts_with("context").help(help)
+}
+
+pub(super) fn context() -> Arg {
+    Arg::new("context").long("context").value_name("NAME").help("Read the running cluster through kubectl, in this context")
+}
+
+/// The two ways to name a running cluster.
+fn running() -> ArgGroup {
+    ArgGroup::new("running").args(["live", "context"])
 }
 
 fn engine() -> Arg {

@@ -36,7 +36,7 @@ pub(super) fn run<'a>(
     }
 }
 
-fn entry(cluster: &str, finding: &Diagnostic) -> Value {
+pub(super) fn entry(cluster: &str, finding: &Diagnostic) -> Value {
     json!({
         "cluster": Some(cluster).filter(|name| !name.is_empty()),
         "severity": finding.rule().severity(),

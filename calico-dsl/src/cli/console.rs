@@ -86,10 +86,7 @@ impl Console {
 
     /// No line of the input is quoted, since it can hold a password.
     pub(super) fn report(&mut self, findings: &[Diagnostic]) {
-        for finding in findings {
-            let label = paint(if finding.is_error() { RED } else { YELLOW }.bold(), finding.label());
-            self.note(format_args!("{label}: {}{}\n\n", paint(BOLD, finding.message()), finding.notes()));
-        }
+        findings.iter().for_each(|finding| self.note(described(finding)));
     }
 
     /// The line below findings that stopped a command.
@@ -119,6 +116,11 @@ pub(super) fn tree_with_progress(directory: &Path) -> Tree {
         bar.set_length(all as u64);
         bar.set_position(done as u64);
     })
+}
+
+pub(super) fn described(finding: &Diagnostic) -> String {
+    let label = paint(if finding.is_error() { RED } else { YELLOW }.bold(), finding.label());
+    format!("{label}: {}{}\n\n", paint(BOLD, finding.message()), finding.notes())
 }
 
 pub(super) fn paint(style: Style, text: impl Display) -> String {

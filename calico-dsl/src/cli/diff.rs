@@ -8,23 +8,27 @@ use clap::builder::styling::Style;
 use similar::{ChangeTag, TextDiff};
 
 use super::console::{BOLD, CYAN, Console, GREEN, RED, YELLOW, count, paint, some_of, tree_with_progress};
+use super::review;
 use crate::calico::policy::{Flows, Verdict};
 use crate::live::Live;
 use crate::model::Plan;
 use crate::output::{Change, Effect, Tree};
 use crate::rule::Error;
 
-pub(super) fn run(console: &mut Console, plan: &Plan, live: Option<&Live>, directory: &Path) -> Result<(), Error> {
+pub(super) fn run(console: &mut Console, plan: &Plan, live: Option<&Live>, directory: &Path, format: &str) -> Result<(), Error> {
     let diff = live.into_iter().cloned().fold(tree_with_progress(directory), Tree::with_live).diff(plan)?;
     if !directory.join("index.json").exists() {
         let outcome = if live.is_some() { "hosts' files are not compared" } else { "everything is new" };
         console.note(format_args!("note: {} holds no earlier tree, so {outcome}\n", directory.display()));
     }
-    for change in diff.changes() {
-        console.print(format_args!("{}{}\n", heading(change), body(change)));
+    match format {
+        "json" => console.print_raw(review::json(directory, &diff)),
+        "markdown" => console.print_raw(review::markdown(directory, &diff)),
+        _ => {
+            diff.changes().iter().for_each(|it| console.print(format_args!("{}{}\n", heading(it), body(it))));
+            console.print(flows(diff.flows()) + &totals(directory, diff.changes()));
+        }
     }
-    console.print(flows(diff.flows()));
-    console.print(totals(directory, diff.changes()));
     console.report(diff.warnings());
     if !diff.migrations().is_empty() {
         super::write::refuse(console, "gen", diff.migrations());
@@ -32,17 +36,19 @@ pub(super) fn run(console: &mut Console, plan: &Plan, live: Option<&Live>, direc
     Ok(())
 }
 
+/// What becomes of some connections.
+pub(super) fn fate(flows: &Flows) -> &'static str {
+    match (flows.earlier_verdict(), flows.verdict()) {
+        (Some(Verdict::Deny), Verdict::Allow) => "opens",
+        (Some(Verdict::Allow), Verdict::Deny) => "closes",
+        (Some(Verdict::Deny), _) | (_, Verdict::Allow) => "may open",
+        _ => "may close",
+    }
+}
+
 /// The connections that open and close.
 fn flows(all: &[Flows]) -> String {
-    let line = |flows: &Flows| {
-        let verb = match (flows.earlier_verdict(), flows.verdict()) {
-            (Some(Verdict::Deny), Verdict::Allow) => "opens",
-            (Some(Verdict::Allow), Verdict::Deny) => "closes",
-            (Some(Verdict::Deny), _) | (_, Verdict::Allow) => "may open",
-            _ => "may close",
-        };
-        format!("  {} {flows}\n", super::reach::verdict(flows.verdict(), format_args!("{verb:9}")))
-    };
+    let line = |it: &Flows| format!("  {} {it}\n", super::reach::verdict(it.verdict(), format_args!("{:9}", fate(it))));
     if all.is_empty() {
         String::new()
     } else {
@@ -60,22 +66,25 @@ fn effect(effect: &Effect) -> String {
     paint(style, effect)
 }
 
-fn heading(change: &Change) -> String {
-    let verb = match (change.old_text(), change.new_text()) {
+pub(super) fn verb(change: &Change) -> &'static str {
+    match (change.old_text(), change.new_text()) {
         (None, _) => "added",
         (_, None) => "removed",
         _ => "changed",
-    };
+    }
+}
+
+pub(super) fn heading(change: &Change) -> String {
     let place = match change.hosts() {
         [] => String::new(),
         [host] => format!(" on {host}"),
         hosts => format!(" on {}: {}", count(hosts.len(), "host"), some_of(hosts.iter(), 5)),
     };
     let effects: Vec<_> = change.effects().iter().map(effect).collect();
-    format!("{} {verb}{place}\n  {}\n", paint(BOLD, change.subject()), effects.join("; "))
+    format!("{} {}{place}\n  {}\n", paint(BOLD, change.subject()), verb(change), effects.join("; "))
 }
 
-fn body(change: &Change) -> String {
+pub(super) fn body(change: &Change) -> String {
     let mut config = TextDiff::configure();
     // Past this the diff is longer than it need be, and still right.
     config.timeout(Duration::from_secs(2));
@@ -99,7 +108,7 @@ fn body(change: &Change) -> String {
     text
 }
 
-fn totals(directory: &Path, changes: &[Change]) -> String {
+pub(super) fn totals(directory: &Path, changes: &[Change]) -> String {
     let mut effects: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for change in changes {
         for effect in change.effects().iter().filter(|effect| **effect != Effect::Harmless) {

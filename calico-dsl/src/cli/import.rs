@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::{Arg, ArgMatches, Command, ValueHint, value_parser};
 
-use super::arguments::path;
+use super::arguments::{context, path};
 use super::console::{Console, Status, count, some_of, tally};
 use crate::import::{self, Imported, Versions};
 use crate::live::Live;
@@ -40,14 +40,15 @@ fn command(name: &str) -> Command {
         Arg::new(name).long(name).value_name("VERSION").value_parser(parser).help(help)
     };
     let dumps =
-        Arg::new("dump").value_name("DUMP").value_hint(ValueHint::FilePath).value_parser(value_parser!(PathBuf));
+        Arg::new("dump").value_name("DUMP").value_hint(ValueHint::AnyPath).value_parser(value_parser!(PathBuf));
     Command::new("import")
         .bin_name(name.to_owned())
         .about("Writes a Rust program that describes a running cluster's Calico")
         .no_binary_name(true)
         .arg_required_else_help(true)
         .args([
-            dumps.num_args(1..).required(true).help("What `kubectl get -o yaml` or `calicoctl get -o yaml` printed"),
+            dumps.num_args(1..).required_unless_present("context").help("A dump of the cluster: files, a folder, or `-` for standard input"),
+            context().conflicts_with("dump"),
             path("out", "DIR", ValueHint::DirPath).short('o').required(true).help("The crate's folder: a new or an empty one"),
             path("inventory", "FILE", ValueHint::FilePath).short('i').help("Your inventory, in place of one of the dump's Nodes"),
             version("calico", "Calico's release, if the dump does not tell it"),
@@ -58,7 +59,10 @@ fn command(name: &str) -> Command {
 
 fn run(options: &ArgMatches, folder: &Path) -> Result<Imported, Error> {
     import::check_is_free(folder)?;
-    let live = Live::load(options.get_many::<PathBuf>("dump").into_iter().flatten())?;
+    let live = match options.get_many::<PathBuf>("dump") {
+        Some(files) => Live::load(files)?,
+        None => Live::fetch(options.get_one::<String>("context").map(String::as_str), None, false)?,
+    };
     let versions =
         Versions { calico: options.get_one("calico").copied(), kubernetes: options.get_one("kubernetes").copied() };
     import::run(&live, options.get_one::<PathBuf>("inventory").map(PathBuf::as_path), versions, folder)

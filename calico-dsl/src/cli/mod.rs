@@ -1,4 +1,4 @@
-//! The command line that a user's program gets: `gen`, `check`, `diff`, `show`, `export` and more.
+//! The command line that a user's program gets: `gen`, `check`, `diff`, `export`, `status` and more.
 //!
 //! This module needs the feature `cli`. [The manual](crate::manual::cli) lists every command.
 //!
@@ -37,7 +37,9 @@ mod images;
 mod import;
 mod inspect;
 mod reach;
+mod review;
 mod run;
+mod status;
 mod write;
 
 use std::ffi::OsString;

@@ -8,7 +8,7 @@ use clap::{ArgMatches, Command};
 use clap_complete::Shell;
 
 use super::console::Console;
-use super::{Entry, Suite, arguments, check, diff, explain, graph, images, inspect, reach, write};
+use super::{Entry, Suite, arguments, check, diff, explain, graph, images, inspect, reach, status, write};
 use crate::live::Live;
 use crate::model::Plan;
 use crate::output::export::Engine;
@@ -45,8 +45,11 @@ impl<'a> Options<'a> {
         self.0.try_get_many("acknowledge").ok().flatten().into_iter().flatten()
     }
 
-    /// The dump that `--live` names, if it is given.
-    fn live(self) -> Result<Option<Live>, Error> {
+    /// The running cluster, if an option names it or the command is `dump`.
+    fn live(self, command: &str, plan: &Plan) -> Result<Option<Live>, Error> {
+        if command == "dump" || self.text("context").is_some() {
+            return Live::fetch(self.text("context"), Some(plan), ["dump", "status"].contains(&command)).map(Some);
+        }
         self.0.try_get_many::<PathBuf>("live").ok().flatten().map(Live::load).transpose()
     }
 
@@ -72,23 +75,25 @@ fn dispatch(console: &mut Console, suite: &Suite, command: &str, options: Option
     if clusters.iter().any(|cluster| cluster.program.needs_inventory && options.inventory(cluster).is_none()) {
         return console.misuse("name the hosts with `--inventory FILE`");
     }
-    if clusters.len() > 1 && options.path("live").is_some() {
-        return console.misuse("a dump is of one cluster, so name that cluster beside `--live`");
+    if clusters.len() > 1 && (options.path("live").is_some() || options.text("context").is_some()) {
+        return console.misuse("a dump or a context is of one cluster, so name that cluster beside it");
     }
-    let live = options.live();
     let plan = |entry: &Entry| {
-        let live = live.as_ref().map_err(Error::clone)?;
         let plan = (entry.program.plan)(options.inventory(entry))?;
-        live.iter().try_fold(plan, |plan, live| with_findings_of(plan, live, command, options))
+        let live = options.live(command, &plan)?;
+        // `status` has these findings among its own.
+        let mut judged = live.iter().filter(|_| !["dump", "status"].contains(&command));
+        Ok((judged.try_fold(plan, |plan, live| with_findings_of(plan, live, command, options))?, live))
     };
     let plans = clusters.into_iter().map(|it| (it.name.as_str(), plan(it)));
-    let live = live.as_ref().ok().and_then(Option::as_ref);
     if command == "check" {
+        let plans = plans.map(|(name, planned): (_, Result<_, Error>)| (name, planned.map(|(plan, _)| plan)));
         return check::run(console, plans, options.0.get_flag("strict"), options.text("format") == Some("json"));
     }
-    for (name, plan) in plans {
+    for (name, planned) in plans {
         let among_others = (suite.noun.is_some() && chosen.is_none()).then_some(name);
-        if let Err(error) = plan.and_then(|plan| on_plan(console, command, options, &plan, live, among_others)) {
+        let done = planned.and_then(|(plan, live)| on_plan(console, command, options, &plan, live.as_ref(), among_others));
+        if let Err(error) = done {
             console.report(error.diagnostics());
             console.conclude(among_others.unwrap_or_default(), error.diagnostics());
         }
@@ -116,15 +121,17 @@ fn on_plan(
     console.report(plan.warnings());
     let mut tree = options.path("out").unwrap_or(Path::new("out")).to_owned();
     tree.extend(among_others);
-    let acknowledged = options.acknowledged();
+    let (acknowledged, is_json) = (options.acknowledged(), options.text("format") == Some("json"));
     match (command, options.get::<Engine>("engine")) {
         ("gen", _) if options.0.get_flag("check") => write::check(console, plan, &tree)?,
         ("gen", _) => write::run(console, plan, live, None, &tree, acknowledged)?,
-        ("diff", _) => diff::run(console, plan, live, &tree)?,
+        ("diff", _) => diff::run(console, plan, live, &tree, options.text("format").unwrap_or_default())?,
+        ("status", _) => live.into_iter().for_each(|live| status::run(console, &plan.status(live), is_json)),
+        ("dump", _) => live.into_iter().try_for_each(|live| status::dump(console, live, &tree))?,
         ("show", _) => inspect::show(console, plan, options.text("host").unwrap_or_default(), options.text("path"))?,
         ("reach", _) => reach::run(console, plan, live, options.0)?,
         ("ports", _) => inspect::ports(console, plan),
-        ("images", _) => images::run(console, plan, options.text("format") == Some("json"))?,
+        ("images", _) => images::run(console, plan, is_json)?,
         (_, Some(engine)) => {
             tree.extend(options.path("out").is_none().then(|| engine.to_string()));
             write::run(console, plan, live, Some(*engine), &tree, acknowledged)?;

@@ -34,8 +34,6 @@ use crate::value::{AbsolutePath, Checksum, Name, Version};
 /// A kind's `apiVersion` and name.
 type Ref = (&'static str, &'static str);
 
-/// The ConfigMap in which a roll-out holds its lease.
-const LEASE: &str = "calico-dsl-lease";
 
 /// The fields that differ between the hosts that can apply the plan.
 #[derive(Serialize)]
@@ -196,7 +194,7 @@ impl<'a> RolloutPlan<'a> {
             landmarks: landmarks(),
             searched: baseline.release.map(searched).unwrap_or_default(),
             record: Object::build("v1", CALICO_CONFIG.kind, record::NAME, Some(&NAMESPACE), json!({})),
-            lease: Object::build("v1", CALICO_CONFIG.kind, LEASE, Some(&NAMESPACE), json!({})),
+            lease: Object::build("v1", CALICO_CONFIG.kind, record::LEASE, Some(&NAMESPACE), json!({})),
             guards: GUARDS,
             migration_steps: GUARDS
                 .iter()

@@ -49,12 +49,29 @@ pub(super) fn way_to(folder: &Path, file: &Path) -> Result<String, Error> {
     Ok(up.chain(to.components().skip(shared)).collect::<PathBuf>().to_string_lossy().into_owned())
 }
 
+/// Writes all files, or leaves the folder as it was.
 pub(super) fn write(folder: &Path, files: &[(String, String)]) -> Result<(), Error> {
     check_is_free(folder)?;
-    fs::create_dir_all(folder.join("src")).map_err(failed(folder))?;
-    for (name, text) in files {
+    let mut made = Vec::new();
+    let outcome = files.iter().try_for_each(|(name, text)| {
         let path = folder.join(name);
-        fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(failed(&path))?;
+        create(&path, text, &mut made).map_err(failed(&path))
+    });
+    for path in made.iter().rev().filter(|_| outcome.is_err()) {
+        // The error that stopped the import is the one to report.
+        let _ = fs::remove_file(path).or_else(|_| fs::remove_dir(path));
     }
-    Ok(())
+    outcome
+}
+
+/// Adds each folder that it makes, and the file, to `made`.
+fn create(path: &Path, text: &str, made: &mut Vec<PathBuf>) -> io::Result<()> {
+    let lacking: Vec<_> = path.ancestors().skip(1).take_while(|it| !it.as_os_str().is_empty() && !it.exists()).collect();
+    for folder in lacking.into_iter().rev() {
+        fs::create_dir_all(folder)?;
+        made.push(folder.to_owned());
+    }
+    let mut file = fs::File::create_new(path)?;
+    made.push(path.to_owned());
+    file.write_all(text.as_bytes())
 }

@@ -8,7 +8,7 @@ use quote::quote;
 use serde_json::{Value, json};
 
 use super::code::{Code, call, set};
-use super::found::Found;
+use crate::state::found::Found;
 use super::problem::{ASSUMED, INCOMPLETE};
 use super::sketch::{Field, Sketch, field};
 use crate::calico::kinds::node::KubernetesNode;

@@ -4,16 +4,15 @@
 //! every setting that has a setter, and what it still lacks becomes patches and raw objects. The third is the one that
 //! is written, and is held against the dump.
 
+mod basis;
 mod code;
 mod credentials;
 mod folder;
-mod found;
 mod hosts;
 mod parts;
 mod patches;
 mod problem;
 mod review;
-mod same;
 mod sketch;
 mod source;
 mod unmodelled;
@@ -22,10 +21,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 pub(crate) use folder::check_is_free;
-pub(crate) use found::Versions;
+pub(crate) use basis::Versions;
 pub(crate) use review::Review;
 
-use self::found::Found;
+use crate::state::found::Found;
+use self::basis::Basis;
 use self::sketch::Sketch;
 use crate::calico::kinds::Resource;
 use crate::calico::kinds::installation::InstallationSpec;
@@ -61,7 +61,8 @@ pub(crate) fn run(live: &Live, inventory: Option<&Path>, versions: Versions, fol
         };
         return Err(live.locate(sign, Diagnostic::new(&problem::OPERATOR, detail)).into());
     }
-    let (found, mut findings, mut files) = (Found::of(running, versions)?, Vec::new(), Vec::new());
+    let basis = Basis::of(&running, versions)?;
+    let (found, mut findings, mut files) = (Found::of(running, basis.calico), Vec::new(), Vec::new());
     let (hosts, way) = match inventory {
         Some(file) => (Inventory::load(file)?, folder::way_to(folder, file)?),
         None => {
@@ -70,7 +71,7 @@ pub(crate) fn run(live: &Live, inventory: Option<&Path>, versions: Versions, fol
         }
     };
     let describe = |base: &[Outcome<'_>]| {
-        let mut sketch = Sketch::new(&found);
+        let mut sketch = Sketch::new(&basis);
         parts::add(&mut sketch, &found, base)?;
         hosts::add_roles(&mut sketch, &found, &hosts).map(|()| sketch)
     };

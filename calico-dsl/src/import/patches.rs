@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::found::Found;
+use crate::state::found::Found;
 use crate::change::outcome::Outcome;
 use crate::format::without_unset;
 use crate::state::difference::Difference;

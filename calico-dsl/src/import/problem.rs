@@ -6,7 +6,7 @@ rules! {
     INCOMPLETE = error(
         "import-incomplete",
         "the dump lacks something without which the cluster cannot be described",
-        "add it to the dump, with the commands in `docs/live.md`",
+        "add it to the dump, or let the import read the cluster with `--context`",
         "An import guesses nothing that a roll-out would then change",
     );
     OPERATOR = error(
@@ -46,6 +46,12 @@ rules! {
         "the running cluster breaks a rule, so the program that the import wrote waives that rule",
         "once the cluster is taken over, correct the program and remove the code from `waive`",
         "An import changes nothing in how a cluster behaves",
+    );
+    NEW_RIGHTS = warning(
+        "import-new-rights",
+        "the first roll-out gives Calico's programs rights that their release has and the running cluster does not grant",
+        "read the list; a `Patch` of the role's `rules` keeps the cluster's own",
+        "The roles in the manifests of Calico's release",
     );
     ASSUMED = warning(
         "import-assumed",

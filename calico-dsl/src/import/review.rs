@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::found::Found;
-use super::problem::DIFFERENCE;
-use super::same::Judge;
+use crate::state::found::Found;
+use super::problem::{DIFFERENCE, NEW_RIGHTS};
+use crate::change::same::{Judge, new_rights};
 use crate::change::against_live::{self, not_compared};
 use crate::change::outcome::{Outcome, outcomes};
 use crate::format::kubernetes::CALICO;
@@ -19,7 +19,7 @@ use crate::state::keyed::{container_key, items, json};
 
 /// Whether it bears on the pod network. A dump may hold much else.
 fn concerns_calico(object: &Object) -> bool {
-    let is_setting = !["ClusterInformation", "CustomResourceDefinition", "Node", "Pod"].contains(&object.kind());
+    let is_setting = !["ClusterInformation", "CustomResourceDefinition", "Endpoints", "IPAMBlock", "Node", "Pod"].contains(&object.kind());
     is_setting
         && (object.group() == CALICO || object.kind().ends_with("NetworkPolicy") || object.name().contains("calico"))
 }
@@ -56,6 +56,8 @@ pub(super) fn of(found: &Found<'_>, plan: &Plan) -> Review {
             let finding =
                 |detail| live.locate(outcome.live.unwrap_or(outcome.object), Diagnostic::new(&DIFFERENCE, detail));
             findings.extend(details.map(finding));
+            let rights = new_rights(outcome).join(", ");
+            findings.extend((!rights.is_empty()).then(|| Diagnostic::new(&NEW_RIGHTS, format!("{subject} gets {rights}"))));
         }
     }
     Review { findings, left_alone: left_alone(found, plan, &outcomes) }
@@ -81,7 +83,7 @@ fn left_alone(found: &Found<'_>, plan: &Plan, outcomes: &[Outcome<'_>]) -> BTree
     let stated: BTreeSet<_> =
         outcomes.iter().filter_map(|it| Some((it.live?.group(), it.live?.kind(), name(it.live?)))).collect();
     for object in found.running.live.objects().filter(|it| concerns_calico(it)) {
-        let is_default = |it: &super::found::Setting<'_>| {
+        let is_default = |it: &crate::state::found::Setting<'_>| {
             it.object == object && it.fields["spec"].as_object().is_some_and(|spec| spec.is_empty())
         };
         let says_nothing = object.name() == "default" && found.settings.iter().any(is_default);

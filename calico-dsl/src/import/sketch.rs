@@ -7,7 +7,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::code::Code;
-use super::found::Found;
+use super::basis::Basis;
 use super::problem::ASSUMED;
 use crate::calico::PASSES;
 use crate::model::hidden::{ClusterAttribute, Parts, Site};
@@ -104,13 +104,13 @@ pub(super) struct Sketch {
 }
 
 impl Sketch {
-    pub(super) fn new(found: &Found<'_>) -> Self {
+    pub(super) fn new(basis: &Basis) -> Self {
         let (fields, roles, functions, prologue, names) = Default::default();
-        let assumptions = found.assumptions.clone();
+        let assumptions = basis.assumptions.clone();
         Self {
             waived: &[],
-            calico: found.calico,
-            kubernetes: found.kubernetes,
+            calico: basis.calico,
+            kubernetes: basis.kubernetes,
             fields,
             roles,
             functions,

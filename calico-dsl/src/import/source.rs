@@ -55,7 +55,7 @@ fn declarations(fields: &[Field]) -> TokenStream {
     quote!({ #(#names: #types),* })
 }
 
-/// `src/cluster.rs`, `src/main.rs` and `Cargo.toml`. `inventory` is a path from the crate's folder.
+/// The sources, `Cargo.toml` and a workflow for pull requests. `inventory` is a path from the crate's folder.
 pub(super) fn files(sketch: &Sketch, package: &str, inventory: &str) -> Result<Vec<(String, String)>, Error> {
     let items = items(sketch);
     let mut used = words(&items.iter().cloned().collect());
@@ -96,6 +96,7 @@ pub(super) fn files(sketch: &Sketch, package: &str, inventory: &str) -> Result<V
     let all = [
         ("Cargo.toml", manifest(package, &used)),
         (".gitignore", "/target\n".into()),
+        (".github/workflows/calico.yml", include_str!("review.yml").into()),
         ("src/main.rs", main),
         ("src/cluster.rs", cluster),
     ];

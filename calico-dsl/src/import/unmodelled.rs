@@ -6,9 +6,9 @@ use quote::quote;
 use serde_json::{Value, json};
 
 use super::code::{Code, Literal};
-use super::found::{Found, Setting};
+use crate::state::found::{Found, Setting};
 use super::patches::{header, patch, put};
-use super::same::{Judge, KEPT_RIGHTS};
+use crate::change::same::{Judge, KEPT_RIGHTS};
 use super::sketch::{Field, Sketch};
 use crate::change::outcome::Outcome;
 use crate::format::kubernetes::CALICO;
@@ -18,7 +18,7 @@ use crate::model::{Manifest, Patch};
 use crate::name;
 use crate::rule::Error;
 use crate::state::difference::Difference;
-use crate::state::keyed::{entries, items, json, rights};
+use crate::state::keyed::{items, json, rights};
 use crate::state::withheld::HIDDEN;
 use crate::value::Name;
 
@@ -122,14 +122,10 @@ fn resource(setting: &Setting<'_>) -> Value {
 }
 
 /// An object that no part stands for, unless it says nothing.
-fn whole(Setting { object, fields }: &Setting<'_>) -> Option<Value> {
-    // On etcd, calico-node makes this one for each node (`ensureDefaultConfig` in `node/pkg/lifecycle/startup`).
-    let is_seeded =
-        object.name().starts_with("node.") && fields["spec"] == json!({ "defaultEndpointToHostAction": "Return" });
-    let says_nothing = object.kind().ends_with("Configuration") && entries(&fields["spec"]).next().is_none();
+fn whole(setting @ Setting { object, fields }: &Setting<'_>) -> Option<Value> {
     let metadata = without_unset(json!({ "name": object.name(), "labels": fields["metadata"]["labels"] }));
     let whole = json!({ "apiVersion": object.api_version(), "kind": object.kind(), "metadata": metadata, "spec": fields["spec"] });
-    (!is_seeded && !says_nothing).then_some(whole)
+    (!setting.says_nothing()).then_some(whole)
 }
 
 /// The fields that the typed object lacks.

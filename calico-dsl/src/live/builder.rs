@@ -40,12 +40,14 @@ pub(super) struct Builder<'a> {
     open: Vec<Open>,
     /// The size of all that `open` holds.
     size: u64,
+    /// The items that take their kind from a list whose own comes after them, each with its line.
+    waiting: Vec<(Value, u32)>,
     pub documents: usize,
 }
 
 impl<'a> Builder<'a> {
     pub(super) fn new(contents: &'a mut Contents, file: &str) -> Self {
-        Self { contents, file: file.into(), open: Vec::new(), size: 0, documents: 0 }
+        Self { contents, file: file.into(), open: Vec::new(), size: 0, waiting: Vec::new(), documents: 0 }
     }
 
     pub(super) fn awaits_key(&self) -> bool {
@@ -85,13 +87,21 @@ impl<'a> Builder<'a> {
         }
         let Some((parent, above)) = self.open.split_last_mut() else {
             self.documents += usize::from(!built.value.is_null());
+            for (item, line) in std::mem::take(&mut self.waiting) {
+                self.contents.add(item, Some(&built.value), &self.file, line)?;
+            }
             let is_spent = built.value.is_null() || built.value.is_array();
             return if is_spent { Ok(()) } else { self.contents.add(built.value, None, &self.file, line) };
         };
         let damaged = |why| Err(Fault::new(&DAMAGED, line, why));
         match (&mut parent.built.value, parent.key.take(), built.value) {
             (Value::Array(_), _, item) if parent.is_outer => {
-                return self.contents.add(item, above.last().map(|list| &list.built.value), &self.file, line);
+                let list = above.last().map(|list| &list.built.value);
+                if above.len() == 1 && list.is_some_and(|list| list["kind"].is_null()) && item["kind"].is_null() {
+                    self.waiting.push((item, line));
+                    return Ok(());
+                }
+                return self.contents.add(item, list, &self.file, line);
             }
             (Value::Array(items), _, item) => items.push(item),
             (Value::Object(fields), None, Value::String(key)) if fields.contains_key(&key) => {

@@ -11,7 +11,7 @@ use crate::format::kubernetes::{Object, ObjectId, group_of};
 use crate::rule::Origin;
 use crate::state::{State, reduce};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Contents {
     pub objects: Vec<(Object, Origin)>,
     /// The groups and kinds of typed lists such as `IPPoolList`, which mention their kind even when they are empty.

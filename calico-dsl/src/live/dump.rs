@@ -13,7 +13,7 @@ use crate::state::State;
 /// What a cluster holds now, as `kubectl get` or `calicoctl get` printed it in YAML or JSON. Clones share the data.
 ///
 /// A dump may be partial: a kind that it does not mention is unknown, not absent. Objects of `crd.projectcalico.org/v1`
-/// count as `projectcalico.org/v3`. Secrets are dropped, and of a pod only what policy can select is kept.
+/// count as `projectcalico.org/v3`. Secrets are dropped, and of a pod only its labels, ports and state are kept.
 ///
 /// This type needs the feature `live`.
 ///
@@ -30,10 +30,11 @@ use crate::state::State;
 /// # Ok::<(), calico_dsl::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Live(Arc<State>);
+pub struct Live(pub(super) Arc<State>);
 
 impl Live {
-    /// Reads the files of one cluster. Of two objects with one kind and name, the later one counts.
+    /// Reads the files of one cluster. A folder stands for the YAML and JSON files in and below it, and `-` for standard
+    /// input. Of two objects with one kind and name, the later one counts.
     ///
     /// # Errors
     ///

@@ -10,14 +10,26 @@ rules! {
     UNREADABLE = error(
         "dump-unreadable",
         "a dump cannot be read",
-        "give the path of a readable UTF-8 text file",
+        "give the path of a readable UTF-8 text file, or of a folder of such files",
         "kubectl and calicoctl print UTF-8",
     );
     DAMAGED = error(
         "dump-damaged",
         "a dump is damaged",
-        "make it again with `kubectl get -o yaml` or `calicoctl get -o yaml`, as `docs/live.md` shows",
+        "make it again with the command `dump`, or read the cluster itself with `--context`",
         "Each API object has `apiVersion`, `kind` and `metadata.name`",
+    );
+    COMMAND = error(
+        "dump-command",
+        "a command that reads the cluster has failed",
+        "install that program, and give it the cluster's address and the right to list that kind",
+        "A kind that could not be read is unknown, and never taken for empty",
+    );
+    UNWRITABLE = error(
+        "dump-unwritable",
+        "the dump cannot be written",
+        "give `--out` a folder that you can write to",
+        "The dump is one file, which replaces the last one at once",
     );
     LIMIT = error(
         "dump-limit",

@@ -1,13 +1,14 @@
 //! The fields in which two [keyed](super::keyed) objects differ.
 
 use std::collections::BTreeSet;
+use std::net::IpAddr;
 
 use serde_json::Value;
 
 use super::keyed::entries;
 use crate::calico::kinds::values::Period;
 use crate::format::FieldPath;
-use crate::value::{Image, Quantity};
+use crate::value::{AsNumber, Cidr, Image, Quantity, Selector};
 
 /// The maps that stand for lists. Their entries differ one by one, even where a side has none.
 const KEYED: &[&str] = &["containers", "data", "env", "initContainers", "rules", "volumeMounts"];
@@ -67,6 +68,13 @@ pub(crate) fn is_same(key: &str, one: &Value, other: &Value) -> bool {
             "image" => alike([one, other], |it: Image| {
                 [Some(it.registry()), Some(it.repository()), it.tag(), it.digest()].map(|part| part.map(str::to_owned))
             }),
+            "cidr" => alike([one, other], |it: Cidr| it),
+            "peerIP" => alike([one, other], |it: IpAddr| it),
+            "asNumber" => alike([one, other], |it: AsNumber| it),
+            "nodeSelector" | "peerSelector" | "selector" | "namespaceSelector" if one.is_string() => {
+                alike([one, other], |it: Selector| it.expression(""))
+            }
+            _ if key.starts_with("logSeverity") => alike([one, other], |it: String| it.to_lowercase()),
             _ => one.is_string() && other.is_string() && alike([one, other], |it: Period| it.seconds()),
         }
 }

@@ -38,6 +38,11 @@ pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
+/// The entry of that type in an object's `status.conditions`, or null.
+pub(crate) fn condition<'a>(object: &'a Value, of_type: &str) -> &'a Value {
+    items(&object["status"]["conditions"]).iter().find(|it| it["type"] == of_type).unwrap_or(&Value::Null)
+}
+
 pub(crate) fn json(object: &Object) -> Value {
     object.data().json().unwrap_or_default()
 }

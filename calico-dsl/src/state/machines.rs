@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::keyed::{items, json, text};
 use super::objects::State;
 use crate::calico::kinds::values::LinkAddress;
+use crate::calico::Tunnel;
 use crate::format::kubernetes::{CALICO, Object};
 use crate::value::{Family, Name};
 
@@ -45,6 +46,18 @@ impl Machine<'_> {
 
     pub(crate) fn address(&self, family: Family) -> Option<IpAddr> {
         self.link(family).map(|link| link.address).or_else(|| self.internal_address(family))
+    }
+
+    /// Its address in a tunnel of that family. Calico has none for IPIP over IPv6.
+    pub(crate) fn tunnel_address(&self, tunnel: Tunnel, family: Family) -> Option<IpAddr> {
+        let (pointer, annotation) = match (tunnel, family) {
+            (Tunnel::Ipip, Family::V4) => ("/spec/bgp/ipv4IPIPTunnelAddr", "IPv4IPIPTunnelAddr"),
+            (Tunnel::Vxlan, Family::V4) => ("/spec/ipv4VXLANTunnelAddr", "IPv4VXLANTunnelAddr"),
+            (Tunnel::Vxlan, Family::V6) => ("/spec/ipv6VXLANTunnelAddr", "IPv6VXLANTunnelAddr"),
+            _ => return None,
+        };
+        let annotated = &self.kubernetes["metadata"]["annotations"][format!("projectcalico.org/{annotation}")];
+        text(self.calico.pointer(pointer).unwrap_or(annotated)).parse().ok()
     }
 
     /// A field of what its kubelet reports in `status.nodeInfo`.

@@ -9,6 +9,7 @@ pub(crate) mod agreed;
 mod baseline;
 pub(crate) mod defaults;
 pub(crate) mod difference;
+pub(crate) mod found;
 pub(crate) mod guarded;
 pub(crate) mod keyed;
 pub(crate) mod machines;

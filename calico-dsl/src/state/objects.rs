@@ -160,6 +160,12 @@ impl State {
         self.of_kind(group, kind).len() > 0 || self.listed.as_ref().is_none_or(is_listed)
     }
 
+    /// The groups and kinds of a dump's typed lists.
+    #[cfg(feature = "cli")]
+    pub(crate) fn listed(&self) -> impl Iterator<Item = &(String, String)> {
+        self.listed.iter().flatten()
+    }
+
     pub(crate) fn hosts(&self) -> &BTreeMap<String, Vec<String>> {
         &self.hosts
     }

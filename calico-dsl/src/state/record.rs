@@ -14,6 +14,8 @@ use crate::calico::kinds::others::NODE_DAEMON_SET;
 use crate::format::kubernetes::{ObjectId, group_of};
 
 pub(crate) const NAME: &str = "calico-dsl-record";
+/// The ConfigMap beside it, which one roll-out holds at a time.
+pub(crate) const LEASE: &str = "calico-dsl-lease";
 
 #[derive(Default)]
 pub(crate) struct Record {

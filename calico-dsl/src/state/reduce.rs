@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::keyed::{items, text};
 use crate::calico::kinds::API_VERSION;
 use crate::format::kubernetes::{CALICO_STORAGE, ObjectId, group_of};
 use crate::format::{merge, without_unset};
@@ -11,7 +12,7 @@ pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-config
 
 /// Secrets, and the kinds of which a cluster has many and which hold no setting.
 const DROPPED: &[&str] =
-    &["BlockAffinity", "ControllerRevision", "EndpointSlice", "Event", "IPAMBlock", "IPAMHandle", "Lease", "Secret"];
+    &["BlockAffinity", "ControllerRevision", "EndpointSlice", "Event", "IPAMHandle", "Lease", "Secret"];
 
 /// The API version and the kind under which objects are kept: Calico's storage group counts as its API.
 fn canonical<'a>(api_version: &'a str, kind: &'a str) -> (&'a str, &'a str) {
@@ -48,11 +49,17 @@ pub(crate) fn reduced(api_version: &str, kind: &str, mut object: Value) -> Value
             let info = pick(&mut object, "/status/nodeInfo", NODE_INFO);
             let mut status = pick(&mut object, "/status", &["addresses"]);
             status["nodeInfo"] = info;
+            status["conditions"] = conditions(&mut object, |it| ["Ready", "NetworkUnavailable"].contains(&text(&it["type"])));
             json!({ "spec": object["spec"].take(), "status": without_unset(status) })
         }
         (_, "CustomResourceDefinition") => {
             keep_annotations(&mut metadata, |key| key != LAST_APPLIED);
             json!({})
+        }
+        (_, "IPAMBlock") => json!({ "spec": pick(&mut object, "/spec", &["affinity", "allocations", "attributes", "cidr"]) }),
+        (_, "CalicoNodeStatus") => {
+            object["status"] = pick(&mut object, "/status", &["bgp"]);
+            object
         }
         // The operator reports there the settings that it has worked out.
         ("operator.tigera.io/v1", _) => object,
@@ -82,15 +89,33 @@ fn keep_annotations(metadata: &mut Value, is_kept: impl Fn(&str) -> bool) {
     }
 }
 
-/// What policy can select a pod by. Its variables and arguments may hold passwords, and go.
+/// The object's conditions for which `is_kept` holds, or null.
+fn conditions(object: &mut Value, is_kept: impl Fn(&Value) -> bool) -> Value {
+    let all = object.pointer_mut("/status/conditions").and_then(Value::as_array_mut).into_iter().flatten();
+    let kept: Vec<_> = all.filter(|it| is_kept(it)).map(|it| pick(it, "", &["message", "reason", "status", "type"])).collect();
+    if kept.is_empty() { Value::Null } else { kept.into() }
+}
+
+/// What policy can select a pod by, and what keeps it from being ready. Its variables and arguments may hold passwords,
+/// and go.
 fn pod(mut pod: Value) -> Value {
     let mut spec =
         pick(&mut pod, "/spec", &["containers", "hostNetwork", "initContainers", "nodeName", "serviceAccountName"]);
-    for list in ["containers", "initContainers"] {
-        let containers = spec[list].as_array_mut().into_iter().flatten();
-        spec[list] = containers.map(|it| pick(it, "", &["ports"])).filter(|it| it["ports"].is_array()).collect();
+    let mut status = pick(&mut pod, "/status", &["hostIP", "phase", "podIP", "podIPs"]);
+    status["conditions"] =
+        conditions(&mut pod, |it| it["status"] != "True" && ["PodScheduled", "Ready"].contains(&text(&it["type"])));
+    for (list, states) in [("containers", "containerStatuses"), ("initContainers", "initContainerStatuses")] {
+        let container = |it: &mut Value| match text(&it["name"]).starts_with("calico-") {
+            true => Some(pick(it, "", &["image", "name", "ports"])),
+            false => it["ports"].is_array().then(|| pick(it, "", &["ports"])),
+        };
+        spec[list] = spec[list].as_array_mut().into_iter().flatten().filter_map(container).collect();
+        let waiting = items(&pod["status"][states]).iter().filter_map(|it| {
+            Some(json!({ "name": it["name"], "state": { "waiting": { "reason": it["state"]["waiting"].get("reason")? } } }))
+        });
+        status[states] = waiting.collect();
     }
-    json!({ "spec": without_unset(spec), "status": pick(&mut pod, "/status", &["hostIP", "phase", "podIP", "podIPs"]) })
+    json!({ "spec": without_unset(spec), "status": without_unset(status) })
 }
 
 /// In its storage group Calico keeps an object's labels and annotations, and a policy's name, inside one annotation

@@ -93,6 +93,28 @@ impl Cidr {
         Self::containing(address, self.prefix) == Ok(self)
     }
 
+    /// How many addresses of this range come before that one.
+    #[cfg(feature = "cli")]
+    pub(crate) fn offset_of(self, address: IpAddr) -> Option<u128> {
+        self.contains(address).then(|| bits(address) - bits(self.network))
+    }
+
+    /// The address that so many of this range come before.
+    #[cfg(feature = "live")]
+    pub(crate) fn nth(self, offset: u128) -> Option<IpAddr> {
+        let address = match self.network {
+            IpAddr::V4(first) => Ipv4Addr::from_bits(first.to_bits().checked_add(offset.try_into().ok()?)?).into(),
+            IpAddr::V6(first) => Ipv6Addr::from_bits(first.to_bits().checked_add(offset)?).into(),
+        };
+        self.contains(address).then_some(address)
+    }
+
+    /// How many addresses it has, or `u128::MAX` for all of IPv6.
+    #[cfg(feature = "live")]
+    pub(crate) fn size(self) -> u128 {
+        2_u128.saturating_pow((self.family().bits() - self.prefix).into())
+    }
+
     /// Whether all of `other` lies in this range.
     pub fn covers(self, other: Self) -> bool {
         self.prefix <= other.prefix && self.contains(other.network)

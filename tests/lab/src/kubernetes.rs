@@ -67,9 +67,13 @@ impl<'node> ControlPlane<'node> {
         node.run(["openssl", "genrsa", "-traditional", "-out", TOKEN_KEY, "2048"]);
         node.run(["ln", "-s", &release.program("kubectl"), "/usr/local/bin/kubectl"]);
         plane.write_kubeconfig(ADMIN, "/O=system:masters/CN=admin");
+        let to_kubelets = plane.pki.issue("kubelet-client", "/O=system:masters/CN=kube-apiserver", &[]);
 
         let mut command = vec![
             release.program("kube-apiserver"),
+            format!("--kubelet-client-certificate={}", to_kubelets.certificate),
+            format!("--kubelet-client-key={}", to_kubelets.key),
+            "--kubelet-preferred-address-types=InternalIP".into(),
             "--advertise-address=127.0.0.1".into(),
             // The reconciler refuses a loopback address.
             "--endpoint-reconciler-type=none".into(),

@@ -19,7 +19,7 @@ pub(crate) enum Side {
     /// Places in [`Topology::groups`], in order.
     Nodes(Vec<usize>),
     /// A router outside the cluster.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the graph names it"))]
+    #[cfg_attr(not(feature = "live"), expect(dead_code, reason = "only `status` and the graph name it"))]
     Router(IpAddr, AsNumber),
 }
 
@@ -35,7 +35,7 @@ pub(crate) struct Session<'a> {
 
 impl Session<'_> {
     /// A session to an address carries only that family's routes. One between selected nodes carries both.
-    pub(super) fn carries(&self, family: Family) -> bool {
+    pub(crate) fn carries(&self, family: Family) -> bool {
         self.peer.and_then(|peer| peer.spec.address()).is_none_or(|address| Family::of(address) == family)
     }
 }
@@ -109,11 +109,11 @@ impl<'a> Topology<'a> {
         Some(Self { groups, sides, sessions, cluster_as, routing, hostless })
     }
 
-    pub(super) fn members(&self, side: usize) -> &[usize] {
+    pub(crate) fn members(&self, side: usize) -> &[usize] {
         if let Side::Nodes(groups) = &self.sides[side] { groups } else { &[] }
     }
 
-    pub(super) fn hosts(&self, groups: impl IntoIterator<Item = usize>) -> impl Iterator<Item = &'a Host> {
+    pub(crate) fn hosts(&self, groups: impl IntoIterator<Item = usize>) -> impl Iterator<Item = &'a Host> {
         groups.into_iter().flat_map(|group| self.groups.hosts(group).iter().copied())
     }
 

@@ -121,6 +121,8 @@ pub(crate) enum Impact {
     AtOnce,
     /// As `AtOnce`, unless a list or a number only grows.
     AtOnceIfLess,
+    /// Whatever is added to it lets an account do more.
+    Grants,
     /// Running pods keep what they were given.
     ForNewPods,
     /// It picks the nodes between which there are BGP sessions.

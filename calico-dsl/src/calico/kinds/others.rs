@@ -1,6 +1,6 @@
 //! The rows of the kinds that have no struct here: Kubernetes' own, the operator's, and a few of Calico's.
 
-use super::info::Impact::{AtOnceIfLess, ForNewPods, Interrupts, ReplacesPods};
+use super::info::Impact::{AtOnceIfLess, ForNewPods, Grants, Interrupts, ReplacesPods};
 use super::info::{BETWEEN_NODES, Client, FieldInfo, KindInfo, Ownership, PolicyGroup, Rank, Removal, Timing};
 use super::installation::{OPERATOR, RESTARTS_ALL};
 
@@ -83,14 +83,14 @@ const fn workload(kind: &'static str) -> KindInfo {
 }
 
 const fn role(kind: &'static str) -> KindInfo {
-    const FIELDS: &[FieldInfo] = &[FieldInfo::new("/rules", "[]", &[AtOnceIfLess]).timed(Timing::Rights)];
+    const FIELDS: &[FieldInfo] = &[FieldInfo::new("/rules", "[]", &[AtOnceIfLess, Grants]).timed(Timing::Rights)];
     KindInfo { fields: FIELDS, ..inert(RBAC, kind) }
 }
 
 const fn binding(kind: &'static str) -> KindInfo {
-    const FIELDS: &[FieldInfo] = &[FieldInfo::new("/subjects", "[]", &[AtOnceIfLess])];
+    const FIELDS: &[FieldInfo] = &[FieldInfo::new("/subjects", "[]", &[AtOnceIfLess, Grants])];
     let inner_defaults = &[("/subjects/apiGroup", r#""rbac.authorization.k8s.io""#)];
-    KindInfo { fields: FIELDS, inner_defaults, ..inert(RBAC, kind) }
+    KindInfo { fields: FIELDS, inner_defaults, on_creation: &[Grants], ..inert(RBAC, kind) }
 }
 
 const REPLICAS: FieldInfo = FieldInfo::new("/spec/replicas", "null", &[AtOnceIfLess]);

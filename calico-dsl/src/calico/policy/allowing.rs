@@ -26,7 +26,7 @@ use crate::value::{Cidr, Name, Selector};
 use crate::{cidr, label, name, selector};
 
 /// The tier that a roll-out puts up for a moment.
-const SCAFFOLD: Name = name!("calico-dsl-rollout");
+pub(crate) const SCAFFOLD: Name = name!("calico-dsl-rollout");
 const LOOPBACK: [Cidr; 2] = [cidr!("127.0.0.0/8"), cidr!("::1/128")];
 /// Calico 3.33 takes no more in one list.
 const MOST_RANGES: usize = 256;

@@ -71,6 +71,8 @@ pub use declare::sets::{GlobalNetworkSet, NetworkSet};
 pub use declare::shape;
 pub use declare::staged::Staged;
 pub use declare::tier::Tier;
+#[cfg(feature = "live")]
+pub(crate) use engine::population::CREATED_BY;
 pub use flows::Flows;
 pub use reach::Reachability;
 

@@ -152,14 +152,14 @@ fn open_ssh(evaluator: &Evaluator<'_>, protection: &Claim<HostProtection>) -> Op
     Some(Diagnostic::new(&OPEN_SSH, detail).in_field(protection.field))
 }
 
-/// The findings that the plan has only beside the objects of a dump.
-pub(crate) fn beside<'a>(plan: &Plan, live: impl IntoIterator<Item = &'a Object>) -> Vec<Diagnostic> {
+/// The findings that the plan has only beside the objects of a dump. `with_lints` adds those that cut nothing.
+pub(crate) fn beside<'a>(plan: &Plan, live: impl IntoIterator<Item = &'a Object>, with_lints: bool) -> Vec<Diagnostic> {
     let (cluster, policy_objects) = (plan.cluster(), inputs::planned(plan.cluster(), plan.manifests(), live));
     let Some(needs) = Needs::of(cluster).filter(|_| policy_objects.has_policy()) else { return Vec::new() };
     let Some(platform) = inputs::platform(cluster, &needs) else { return Vec::new() };
     let evaluator = Evaluator::new(cluster, &platform, policy_objects);
     let mut findings = lifelines::check(&evaluator, &needs).findings;
-    findings.extend(lint::check(&evaluator, &platform));
+    findings.extend(if with_lints { lint::check(&evaluator, &platform) } else { Vec::new() });
     findings.extend(cluster.get().and_then(|protection| open_ssh(&evaluator, protection)));
     findings.retain(|finding| !plan.warnings().contains(finding));
     findings

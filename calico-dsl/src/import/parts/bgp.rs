@@ -15,7 +15,7 @@ use crate::calico::kinds::pool::IpPoolSpec;
 use crate::calico::kinds::values::Switch;
 use crate::calico::{BgpFilter, BgpPeer, Bird, GoBgp, PolicyOnly, VxlanBackend};
 use crate::import::code::{Code, call, set};
-use crate::import::found::Found;
+use crate::state::found::Found;
 use crate::import::sketch::{Field, Sketch, field};
 use crate::value::{Cidr, Community, Name};
 

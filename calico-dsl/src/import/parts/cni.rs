@@ -9,7 +9,7 @@ use super::workloads::log_level;
 use crate::calico::{CniLogFile, SelfHosted};
 use crate::format::cni::{CniVersion, Plugin};
 use crate::import::code::{Code, Literal, set};
-use crate::import::found::parsed;
+use crate::state::found::parsed;
 use crate::path;
 use crate::state::keyed::{entries, items, text};
 use crate::state::withheld::HIDDEN;

@@ -4,7 +4,7 @@ use quote::quote;
 
 use crate::calico::{Etcd, EtcdTls, EtcdV2, KubernetesDatastore};
 use crate::import::code::{Code, call, set};
-use crate::import::found::{Found, parsed};
+use crate::state::found::{Found, parsed};
 use crate::import::problem::INCOMPLETE;
 use crate::import::sketch::{Sketch, field};
 use crate::model::HostPath;

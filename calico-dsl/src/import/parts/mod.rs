@@ -12,7 +12,7 @@ mod pools;
 mod settings;
 mod workloads;
 
-use super::found::Found;
+use crate::state::found::Found;
 use super::sketch::Sketch;
 use crate::change::outcome::Outcome;
 use crate::rule::Error;

@@ -12,7 +12,7 @@ use crate::calico::kinds::values::Switch;
 use crate::calico::{Autodetection, CalicoApi, CniLogFile, HostLocalIpam, Operator, Registry, Typha};
 use crate::format::kubernetes::PodSettings;
 use crate::import::code::{Code, call, set};
-use crate::import::found::{Found, parsed};
+use crate::state::found::{Found, parsed};
 use crate::import::sketch::{Sketch, field};
 use crate::path;
 use crate::state::keyed::items;

@@ -6,7 +6,7 @@ use crate::change::outcome::Outcome;
 use crate::format::container::{EnvValue, Mount};
 use crate::format::kubernetes::{PodSettings, Resources, UpdateStrategy};
 use crate::import::code::{Code, call, set};
-use crate::import::found::parsed;
+use crate::state::found::parsed;
 use crate::state::difference::between;
 use crate::state::keyed::{entries, items, text};
 use crate::state::running::main_container;

@@ -7,7 +7,7 @@ use crate::calico::kinds::ipam::IpamSpec;
 use crate::calico::kinds::values::{LogSeverity, Period, Switch};
 use crate::calico::{ControllerSettings, HostEndpointTemplate, Ipam, LogLevel};
 use crate::import::code::{Code, call, set};
-use crate::import::found::Found;
+use crate::state::found::Found;
 use crate::import::sketch::{Sketch, field};
 use crate::value::Label;
 

@@ -14,8 +14,8 @@ use crate::calico::{
 use crate::change::outcome::Outcome;
 use crate::format::kubernetes::PodSettings;
 use crate::import::code::{Code, call, set};
-use crate::import::found::{Found, parsed};
-use crate::import::same::Judge;
+use crate::state::found::{Found, parsed};
+use crate::change::same::Judge;
 use crate::import::sketch::{Sketch, field};
 use crate::state::difference::is_same;
 use crate::state::keyed::{CONFIG_MAP, items, text};

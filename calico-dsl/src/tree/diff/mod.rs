@@ -15,14 +15,18 @@ pub(super) use steps::Steps;
 use super::earlier;
 use super::folder::Folder;
 use super::index::{Index, manifest_path};
+use crate::calico::release::Release;
 use crate::change::against_live::not_compared;
 use crate::change::baselines::Baselines;
 use crate::change::effects::Effects;
 use crate::change::outcome::outcomes;
+use crate::change::same::respell;
 use crate::change::{Change, Diff};
 use crate::model::{Manifest, Plan};
 use crate::rule::Error;
 use crate::state::State;
+use crate::state::found::Found;
+use crate::state::running::Running;
 
 /// `new` is the index of `plan`, and `hosts` has the changes of the hosts in it.
 ///
@@ -40,12 +44,15 @@ pub(super) fn of(
         None => (Baselines::new(plan, earlier, None), Vec::new(), left::warnings(folder, plan, new)?),
         Some(live) => {
             let planned = State::of_plan(plan);
-            let (outcomes, effects) = (outcomes(live, &planned), Effects::new(live, &planned));
+            let (mut outcomes, effects) = (outcomes(live, &planned), Effects::new(live, &planned));
+            let baselines = Baselines::new(plan, earlier, Some((live, &outcomes)));
+            if let Some(release) = plan.cluster().get::<Release>() {
+                respell(&Found::of(Running::of(live), release.version()), &mut outcomes);
+            }
             let is_told = |it: &&Manifest| it.objects().iter().all(|it| live.mentions(it.id().group, it.id().kind));
             let told: HashSet<_> = plan.manifests().iter().filter(is_told).map(manifest_path).collect();
             applied.retain(|change| !told.contains(change.subject()));
             let changes = outcomes.iter().filter(|it| it.is_known).filter_map(|it| Change::of_outcome(it, &effects));
-            let baselines = Baselines::new(plan, earlier, Some((live, &outcomes)));
             (baselines, changes.collect(), Vec::from_iter(not_compared(&outcomes)))
         }
     };

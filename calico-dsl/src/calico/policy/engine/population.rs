@@ -23,7 +23,7 @@ use crate::model::Host;
 use crate::model::plan::ClusterView;
 
 /// The label of the endpoints that kube-controllers makes.
-const CREATED_BY: (&str, &str) = ("projectcalico.org/created-by", "calico-kube-controllers");
+pub(crate) const CREATED_BY: (&str, &str) = ("projectcalico.org/created-by", "calico-kube-controllers");
 
 /// The labels of a pod, or with no account those of a namespaced set.
 pub(crate) fn in_namespace(

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use calico_dsl::output::export::Engine::Ansible;
 use serde_json::{Value, json};
@@ -49,15 +48,10 @@ fn install_and_tune(site: &Site) {
     tune(&["rollout", "status", "daemonset/calico-node", "--timeout=600s"]);
 }
 
-/// Runs the manual's commands for the Kubernetes datastore, and returns the files.
-fn dump(site: &Site, folder: &Path) -> [PathBuf; 2] {
-    let (_, section) = include_str!("../../../../../docs/live.md").split_once("## Making a dump").unwrap();
-    let commands: String = section.split("```").filter_map(|block| block.strip_prefix("sh\n")).take(2).collect();
-    site.host(1).shell(&format!("cd /root; export KUBECONFIG={ADMIN}\n{commands}"));
-    ["cluster.yaml", "calico.yaml"].map(|name| {
-        fs::write(folder.join(name), site.host(1).read(&format!("/root/dump/{name}"))).unwrap();
-        folder.join(name)
-    })
+/// Makes a dump on the first host, and returns a copy.
+fn dump(site: &Site, folder: &Path) -> [PathBuf; 1] {
+    fs::write(folder.join("cluster.json"), site.dump()).unwrap();
+    [folder.join("cluster.json")]
 }
 
 /// Runs the imported crate, and returns what it prints.
@@ -103,11 +97,14 @@ fn upstreams_manifest_tuned_by_hand() {
     assert_eq!(before["hosts"][1], json!([1400, {"floating_ips": true}, true, "1400\n"]));
 
     let (dumps, program) = (dump(&site, desk.path()), desk.path().join("adopted"));
-    let arguments = [dumps[0].as_os_str(), dumps[1].as_os_str(), "--out".as_ref(), program.as_os_str()];
-    let status = calico_dsl::cli::__import("import", arguments);
+    site.as_user(env!("CARGO_BIN_EXE_lab-user").as_ref(), &["import", "--context", "lab", "--out", "/root/adopted"]).run();
+    for file in site.host(1).shell("cd /root/adopted; find . -type f").lines() {
+        fs::create_dir_all(program.join(file).parent().unwrap()).unwrap();
+        fs::write(program.join(file), site.host(1).read(&format!("/root/adopted/{file}"))).unwrap();
+    }
     let source = fs::read_to_string(program.join("src/cluster.rs")).unwrap();
     println!("{source}{}", fs::read_to_string(program.join("src/patches.yaml")).unwrap());
-    assert_eq!(status, ExitCode::SUCCESS);
+    run(&program, &["status"], &dumps);
 
     // A plan that was not imported has another pool and backend, and is refused although no dump was given.
     site.deliver(Ansible, &Design::daemon_set(Store::Kubernetes, 2).plan(&site));
@@ -143,4 +140,7 @@ fn upstreams_manifest_tuned_by_hand() {
     site.assert_works();
     assert_eq!(after, before);
     assert_eq!(left, "out: no changes\n");
+    let built = super::crates::checkout().join("target/debug/adopted");
+    let ask = || site.as_user(&built, &["status", "--context=lab", "--inventory=/root/adopted/inventory.yaml"]).attempt();
+    assert!(site.host(1).wait_for("a clean status", || ask().into_result()).contains("n2    ready    ready   10.0.0.12"));
 }

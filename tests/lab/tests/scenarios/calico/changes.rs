@@ -9,8 +9,7 @@ use super::site::{ROUTERS, Site, addresses, announce};
 
 /// Installs the first design.
 pub fn install(site: &Site, engine: Engine, design: &Design) {
-    site.roll_out(engine, &design.plan(site));
-    site.assert_works();
+    site.install(engine, &design.plan(site));
 }
 
 #[track_caller]
@@ -129,6 +128,20 @@ fn settings_peers_and_hosts() {
     assert!(!site.calicoctl(["get", "node", "n3"]).attempt().succeeded());
     assert_eq!(site.calicoctl(["ipam", "show", "--show-blocks"]).run().matches("| Block").count(), 2);
     site.assert_works();
+}
+
+#[test]
+fn units_give_way_to_the_daemon_set() {
+    let Some(site) = Site::boot(2, 2) else { return };
+    install(&site, Ansible, &Design::units(Store::Kubernetes, 2));
+    let design = Design::daemon_set(Store::Kubernetes, 2);
+    change(&site, Ansible, "units to the DaemonSet", &design);
+    site.recreate_pods();
+    site.assert_works();
+    site.assert_is_clean(&design.plan(&site));
+    let left = "ip rule | grep ^3276[2-5]; grep -rl 'Written by calico-dsl' /etc/calico /etc/cni
+        find /var/lib/calico/credentials /etc/systemd/system/calico* -type f";
+    assert_eq!(site.host(2).attempt(["sh", "-c", left]).stdout, "");
 }
 
 fn upgrades(design: &Design) {

@@ -27,6 +27,7 @@ fn a_reflector_outside_kubernetes_and_tokens_that_expire() {
     let users_own = site.host(1).read(ADMIN);
     site.host(1).write(OF_PLUGIN, &users_own, 0o600);
     site.roll_out(Ansible, &design.plan(&site));
+    site.assert_is_clean(&design.plan(&site));
 
     let (worker, reflector) = (site.host(2), site.host(3));
     let account = |name: &str| Ok(format!("system:serviceaccount:kube-system:{name}"));

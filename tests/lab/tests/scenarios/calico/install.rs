@@ -19,6 +19,7 @@ fn units_on_etcd_under_ctr_docker_and_podman() {
     // A unit that has started is ready.
     site.hosts.iter().for_each(|host| _ = host.run(["curl", "-fsS", "http://localhost:9099/readiness"]));
     site.assert_works();
+    site.assert_is_clean(&design.plan(&site));
 
     let open_files =
         |number| site.host(number).shell("prlimit --pid $(pgrep -x bird) --nofile --output=HARD --noheadings");
@@ -38,8 +39,7 @@ fn units_on_kubernetes_and_a_host_that_reboots() {
     second.run(["systemctl", "start", "NetworkManager"]);
     second.shell("ip link add other0 up type vxlan id 9 dstport 9; ip address add 192.0.2.1/32 dev other0");
 
-    site.roll_out(Ansible, &design.plan(&site));
-    site.assert_works();
+    site.install(Ansible, &design.plan(&site));
     site.assert_no_token_is_logged();
     assert!(second.shell("ps -C kubelet -o args=").contains("--config=/etc/kubernetes/kubelet-config.yaml"));
     let is_calicos = |line: &&str| line.contains("cali");
@@ -72,8 +72,7 @@ fn units_on_kubernetes_and_a_host_that_reboots() {
 #[test]
 fn the_daemon_set_on_kubernetes_through_salt() {
     let Some(site) = Site::boot(2, 2) else { return };
-    site.roll_out(Salt, &Design::daemon_set(Store::Kubernetes, 2).plan(&site));
-    site.assert_works();
+    site.install(Salt, &Design::daemon_set(Store::Kubernetes, 2).plan(&site));
 }
 
 #[test]
@@ -81,8 +80,7 @@ fn the_daemon_set_on_etcd() {
     let Some(site) = Site::boot(2, 2) else { return };
     let mut design = Design::daemon_set(Store::Etcd, 2);
     design.extras.push(Part::Ipam(Ipam::new().with_strict_affinity(true)));
-    site.roll_out(Ansible, &design.plan(&site));
-    site.assert_works();
+    site.install(Ansible, &design.plan(&site));
     let shown = site.calicoctl(["ipam", "show", "--show-configuration"]).run();
     assert!(shown.lines().any(|line| line.contains("StrictAffinity") && line.contains("true")), "{shown}");
     site.assert_resources_are_understood();
@@ -97,8 +95,7 @@ fn dual_stack_with_typha_and_nftables() {
     for (number, machine) in (1..).zip(&mut design.machines) {
         machine.host = machine.host.clone().with_address(addresses(number)[1]);
     }
-    site.roll_out(Ansible, &design.plan(&site));
-    site.assert_works();
+    site.install(Ansible, &design.plan(&site));
     site.assert_resources_are_understood();
     assert!(site.pods().iter().all(|pod| pod.addresses.len() == 2));
     for host in &site.hosts {
@@ -123,8 +120,7 @@ fn a_reflector_outside_kubernetes_on_etcd_with_a_password() {
     design.machines.iter_mut().for_each(|it| it.node = it.node.take().map(|node| node.with_api_access(true)));
     site.kubectl(["create", "secret", "generic", "bgp", "--namespace=kube-system", "--from-literal=password=lab"])
         .run();
-    site.roll_out(Ansible, &design.plan(&site));
-    site.assert_works();
+    site.install(Ansible, &design.plan(&site));
     site.assert_no_token_is_logged();
     let sessions = site.host(3).run(["ss", "--no-header", "--tcp", "--info", "sport = 179 or dport = 179"]);
     assert_eq!(sessions.matches("md5keys").count(), 2, "{sessions}");
@@ -135,8 +131,7 @@ fn a_reflector_outside_kubernetes_on_etcd_with_a_password() {
 fn racks_with_the_mesh_off() {
     let Some(mut site) = Site::boot(3, 3) else { return };
     site.start_routers();
-    site.roll_out(Ansible, &Design::units(Store::Etcd, 3).with_kubelets().in_racks(&[0, 0, 1]).plan(&site));
-    site.assert_works();
+    site.install(Ansible, &Design::units(Store::Etcd, 3).with_kubelets().in_racks(&[0, 0, 1]).plan(&site));
     assert_eq!(site.sessions_of_router(0), [addresses(1)[0], addresses(2)[0]]);
     assert_eq!(site.sessions_of_router(1), [addresses(3)[0]]);
 

@@ -22,8 +22,7 @@ fn a_new_pod_range_and_then_another_encapsulation() {
     let (old, new) = (cidr!("10.244.0.0/16"), cidr!("10.245.0.0/16"));
     let with = |pools: &[Part]| Design { pools: pools.to_vec(), ..Design::daemon_set(Store::Etcd, 2) };
     let routed = |range| Part::Routed(IpPool::new(range));
-    site.roll_out(Ansible, &with(&[routed(old)]).plan(&site));
-    site.assert_works();
+    site.install(Ansible, &with(&[routed(old)]).plan(&site));
 
     site.assert_no_loss("a second pool, and the first disabled", &site.pods(), || {
         site.roll_out(Ansible, &with(&[routed(old), routed(new)]).plan(&site));

@@ -19,3 +19,4 @@ mod rivals;
 mod routes;
 mod safety;
 mod site;
+mod status;

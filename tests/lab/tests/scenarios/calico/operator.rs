@@ -36,6 +36,7 @@ fn the_operator_makes_a_network_of_the_installation() {
     assert_eq!(owner("pool-10-244-0-0-16"), "tigera-operator");
     assert!(owner("pool-198-51-100-0-28").is_null());
     site.assert_works();
+    site.assert_is_clean(&design.plan(&site));
     let again = site.roll_out(Ansible, &design.plan(&site));
     assert_eq!(again.matches("changed=0").count(), again.matches("changed=").count(), "{again}");
 }

@@ -60,8 +60,7 @@ fn a_router_hears_what_the_filter_allows_and_a_service_gets_its_address() {
     ]);
     let plan = design.plan(&site);
     assert!(plan.warnings().iter().any(|warning| warning.code() == "bgp-filter-skips-communities"));
-    site.roll_out(Ansible, &plan);
-    site.assert_works();
+    site.install(Ansible, &plan);
 
     let service = json!({
         "apiVersion": "v1", "kind": "Service", "metadata": {"name": "public"},

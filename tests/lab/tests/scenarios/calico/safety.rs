@@ -32,8 +32,7 @@ fn policy_on_etcd_is_enforced_hosts_are_closed_and_a_fresh_checkout_is_stopped()
     let open = Design { extras: vec![Part::Typha(Typha::new())], ..Design::daemon_set(Store::Etcd, 3).without_bgp() };
     let with =
         |design: &Design, part| Design { extras: [design.extras.clone(), vec![part]].concat(), ..design.clone() };
-    site.roll_out(Ansible, &open.plan(&site));
-    site.assert_works();
+    site.install(Ansible, &open.plan(&site));
     let (stranger, pods) = (site.stranger(), site.pods());
     let reaches = |from, port| [1, 2, 3].iter().any(|number| connects(from, addresses(*number)[0], port));
     assert!(reaches(&stranger, 2379) && reaches(&stranger, 5473));
@@ -77,8 +76,7 @@ fn policy_on_etcd_is_enforced_hosts_are_closed_and_a_fresh_checkout_is_stopped()
 fn the_steps_from_vxlan_alone_to_bird_lead_through() {
     let Some(site) = Site::boot(2, 2) else { return };
     let design = Design::daemon_set(Store::Kubernetes, 2).without_bgp();
-    site.roll_out(Ansible, &design.plan(&site));
-    site.assert_works();
+    site.install(Ansible, &design.plan(&site));
     let with = |bird| Design { bird: Some(bird), ..design.clone() }.plan(&site);
     let refusal = site.tree(Ansible).export(&with(Bird::new()), Ansible).unwrap_err().to_string();
     assert!(refusal.contains("1. To go to `Bird`, state it `without_mesh`"), "{refusal}");

@@ -22,6 +22,14 @@ impl Site {
         self.run(engine, "site", &[]).into_result().unwrap_or_else(|outcome| panic!("{outcome}"))
     }
 
+    /// Rolls the first plan out. The network must then work, and `status` find nothing.
+    #[track_caller]
+    pub fn install(&self, engine: Engine, plan: &Plan) {
+        self.roll_out(engine, plan);
+        self.assert_works();
+        self.assert_is_clean(plan);
+    }
+
     /// The folder of that engine's exports. Each goes over the last, so the guards see every change.
     pub fn tree(&self, engine: Engine) -> Tree {
         Tree::new(self.exports.path().join(engine.to_string()))

@@ -55,6 +55,7 @@ fn install_packages(host: &Node, number: u8) {
 
     let mut configuration: Value = serde_json::from_str(Node::KUBELET_SETTINGS).unwrap();
     configuration["apiVersion"] = json!("kubelet.config.k8s.io/v1beta1");
+    configuration["authentication"] = json!({"x509": {"clientCAFile": "/etc/kubernetes/pki/ca.crt"}});
     configuration["kind"] = json!("KubeletConfiguration");
     host.write("/var/lib/kubelet/config.yaml", configuration.to_string(), 0o644);
     let [ipv4, ipv6] = addresses(number);

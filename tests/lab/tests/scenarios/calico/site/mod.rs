@@ -4,6 +4,7 @@ mod checks;
 mod engines;
 mod kubeadm;
 mod logs;
+mod status;
 mod switch;
 mod traffic;
 

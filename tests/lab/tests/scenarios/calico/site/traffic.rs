@@ -1,5 +1,7 @@
 //! Counts the connections between pods that fail while something else happens.
 
+use calico_dsl_lab::Node;
+
 use super::checks::Pod;
 use super::{Site, announce};
 
@@ -42,8 +44,12 @@ impl Site {
     /// Asserts that no connection between these pods fails during a change, and prints how many were tried.
     #[track_caller]
     pub fn assert_no_loss(&self, change: &str, pods: &[Pod<'_>], work: impl FnOnce()) {
+        let watch = "exec ip -tshort monitor route rule >/run/routes";
+        self.hosts.iter().for_each(|host| host.spawn("routes", ["sh", "-c", watch]));
         let Traffic { tried, failed } = self.count_during(pods, work);
+        let of_host = |host: &Node| host.attempt(["sh", "-c", "systemctl stop routes; hostname; cat /run/routes"]).stdout;
+        let routes: String = self.hosts.iter().map(of_host).collect();
         announce(format_args!("{change}: {} of {tried} connections failed", failed.len()));
-        assert!(failed.is_empty(), "{change}: {failed:#?}");
+        assert!(failed.is_empty(), "{change}: {failed:#?}\n{routes}");
     }
 }

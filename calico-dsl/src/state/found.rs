@@ -1,107 +1,57 @@
-//! What an import has found in a dump, in the forms that the parts of the program are read from.
+//! Calico's settings in a dump, in the forms that the import and the comparisons read.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
 use serde_json::{Value, json};
 
-use super::problem::{ASSUMED, INCOMPLETE, UNSUPPORTED};
-use crate::calico::common::order::OPERATED_NAMESPACE;
+use super::defaults::without_defaults;
+use super::difference::Difference;
+use super::keyed::{entries, json};
+use super::machines::{Machine, machines};
+use super::running::{Running, Workload, felix_settings};
 use crate::calico::felix::Parameter;
 use crate::calico::kinds::{API_VERSION, Kind, fields};
-use crate::calico::release::{self, line};
 use crate::calico::schema::SCHEMAS;
 use crate::format::kubernetes::{CALICO, Object};
-use crate::rule::{Diagnostic, Error};
-use crate::state::defaults::without_defaults;
-use crate::state::keyed::{entries, items, json, text};
-use crate::state::machines::{Machine, machines};
-use crate::state::running::{Running, Workload, felix_settings, release_in};
-use crate::value::{Endpoint, Family, Product, Selector, Version};
-
-/// The versions that the user has named, which hold over the dump's.
-#[derive(Clone, Copy)]
-pub(crate) struct Versions {
-    pub calico: Option<Version>,
-    pub kubernetes: Option<Version>,
-}
+use crate::value::{Endpoint, Family, Selector, Version};
 
 /// One of Calico's objects that hold settings.
-pub(super) struct Setting<'a> {
+pub(crate) struct Setting<'a> {
     pub object: &'a Object,
     /// Without defaults, and with only those fields of the `spec` that this release's struct reads.
     pub fields: Value,
 }
 
-pub(super) struct Found<'a> {
+pub(crate) struct Found<'a> {
     pub running: Running<'a>,
     pub calico: Version,
-    pub kubernetes: Version,
     pub typha: Option<Workload<'a>>,
     pub machines: Vec<Machine<'a>>,
     pub settings: Vec<Setting<'a>>,
     /// The parameters that a FelixConfiguration sets for some nodes alone. A variable would defeat it.
     pub overridden: BTreeSet<Parameter>,
-    pub assumptions: Vec<Diagnostic>,
 }
 
 /// The value's text as a `T`.
-pub(super) fn parsed<T: FromStr>(value: &Value) -> Option<T> {
+pub(crate) fn parsed<T: FromStr>(value: &Value) -> Option<T> {
     value.as_str().map_or_else(|| value.as_number()?.to_string().parse().ok(), |text| text.parse().ok())
 }
 
-fn incomplete(what: &str) -> Error {
-    Error::new(&INCOMPLETE, what)
+impl Setting<'_> {
+    /// Whether it holds no more than Calico's programs write by themselves.
+    pub(crate) fn says_nothing(&self) -> bool {
+        let (object, spec) = (self.object, &self.fields["spec"]);
+        // On etcd, calico-node makes this one for each node (`ensureDefaultConfig` in `node/pkg/lifecycle/startup`).
+        let is_seeded = object.name().starts_with("node.") && *spec == json!({ "defaultEndpointToHostAction": "Return" });
+        is_seeded || (object.kind().ends_with("Configuration") && entries(spec).next().is_none())
+    }
 }
 
 impl<'a> Found<'a> {
-    pub(super) fn of(running: Running<'a>, versions: Versions) -> Result<Self, Error> {
-        let (live, mut assumptions) = (running.live, Vec::new());
-        let runs_node = |it: &&Object| {
-            items(&json(it)["spec"]["template"]["spec"]["containers"]).iter().any(|it| it["name"] == "calico-node")
-        };
-        let is_operators =
-            |it: &&Object| running.installation.is_some() && it.namespace() == Some(OPERATED_NAMESPACE.as_str());
-        let other = live.of_kind("apps", "DaemonSet").filter(runs_node).find(|it| !is_operators(it));
-        if let Some(other) = other.filter(|_| running.node.is_none()) {
-            let detail = format_args!("calico-node runs in the DaemonSet `{}`", other.name());
-            return Err(live.locate(other, Diagnostic::new(&UNSUPPORTED, detail)).into());
-        }
-        match (&running.node, running.config_map) {
-            (None, Some(_)) => return Err(incomplete("the DaemonSet `calico-node`, whose ConfigMap is in the dump")),
-            (Some(node), None) if json(node.object).to_string().contains("\"calico-config\"") => {
-                return Err(incomplete("the ConfigMap `calico-config`, which the DaemonSet reads"));
-            }
-            _ if running.installation.is_some() && !live.mentions(CALICO, "IPPool") => {
-                return Err(incomplete("the IPPools, to tell which of them the operator keeps"));
-            }
-            _ if running.datastore().is_none() => {
-                return Err(incomplete(
-                    "Calico's DaemonSet, its controller or its ClusterInformation, to tell the datastore",
-                ));
-            }
-            _ => {}
-        }
-        let calico = versions.calico.or_else(|| running.version()).or_else(|| calico_2(&running, &mut assumptions));
-        let calico = calico.ok_or_else(|| incomplete("Calico's release; name it with `--calico`"))?;
-        let machines = machines(live);
-        let of_kubeadm = || release_in(kubeadm(&running)["kubernetesVersion"].as_str()?);
-        let of_kubelets = || machines.iter().filter_map(|it| release_in(it.reported("kubeletVersion"))).max();
-        let tested = || {
-            let version = Version::new(1, line::of(calico.line()).tested?.0, 0);
-            assumptions.push(Diagnostic::new(
-                &ASSUMED,
-                format_args!("Kubernetes is taken to be {version}; see `--kubernetes`"),
-            ));
-            Some(version)
-        };
-        let kubernetes = versions.kubernetes.or_else(of_kubeadm).or_else(of_kubelets).or_else(tested);
-        let kubernetes = kubernetes
-            .ok_or_else(|| incomplete("the Nodes, to tell Kubernetes' version; or name it with `--kubernetes`"))?;
-        for (product, version) in [(Product::Calico, calico), (Product::Kubernetes, kubernetes)] {
-            release::unsupported(product, version).map_or(Ok(()), |rule| Err(Error::new(rule, version)))?;
-        }
-
+    /// `calico` is the release that reads the settings.
+    pub(crate) fn of(running: Running<'a>, calico: Version) -> Self {
+        let live = running.live;
         let typha = live.find("apps", "Deployment", "kube-system", "calico-typha");
         let typha =
             typha.map(|object| Workload { object, fields: without_defaults(running.around.keyed(json(object))) });
@@ -117,42 +67,49 @@ impl<'a> Found<'a> {
             .filter_map(|(field, _)| Parameter::of_field(field))
             .collect();
         let typha = typha.filter(|it| it.fields["spec"]["replicas"] != 0);
-        Ok(Self { running, calico, kubernetes, typha, machines, settings, overridden, assumptions })
+        Self { running, calico, typha, machines: machines(live), settings, overridden }
+    }
+
+    /// Whether one of calico-node's variables overrides that field of a FelixConfiguration.
+    pub(crate) fn is_overridden(&self, object: &Object, field: &Difference) -> bool {
+        let ["spec", name] = field.keys()[..] else { return false };
+        let variable = Parameter::of_field(name).and_then(Parameter::variable);
+        object.kind() == "FelixConfiguration" && variable.is_some_and(|it| !self.variables()[it.as_str()].is_null())
     }
 
     /// The names and `spec`s of the objects of one kind.
-    pub(super) fn all<S: Kind>(&self) -> impl Iterator<Item = (&'a str, S)> {
+    pub(crate) fn all<S: Kind>(&self) -> impl Iterator<Item = (&'a str, S)> {
         let of_kind = self.settings.iter().filter(|it| it.object.kind() == S::NAME);
         of_kind.filter_map(|it| Some((it.object.name(), serde_json::from_value(it.fields["spec"].clone()).ok()?)))
     }
 
     /// The `spec` of the object that is named `default`.
-    pub(super) fn default<S: Kind + Default>(&self) -> S {
+    pub(crate) fn default<S: Kind + Default>(&self) -> S {
         self.all().find(|(name, _)| *name == "default").map(|(_, spec)| spec).unwrap_or_default()
     }
 
-    pub(super) fn is_on_kubernetes(&self) -> bool {
+    pub(crate) fn is_on_kubernetes(&self) -> bool {
         self.running.datastore() == Some("kubernetes")
     }
 
-    pub(super) fn is_kubespray(&self) -> bool {
+    pub(crate) fn is_kubespray(&self) -> bool {
         let cluster_type = self.running.config_map.and_then(|map| map.data().get::<String>("/data/cluster_type"));
         cluster_type.or_else(|| self.running.information("clusterType")).is_some_and(|it| it.contains("kubespray"))
     }
 
     /// calico-node's variables, which are null without a DaemonSet.
-    pub(super) fn variables(&self) -> &Value {
+    pub(crate) fn variables(&self) -> &Value {
         self.running.node.as_ref().map_or(&Value::Null, |node| &node.container()["env"])
     }
 
-    pub(super) fn felix(&self) -> BTreeMap<Parameter, Value> {
+    pub(crate) fn felix(&self) -> BTreeMap<Parameter, Value> {
         let default =
             self.settings.iter().find(|it| (it.object.kind(), it.object.name()) == ("FelixConfiguration", "default"));
         effective_felix(self.variables(), default.map_or(&Value::Null, |it| &it.fields["spec"]))
     }
 
     /// The API server's own address, if Calico's pods are given it.
-    pub(super) fn api_server(&self) -> Option<Endpoint> {
+    pub(crate) fn api_server(&self) -> Option<Endpoint> {
         let namespace = if self.running.installation.is_some() { "tigera-operator" } else { "kube-system" };
         let map = self
             .running
@@ -166,7 +123,7 @@ impl<'a> Found<'a> {
     }
 
     /// Kubespray has each node detect the address from which it reaches its own. That is its `InternalIP`.
-    pub(super) fn detects_own_address(&self) -> bool {
+    pub(crate) fn detects_own_address(&self) -> bool {
         let is_internal = |it: &Machine<'_>| {
             it.link(Family::V4).is_none_or(|link| it.internal_address(Family::V4) == Some(link.address))
         };
@@ -177,7 +134,7 @@ impl<'a> Found<'a> {
     }
 
     /// The keys of the nodes' labels that Calico's settings select on, or that its pods are placed by.
-    pub(super) fn label_keys(&self) -> BTreeSet<String> {
+    pub(crate) fn label_keys(&self) -> BTreeSet<String> {
         let stated = self.settings.iter().flat_map(|it| fields(&it.fields["spec"]));
         let selectors = stated.filter(|(path, _)| path.ends_with("nodeSelector") || path == "peerSelector");
         let selectors = selectors.filter_map(|(_, value)| parsed::<Selector>(value));
@@ -193,7 +150,7 @@ impl<'a> Found<'a> {
 }
 
 /// Felix's settings without those that mean the same as none.
-pub(super) fn effective_felix(variables: &Value, spec: &Value) -> BTreeMap<Parameter, Value> {
+pub(crate) fn effective_felix(variables: &Value, spec: &Value) -> BTreeMap<Parameter, Value> {
     let mut settings = felix_settings(variables, spec);
     settings.retain(|parameter, value| {
         let alone = json!({ "apiVersion": API_VERSION, "kind": "FelixConfiguration", "metadata": { "name": "default" }, "spec": { parameter.field(): value } });
@@ -207,34 +164,13 @@ pub(super) fn effective_felix(variables: &Value, spec: &Value) -> BTreeMap<Param
 }
 
 /// For these, 0 means that Felix detects the MTU.
-pub(super) const MTUS: [Parameter; 5] = [
+pub(crate) const MTUS: [Parameter; 5] = [
     Parameter::IpInIpMtu,
     Parameter::VXLANMTU,
     Parameter::VXLANMTUV6,
     Parameter::WireguardMTU,
     Parameter::WireguardMTUV6,
 ];
-
-/// The YAML under a key of a ConfigMap in `kube-system`, or null.
-pub(super) fn embedded(running: &Running<'_>, config_map: &str, key: &str) -> Value {
-    let map = running.live.find("", "ConfigMap", "kube-system", config_map).map(json).unwrap_or_default();
-    serde_saphyr::from_str(text(&map["data"][key])).ok().filter(Value::is_object).unwrap_or_default()
-}
-
-pub(super) fn kubeadm(running: &Running<'_>) -> Value {
-    embedded(running, "kubeadm-config", "ClusterConfiguration")
-}
-
-/// On Calico 2 each program has its own version, and several releases can share the controller's.
-fn calico_2(running: &Running<'_>, assumptions: &mut Vec<Diagnostic>) -> Option<Version> {
-    let controller = release_in(running.controller.as_ref()?.image()?.tag()?)?;
-    let lines = line::LINES.iter().filter(|line| line.number.0 == 2);
-    let mut releases = lines.flat_map(|line| (0..=line.last_patch).map(|patch| Version::new(2, line.number.1, patch)));
-    let release = releases.rfind(|it| release::programs(*it).is_some_and(|[.., own]| own == controller))?;
-    let detail = format_args!("Calico is taken to be {release}, the last release with this controller; see `--calico`");
-    assumptions.push(Diagnostic::new(&ASSUMED, detail));
-    Some(release)
-}
 
 fn understood(running: &Running<'_>, object: &Object, calico: Version) -> Value {
     let mut fields = without_defaults(running.around.keyed(json(object)));

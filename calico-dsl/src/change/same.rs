@@ -4,17 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::found::{Found, effective_felix};
+use super::outcome::Outcome;
 use crate::calico::felix::{self, Parameter};
-use crate::change::outcome::Outcome;
+use crate::format::kubernetes::Object;
 use crate::state::difference::{Difference, between, is_same};
-use crate::state::keyed::{CONFIG_MAP, items, text};
+use crate::state::found::{Found, effective_felix};
+use crate::state::keyed::{CONFIG_MAP, entries, items, text};
 use crate::state::network::{PLACEHOLDERS, TEMPLATE};
 use crate::state::running::main_container;
+use crate::state::stamp::STATED;
 use crate::value::Variable;
 
 /// What follows a role's name in that of the role which keeps its other rights.
-pub(super) const KEPT_RIGHTS: &str = "-imported";
+pub(crate) const KEPT_RIGHTS: &str = "-imported";
 
 /// Kinds that, when they are new, only let Calico's own programs work.
 const ONLY_ENABLING: &[&str] = &[
@@ -28,9 +30,13 @@ const ONLY_ENABLING: &[&str] = &[
     "ServiceAccount",
 ];
 
+pub(crate) fn only_enables(object: &Object) -> bool {
+    ONLY_ENABLING.contains(&object.kind())
+}
+
 type Side = for<'o, 'a> fn(&'o Outcome<'a>) -> &'o Value;
 
-pub(super) struct Judge<'j> {
+pub(crate) struct Judge<'j> {
     found: &'j Found<'j>,
     outcomes: &'j [Outcome<'j>],
     /// What the dump is compared with: the fields that the plan states, or those after a roll-out.
@@ -40,8 +46,28 @@ pub(super) struct Judge<'j> {
     label_keys: BTreeSet<String>,
 }
 
+/// Gives the objects that no roll-out has applied yet the plan's spelling of all that behaves as the plan's does.
+pub(crate) fn respell(found: &Found<'_>, outcomes: &mut [Outcome<'_>]) {
+    let judge = Judge::new(found, outcomes, |it| &it.new);
+    let all: Vec<_> = outcomes.iter().map(|outcome| judge.spellings(outcome)).collect();
+    for (outcome, spellings) in outcomes.iter_mut().zip(all) {
+        outcome.is_respelt = !spellings.is_empty();
+        for Difference { path, new, .. } in spellings {
+            if new.is_null() { path.remove(&mut outcome.old) } else { path.put(&mut outcome.old, new) }
+        }
+    }
+}
+
+/// The rights that a roll-out adds to a role that exists, such as `list pods`.
+pub(crate) fn new_rights(outcome: &Outcome<'_>) -> Vec<String> {
+    let rules = entries(&outcome.new["rules"]).filter(|_| outcome.live.is_some());
+    let rights = rules.flat_map(|(resource, verbs)| items(verbs).iter().map(move |verb| (resource, verb)));
+    let added = rights.filter(|(resource, verb)| !items(&outcome.old["rules"][resource]).contains(verb));
+    added.map(|(resource, verb)| format!("{} {resource}", text(verb))).collect()
+}
+
 impl<'j> Judge<'j> {
-    pub(super) fn new(found: &'j Found<'j>, outcomes: &'j [Outcome<'j>], side: Side) -> Self {
+    pub(crate) fn new(found: &'j Found<'j>, outcomes: &'j [Outcome<'j>], side: Side) -> Self {
         let find = |kind, name| outcomes.iter().find(|it| it.is(kind, name));
         let variables =
             find("DaemonSet", "calico-node").map_or(&Value::Null, |it| &main_container(side(it), "calico-node")["env"]);
@@ -53,13 +79,27 @@ impl<'j> Judge<'j> {
     }
 
     /// The differences in that object that matter.
-    pub(super) fn differences(&self, outcome: &Outcome<'_>) -> Vec<Difference> {
-        if !outcome.is_known || (outcome.live.is_none() && ONLY_ENABLING.contains(&outcome.object.kind())) {
+    pub(crate) fn differences(&self, outcome: &Outcome<'_>) -> Vec<Difference> {
+        if !outcome.is_known || (outcome.live.is_none() && only_enables(outcome.object)) {
             return Vec::new();
         }
         let mut differences = between(&outcome.old, (self.side)(outcome), false);
         differences.retain(|difference| !self.is_same(outcome, difference));
         differences
+    }
+
+    /// The differences that do not matter. Of a role's rights, only those that another role keeps are among them.
+    fn spellings(&self, outcome: &Outcome<'_>) -> Vec<Difference> {
+        if outcome.live.is_none_or(|live| live.annotation(STATED).is_some()) {
+            return Vec::new();
+        }
+        let mut found = between(&outcome.old, &outcome.new, false);
+        found.retain(|difference| self.is_same(outcome, difference));
+        for Difference { old, new, .. } in found.iter_mut().filter(|it| it.keys().starts_with(&["rules"])) {
+            let staying: Vec<_> = items(old).iter().filter(|verb| items(new).contains(verb)).cloned().collect();
+            *new = if staying.is_empty() { Value::Null } else { staying.into() };
+        }
+        found
     }
 
     fn is_same(&self, outcome: &Outcome<'_>, difference: &Difference) -> bool {
@@ -94,6 +134,14 @@ impl<'j> Judge<'j> {
                 let [old, new] = [&outcome.old, (self.side)(outcome)]
                     .map(|it| command_line(&it["spec"]["template"]["spec"][list][container]));
                 old == new
+            }
+            // A privileged container has no seccomp filter.
+            (_, ["spec", "template", "spec", "securityContext"]) => {
+                let pod = &(self.side)(outcome)["spec"]["template"]["spec"];
+                let mut containers = entries(&pod["containers"]).chain(entries(&pod["initContainers"]));
+                old.is_null()
+                    && *new == json!({ "seccompProfile": { "type": "RuntimeDefault" } })
+                    && containers.all(|(_, it)| it["securityContext"]["privileged"] == true)
             }
             (kind, ["spec", "template", "spec", below @ ..]) => self.is_same_pod(kind, below, old, new),
             _ => false,
@@ -136,12 +184,6 @@ impl<'j> Judge<'j> {
     fn is_same_pod(&self, kind: &str, path: &[&str], old: &Value, new: &Value) -> bool {
         let words = |command: &Value| BTreeSet::from_iter(items(command).iter().map(Value::to_string));
         match path {
-            // A privileged container has no seccomp filter.
-            ["securityContext"] => {
-                kind == "DaemonSet"
-                    && old.is_null()
-                    && *new == json!({ "seccompProfile": { "type": "RuntimeDefault" } })
-            }
             // It lets the controller's user read the Secret.
             ["securityContext", "fsGroup"] => old.is_null(),
             // calico-node takes the flags of a probe in any order.
@@ -172,7 +214,7 @@ impl<'j> Judge<'j> {
     }
 
     /// For a variable of calico-node.
-    pub(super) fn is_same_variable(&self, name: &str, old: &Value, new: &Value) -> bool {
+    pub(crate) fn is_same_variable(&self, name: &str, old: &Value, new: &Value) -> bool {
         let Ok(variable) = name.parse::<Variable>() else { return false };
         // Felix ignores a name that its release does not know.
         if felix::check_variable(&variable, None, self.found.calico).is_err() {
