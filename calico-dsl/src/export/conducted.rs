@@ -67,6 +67,7 @@ fn described(fleet: &Fleet<'_>, digest: &str) -> Value {
         "pools": cluster.pools,
         "has_bird": cluster.has_bird,
         "has_mesh": cluster.has_mesh,
+        "has_routers": cluster.has_routers,
         "has_tunnel": cluster.has_tunnel,
         "has_manifests": !plan.manifests().is_empty(),
     })

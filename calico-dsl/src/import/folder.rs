@@ -75,3 +75,16 @@ fn create(path: &Path, text: &str, made: &mut Vec<PathBuf>) -> io::Result<()> {
     made.push(path.to_owned());
     file.write_all(text.as_bytes())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_write_that_fails_leaves_nothing() {
+        let desk = tempfile::tempdir().unwrap();
+        let files = ["src/main.rs", "src/main.rs/below-a-file"].map(|name| (name.to_owned(), String::new()));
+        assert!(write(&desk.path().join("new/prod"), &files).is_err());
+        assert_eq!(fs::read_dir(&desk).unwrap().count(), 0);
+    }
+}

@@ -10,7 +10,7 @@ use super::difference::Difference;
 use super::keyed::{entries, json};
 use super::machines::{Machine, machines};
 use super::running::{Running, Workload, felix_settings};
-use crate::calico::felix::Parameter;
+use crate::calico::felix::{FelixSpec, Parameter};
 use crate::calico::kinds::{API_VERSION, Kind, fields};
 use crate::calico::schema::SCHEMAS;
 use crate::format::kubernetes::{CALICO, Object};
@@ -41,10 +41,7 @@ pub(crate) fn parsed<T: FromStr>(value: &Value) -> Option<T> {
 impl Setting<'_> {
     /// Whether it holds no more than Calico's programs write by themselves.
     pub(crate) fn says_nothing(&self) -> bool {
-        let (object, spec) = (self.object, &self.fields["spec"]);
-        // On etcd, calico-node makes this one for each node (`ensureDefaultConfig` in `node/pkg/lifecycle/startup`).
-        let is_seeded = object.name().starts_with("node.") && *spec == json!({ "defaultEndpointToHostAction": "Return" });
-        is_seeded || (object.kind().ends_with("Configuration") && entries(spec).next().is_none())
+        self.object.kind().ends_with("Configuration") && entries(&self.fields["spec"]).next().is_none()
     }
 }
 
@@ -192,8 +189,15 @@ fn understood(running: &Running<'_>, object: &Object, calico: Version) -> Value 
             && running.installation.is_some()
             && (object.kind(), object.name()) == ("FelixConfiguration", "default")
     };
+    let is_seeded = |(field, value): &(&str, &Value)| {
+        let is_filled_in = Parameter::of_field(field).is_some_and(Parameter::is_filled_in)
+            && FelixSpec::INFO.defaults(&format!("/spec/{field}")).any(|default| default == **value);
+        // On etcd, calico-node writes this for each node (`ensureDefaultConfig` in `node/pkg/lifecycle/startup`).
+        let is_nodes = object.name().starts_with("node.") && *field == "defaultEndpointToHostAction" && *value == "Return";
+        FelixSpec::INFO.covers(object.id()) && (is_filled_in || is_nodes)
+    };
     let spec = entries(&fields["spec"])
-        .filter(|it| !is_operators(it))
+        .filter(|it| !is_operators(it) && !is_seeded(it))
         .filter(is_read)
         .map(|(field, value)| (field, value.clone()))
         .collect();

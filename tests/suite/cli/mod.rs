@@ -1,10 +1,12 @@
 //! The command line, through the real binaries of two programs in `programs`.
 
 mod commands;
+mod context;
 mod graph;
 mod guide;
 mod import_operator;
 mod reach;
+mod review;
 mod streams;
 mod tutorial;
 mod upgrades;

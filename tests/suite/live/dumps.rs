@@ -169,3 +169,38 @@ proptest! {
         prop_assert_eq!(refused(&text[..(text.len() as f64 * share) as usize]).0.0, "dump-damaged");
     }
 }
+
+#[test]
+fn what_kubectl_prints_around_a_dump_gives_the_same_objects_or_is_named() {
+    let [one, two] = ["a", "b"].map(|name| json!({ "apiVersion": "v1", "kind": "Node", "metadata": { "name": name } }));
+    let yaml = |name| format!("apiVersion: v1\nkind: Node\nmetadata:\n  name: {name}\n");
+    let warnings = "Warning: v1 Endpoints is deprecated\nWarning: use EndpointSlice\nW0131 12:00:00.000000 7 x.go:1] old\n";
+    for text in [
+        "apiVersion: v1\nitems:\n- metadata: {name: a}\n- metadata: {name: b}\nkind: NodeList\n".to_owned(),
+        format!("{warnings}{}No resources found\n{}", yaml("a"), yaml("b")),
+        format!("{warnings}{one:#}\n{two:#}\n").replace('\n', "\r\n"),
+        format!("{one:#}\n---\n{two:#}\n"),
+    ] {
+        assert_eq!(read(&text), read(&format!("{one}{two}")), "{text}");
+    }
+    for (line, cause) in [
+        ("Error from server (Forbidden): pods is forbidden", "kubectl was forbidden"),
+        ("error: the server doesn't have a resource type", "kubectl has printed an error"),
+        ("==== START logs for container a of pod b/c ====", "`kubectl cluster-info dump`"),
+    ] {
+        let (place, text) = refused(&format!("{}{line}\n{}", yaml("a"), yaml("b")));
+        assert!(place == ("dump-damaged", 5) && text.contains(cause), "{text}");
+    }
+}
+
+#[test]
+fn a_folder_stands_for_its_yaml_and_json_files() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(Live::load([&folder]).unwrap_err().to_string().contains("holds no YAML or JSON file"));
+    for (at, file) in ["a.yaml", "more/b.JSON", "c.yml", "notes.txt", ".git/d.yaml"].into_iter().enumerate() {
+        let path = folder.path().join(file);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, json!({ "apiVersion": "v1", "kind": "Node", "metadata": { "name": format!("n{at}") } }).to_string()).unwrap();
+    }
+    assert_eq!(Vec::from_iter(Live::load([&folder]).unwrap().objects().map(|it| it.name())), ["n0", "n1", "n2"]);
+}

@@ -179,7 +179,7 @@ fn a_tuned_cluster_keeps_its_settings() {
     };
     let changes: Vec<_> =
         diff.changes().iter().filter(of_calico).map(|it| (it.subject(), it.old_text(), it.new_text())).collect();
-    assert_eq!(changes, [("FelixConfiguration default", Some(""), Some("spec.usageReportingEnabled: false\n"))]);
+    assert_eq!(changes, [("FelixConfiguration default", Some(""), Some("(settings move here from calico-node's variables)\n"))]);
     assert_eq!(diff.migrations(), []);
 }
 
@@ -364,4 +364,28 @@ fn fields_of_the_wrong_type_cause_no_panic() {
             assert!(imported.status <= 1, "{pointer}: {}", imported.text);
         }
     }
+}
+
+#[test]
+fn a_diff_after_the_import_shows_only_what_behaves_differently_and_the_import_names_that() {
+    let mut dump = tuned();
+    find(&mut dump, "ClusterRole", "calico-cni-plugin")["rules"].as_array_mut().unwrap().remove(1);
+    let imported = import(|all| all.clone_from(&dump));
+    imported.assert(0, &["warning[import-new-rights]", "the ClusterRole `calico-cni-plugin` gets patch pods/status"]);
+    let plan = plan_of("tuned", &Inventory::load(imported.path("inventory.yaml")).unwrap()).unwrap();
+    let diff = Tree::new(imported.path("out")).with_live(live(&dump)).diff(&plan).unwrap();
+    let effects: BTreeSet<_> = diff.changes().iter().flat_map(|it| it.effects()).map(ToString::to_string).collect();
+    assert!(effects.contains("grants new rights") && !effects.iter().any(|it| it.contains("interrupt")), "{diff:#?}");
+    let node = diff.changes().iter().find(|it| it.subject() == "DaemonSet kube-system/calico-node").unwrap();
+    assert_eq!(node.new_text(), Some("(the pods' template is spelt in another way)\n"));
+}
+
+#[test]
+fn a_container_that_is_not_privileged_gets_no_new_seccomp_profile() {
+    let imported = import(|all| {
+        let pod = &mut find(all, "DaemonSet", "calico-node")["spec"]["template"]["spec"];
+        pod["securityContext"] = Value::Null;
+        pod["containers"].as_array_mut().unwrap().push(json!({ "name": "beside", "image": "example.com/beside:1" }));
+    });
+    assert!(imported.assert(0, &[]).read("src/patches.yaml").contains("securityContext: null"));
 }

@@ -3,6 +3,7 @@
 mod comparing;
 mod dumps;
 mod importing;
+mod status;
 
 use std::path::{Path, PathBuf};
 

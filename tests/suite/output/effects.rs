@@ -27,6 +27,7 @@ fn words(diff: &Diff) -> String {
             Effect::Stops(_) => "stops".into(),
             Effect::RecreatePods => "recreate".into(),
             Effect::Migration(code) => (*code).into(),
+            Effect::GrantsRights => "grants".into(),
             Effect::AtOnce => "at-once".into(),
             Effect::RestartsFelix => "felix".into(),
             Effect::ChangesSessions => "sessions".into(),

@@ -9,13 +9,14 @@ mod memory;
 mod policy;
 mod racks;
 mod scale;
+mod status;
 mod workload;
 
 use anyhow::{Context, Result};
 
 type Measure = fn() -> Result<()>;
 
-const MEASURES: [(&str, Measure); 12] = [
+const MEASURES: [(&str, Measure); 13] = [
     ("memory", memory::together),
     ("alone", memory::alone),
     ("disk", disk::run),
@@ -25,6 +26,7 @@ const MEASURES: [(&str, Measure); 12] = [
     ("reach", policy::connectivity),
     ("lifelines", policy::lifelines),
     ("dumps", dumps::run),
+    ("status", status::run),
     ("controller", controller::run),
     ("check", compile::check),
     ("build", compile::build),

@@ -35,6 +35,7 @@ impl Kind for FelixSpec {
             ("/floatingIPs", r#""Disabled""#),
             ("/bpfConnectTimeLoadBalancing", r#""TCP""#),
             ("/bpfHostNetworkedNATWithoutCTLB", r#""Enabled""#),
+            ("/nftablesMode", r#""Auto""#),
             ("/bpfEnabled", "false"),
             ("/wireguardEnabled", "false"),
             ("/wireguardEnabledV6", "false"),
@@ -68,4 +69,12 @@ fn by_parameter<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<P
         ))
     };
     BTreeMap::deserialize(deserializer)?.into_iter().map(setting).collect()
+}
+
+impl Parameter {
+    /// Whether Calico writes a default for it into every FelixConfiguration, so that one for some nodes hides the value
+    /// in `default` (`setDefaults` in `libcalico-go/lib/clientv3/felixconfig.go`, and the CRD).
+    pub(crate) fn is_filled_in(self) -> bool {
+        matches!(self, Self::BPFConnectTimeLoadBalancing | Self::BPFHostNetworkedNATWithoutCTLB | Self::FloatingIPs | Self::NFTablesMode)
+    }
 }

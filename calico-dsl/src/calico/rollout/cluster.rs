@@ -1,7 +1,7 @@
 //! What Calico asks of the host that applies the manifests.
 
 use crate::calico::bgp::{Bird, Routing};
-use crate::calico::common::claims::{UsesKubeconfig, UsesOperator};
+use crate::calico::common::claims::{FarEnd, OpensSessions, UsesKubeconfig, UsesOperator};
 use crate::calico::dataplane::{ApiServer, Backend, WireGuard};
 use crate::calico::datastore::{CalicoApi, Datastore};
 use crate::calico::pool::{Addressing, Pool, Tunnel};
@@ -16,6 +16,8 @@ pub(crate) struct ClusterRequirements {
     /// Whether BIRD runs, and is configured through resources.
     pub has_bird: bool,
     pub has_mesh: bool,
+    /// Whether a BGP peer is given by its address.
+    pub has_routers: bool,
     pub pools: Vec<Cidr>,
     pub has_tunnel: bool,
     /// Whether every calico-node can read a BGP password.
@@ -43,6 +45,7 @@ impl ClusterRequirements {
             reads_passwords: is_on_kubernetes || !cluster.in_roles().any(lacks_api),
             has_tunnel: pools().any(|pool| pool.tunnel() != Tunnel::None) || cluster.get::<WireGuard>().is_some(),
             has_bird: cluster.get::<Bird>().is_some() && has_resources(cluster),
+            has_routers: cluster.all().any(|OpensSessions { far_end, .. }| matches!(far_end, FarEnd::Address(..))),
             has_mesh: cluster.get::<Bird>().and(cluster.get::<Routing>()).is_some_and(|it| it.configuration.has_mesh()),
             pools: pools().map(Pool::cidr).collect(),
             is_on_kubernetes,

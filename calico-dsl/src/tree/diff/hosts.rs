@@ -1,7 +1,7 @@
 //! Compares each host with its earlier self, and gathers the hosts that change alike.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::likeness::{Likeness, Own};
 use super::lines;
@@ -13,7 +13,7 @@ use crate::model::{Manifest, Plan};
 use crate::rule::Error;
 use crate::state::{self, stored::Options};
 use crate::tree::folder::Cursor;
-use crate::tree::index::{self, Host, Index, Profile};
+use crate::tree::index::{self, Host, Index, Profile, SetupStep};
 use crate::value::{AbsolutePath, Name, UnitName};
 
 /// A host in one of the two indexes.
@@ -47,6 +47,8 @@ pub(in crate::tree) struct Comparison<'a> {
     new: &'a Index,
     /// The keys of the labels that a roll-out puts on Nodes.
     node_labels: BTreeSet<String>,
+    /// The manifests' file names. A host with `Addons` has a copy of each, whose change the manifest's own shows.
+    manifests: HashSet<&'a str>,
 }
 
 impl<'a> Comparison<'a> {
@@ -54,7 +56,11 @@ impl<'a> Comparison<'a> {
     pub fn new(old: Option<&'a Index>, new: &'a Index, plan: &Plan) -> Self {
         let nodes = plan.manifests().iter().flat_map(Manifest::objects).filter(|it| KubernetesNode::is_kind_of(it));
         let labels = nodes.filter_map(|node| node.data().get::<Options>("/metadata/labels"));
-        Self { old, new, node_labels: labels.flat_map(Options::into_keys).collect() }
+        let manifests = old.into_iter().chain([new]).flat_map(|index| &index.apply).filter_map(|step| match step {
+            SetupStep::Manifest { file, .. } => file.as_str().rsplit('/').next(),
+            _ => None,
+        });
+        Self { old, new, node_labels: labels.flat_map(Options::into_keys).collect(), manifests: manifests.collect() }
     }
 }
 
@@ -67,27 +73,27 @@ impl HostChanges {
     pub fn add_planned(
         &mut self,
         cursor: &mut Cursor<'_>,
-        Comparison { old, new, node_labels }: &Comparison<'_>,
+        comparison @ Comparison { old, new, .. }: &Comparison<'_>,
         at: usize,
         texts: &[impl AsRef<str>],
     ) -> Result<(), Error> {
         let host = &new.hosts[at];
         let before = old.and_then(|old| Side::new(old, old.host(&host.name)?));
-        self.compare(cursor, [before, Side::new(new, host)], texts, &[], node_labels)
+        self.compare(cursor, [before, Side::new(new, host)], texts, &[], comparison)
     }
 
     /// The changes of the hosts that only `old` has. Those that are not `departed` are machines with a new name.
     pub(super) fn of_removed(
         cursor: &mut Cursor<'_>,
-        old: &Index,
-        new: &Index,
+        comparison @ Comparison { old, new, .. }: &Comparison<'_>,
         departed: &[&state::Host],
     ) -> Result<Self, Error> {
         let mut changes = Self::default();
+        let Some(old) = old else { return Ok(changes) };
         for host in old.hosts.iter().filter(|host| new.host(&host.name).is_none()) {
             let is_departed = departed.binary_search_by_key(&&host.name, |machine| &machine.name).is_ok();
             let effects = Vec::from_iter(is_departed.then_some(Effect::NeedsRetiring));
-            changes.compare(cursor, [Side::new(old, host), None], &[""; 0], &effects, &BTreeSet::new())?;
+            changes.compare(cursor, [Side::new(old, host), None], &[""; 0], &effects, comparison)?;
         }
         Ok(changes)
     }
@@ -99,12 +105,13 @@ impl HostChanges {
         sides: [Option<Side<'_>>; 2],
         texts: &[impl AsRef<str>],
         of_whole_host: &[Effect],
-        node_labels: &BTreeSet<String>,
+        Comparison { node_labels, manifests, .. }: &Comparison<'_>,
     ) -> Result<(), Error> {
         let [old, new] = sides;
         let both = old.zip(new).map(|(old, new)| [old.profile, new.profile]);
         let paths = sides.iter().flatten().flat_map(|side| &side.profile.files).map(|file| &file.path);
-        for path in paths.collect::<BTreeSet<_>>() {
+        let is_copy = |path: &AbsolutePath| path.as_str().rsplit('/').next().is_some_and(|name| manifests.contains(name));
+        for path in paths.filter(|path| !is_copy(path)).collect::<BTreeSet<_>>() {
             let [before, after] = sides.map(|side| side?.file(path));
             let bytes = match old.zip(before) {
                 Some((old, _)) => cursor.read(&index::host_path(&old.host.name, path))?,

@@ -56,8 +56,9 @@ pub(super) fn of(
             (baselines, changes.collect(), Vec::from_iter(not_compared(&outcomes)))
         }
     };
-    if let Some((index, [old, planned])) = folder.record().zip(baselines.of_folder()) {
-        hosts.append(HostChanges::of_removed(&mut folder.cursor(), index, new, &old.departed(planned))?);
+    if let Some([old, planned]) = baselines.of_folder() {
+        let comparison = Comparison::new(folder.record(), new, plan);
+        hosts.append(HostChanges::of_removed(&mut folder.cursor(), &comparison, &old.departed(planned))?);
     }
     if folder.record().is_some() || dump.is_none() {
         documents.extend(applied.into_iter().chain(hosts.into_changes()));

@@ -19,7 +19,10 @@ use crate::calico::policy::failsafes::Failsafes;
 use crate::calico::pool::{Addressing, Tunnel};
 use crate::calico::program::typha::Typha;
 use crate::calico::release::{Feature, Release};
-use crate::model::ClusterContext;
+use crate::calico::datastore::Datastore;
+use crate::calico::kinds::Kind;
+use crate::model::pass::Claim;
+use crate::model::{ClusterContext, Manifest};
 use crate::model::plan::ClusterView;
 use crate::rule::rules;
 use crate::value::{Family, Variable};
@@ -139,6 +142,19 @@ fn implied_fields(cluster: &ClusterView, release: &Release, addressing: &Address
     implied
 }
 
+/// The settings of the default FelixConfiguration that one for some nodes would hide, and that are therefore variables
+/// too. On etcd, calico-node makes such an object for every node.
+fn hidden_fields(cluster: &ClusterView, release: &Release, addressing: &Addressing) -> Vec<Setting> {
+    let mut raw = cluster.all::<Claim<Manifest>>().flat_map(|manifest| manifest.objects());
+    let is_on_etcd = cluster.get::<Datastore>().is_some_and(|datastore| !datastore.is_kubernetes());
+    if !is_on_etcd && !raw.any(|it| FelixSpec::INFO.covers(it.id()) && it.name() != "default") {
+        return Vec::new();
+    }
+    let implied = implied_fields(cluster, release, addressing).into_iter().map(|(setting, _)| setting);
+    let stated = Felix::of(cluster).settings().iter().filter(|setting| setting.in_resource.is_some()).cloned();
+    implied.chain(stated).filter(|it| it.parameter.is_filled_in() && it.parameter.in_raw(cluster).is_none()).collect()
+}
+
 /// Felix's variables for one calico-node.
 pub(crate) fn variables(
     cluster: &ClusterView,
@@ -151,7 +167,8 @@ pub(crate) fn variables(
     // A clash is reported by `check_environment`, which can name both sides.
     let is_free = |setting: &&Setting| implied.iter().all(|(other, _)| other.parameter != setting.parameter);
     let stated = Felix::of(cluster).settings().iter().filter(|setting| setting.in_resource.is_none()).filter(is_free);
-    let all = implied.iter().map(|(setting, _)| setting).chain(stated);
+    let hidden = hidden_fields(cluster, release, addressing);
+    let all = implied.iter().map(|(setting, _)| setting).chain(stated).chain(&hidden);
     all.filter_map(|setting| Some((setting.parameter.variable()?, setting.text.clone()))).collect()
 }
 

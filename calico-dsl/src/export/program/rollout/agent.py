@@ -15,7 +15,7 @@ READING = ["look", "find", "survey", "probe"]
 def of_host(request: Object, host: Object) -> Dict[str, Callable[[], Any]]:
     return {
         "look": lambda: steps.look(host, request["delivers"]),
-        "hold": lambda: health.hold(request["pools"], request["moves_routes"]),
+        "hold": lambda: health.hold(request["pools"], request["moves_routes"], request["has_routers"]),
         "identify": lambda: steps.keep_identity(request["identity"]),
         "converge": lambda: steps.converge(host),
         "sessions": lambda: health.new_sessions(request["has_mesh"], request["pools"]),

@@ -51,9 +51,10 @@ def sessions() -> Dict[str, bool]:
     return {row[0]: neighbour(row[0]) in connected for row in rows}
 
 
-def has_external_session() -> bool:
-    """Whether a session with another AS is established."""
-    return any(re.match(r" *Session: +external", line) for line in ask_both("show protocols all"))
+def external_neighbours() -> Set[str]:
+    """The addresses in another AS with which a session is established."""
+    sections = re.split(r"\n(?=\S)", "\n".join(ask_both("show protocols all")))
+    return {neighbour(text.split()[0]) for text in sections if re.search(r"Session: +external", text)}
 
 
 def is_recovering() -> bool:

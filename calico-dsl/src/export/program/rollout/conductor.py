@@ -69,7 +69,7 @@ class Conductor:
     def __init__(self, fleet: Object, options: Options) -> None:
         self.fleet, self.options = fleet, options
         self.mode: Object = {"run": uuid.uuid4().hex, "is_check": options.is_check}
-        self.shared: Object = {key: fleet[key] for key in ["pools", "has_bird", "has_mesh"]}
+        self.shared: Object = {key: fleet[key] for key in ["pools", "has_bird", "has_mesh", "has_routers"]}
         self.applier: Optional[str] = None
         self.looks: Answers = {}
         # The run's last words. It has failed if there are any `faults`.

@@ -7,9 +7,9 @@ import time
 from typing import Callable, Dict, List, Optional
 
 from . import watch
-from .bird import ask, end_recovery, has_external_session, is_recovering, learned, neighbour, sessions
+from .bird import ask, end_recovery, external_neighbours, is_recovering, learned, neighbour, sessions
 from .process import RUNTIME, STATE, mode, wait
-from .routes import held, hold_routes, in_pools, release_routes, unrouted
+from .routes import held, hold_routes, in_pools, next_hops, release_routes, unrouted
 from .systemd import start_transient, stop_transient, systemctl_says
 
 UNIT = "calico-node.service"
@@ -107,10 +107,14 @@ def after_restart() -> None:
     forget(BEFORE_RESTART)
 
 
-def hold(pools: List[str], moves_routes: bool) -> None:
+def hold(pools: List[str], moves_routes: bool, has_routers: bool) -> None:
     if moves_routes:
         remember(BEFORE_CHANGE)
-        hold_routes(in_pools(pools))
+        # A router of another AS has each block from every node that knows it, and may name the wrong one while a session
+        # between nodes is replaced. That node sees only half of a connection, and drops it. So direct routes come first.
+        external, has_mesh = external_neighbours(), not all(map(is_explicit, sessions()))
+        is_direct = (has_mesh or bool(external)) and not external & next_hops(in_pools(pools))
+        hold_routes(in_pools(pools), are_preferred=is_direct and (has_routers or bool(external)))
     watch.start(pools)
 
 
@@ -135,7 +139,7 @@ def new_sessions(has_mesh: bool, pools: List[str]) -> None:
             return lacking([name for name in new if not known[name]])
         # While the mesh is on, Calico passes all its routes to a router of another AS, which so has none to send back.
         # Then the held routes bridge the switch, and `settle` checks the result.
-        if not has_mesh and not all(map(is_explicit, known)) and not has_external_session():
+        if not has_mesh and not all(map(is_explicit, known)) and not external_neighbours():
             on_mesh = [
                 network
                 for network, sources in learned().items()
@@ -149,7 +153,7 @@ def new_sessions(has_mesh: bool, pools: List[str]) -> None:
     wait("the new BGP sessions", obstacle, steady=3)
     # A router has learned each block from every node, and for a moment after the mesh ends it still sends packets to
     # the wrong ones. So the nodes keep to the mesh's routes until `settle`.
-    if not has_mesh and not all(map(is_explicit, sessions())) and has_external_session():
+    if not has_mesh and not all(map(is_explicit, sessions())) and external_neighbours():
         hold_routes(in_pools(pools), are_preferred=True)
 
 

@@ -2,13 +2,13 @@
 
 BIRD withdraws a session's routes the moment that Calico replaces the session. The copies are in a table of
 their own, which BIRD and Felix do not read, and count only where the main table has no route as specific.
-While the mesh gives way to routers, they also come before routes that are as specific.
+Where a router may offer a wrong route meanwhile, they also come before routes that are as specific.
 """
 
 import ipaddress
 import re
 import time
-from typing import Callable, Container, Dict, Iterable, List
+from typing import Callable, Container, Dict, Iterable, List, Set
 
 from .bird import SOCKETS, Network, learned, neighbour, sessions
 from .process import attempt, changes, mode, run
@@ -46,6 +46,12 @@ def routes(family: int, *selector: str, with_blackholes: bool = False) -> Dict[N
 
 def gateways(words: List[str]) -> List[str]:
     return [word for before, word in zip(words, words[1:]) if before == "via"]
+
+
+def next_hops(is_wanted: Callable[[Network], bool]) -> Set[str]:
+    """Where BIRD's routes to those ranges lead."""
+    own = [each for family in SOCKETS for each in routes(family, "proto", BIRD_PROTOCOL).items()]
+    return {gateway for network, words in own if is_wanted(network) for gateway in gateways(words)}
 
 
 def held(dead: Container[str] = ()) -> List[Network]:

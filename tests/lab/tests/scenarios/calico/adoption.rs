@@ -7,7 +7,7 @@ use calico_dsl::output::export::Engine::Ansible;
 use serde_json::{Value, json};
 
 use super::design::{Design, Store};
-use super::site::{ADMIN, DOWNLOADS, REGISTRY, Site};
+use super::site::{DOWNLOADS, REGISTRY, Site};
 use crate::deploy::engines::EXPORT;
 
 fn install_and_tune(site: &Site) {
@@ -102,6 +102,10 @@ fn upstreams_manifest_tuned_by_hand() {
         fs::create_dir_all(program.join(file).parent().unwrap()).unwrap();
         fs::write(program.join(file), site.host(1).read(&format!("/root/adopted/{file}"))).unwrap();
     }
+    // The first host has no checkout for the crate to name.
+    let library = json!(super::crates::checkout().join("calico-dsl"));
+    let manifest = fs::read_to_string(program.join("Cargo.toml")).unwrap();
+    fs::write(program.join("Cargo.toml"), format!("{manifest}[patch.crates-io]\ncalico-dsl.path = {library}\n")).unwrap();
     let source = fs::read_to_string(program.join("src/cluster.rs")).unwrap();
     println!("{source}{}", fs::read_to_string(program.join("src/patches.yaml")).unwrap());
     run(&program, &["status"], &dumps);

@@ -25,7 +25,7 @@ fn spend_addresses(site: &Site, plan: &Plan) {
     site.host(2).shell(
         "jq '.plugins[0] + {name, cniVersion}' /etc/cni/net.d/*calico.conflist |
          CNI_COMMAND=ADD CNI_CONTAINERID=ghost CNI_NETNS=/ghost CNI_IFNAME=eth0 CNI_PATH=/opt/cni/bin \
-         CNI_ARGS='K8S_POD_NAMESPACE=default;K8S_POD_NAME=ghost' /opt/cni/bin/calico-ipam",
+         CNI_ARGS='IgnoreUnknown=1;K8S_POD_NAMESPACE=default;K8S_POD_NAME=ghost' /opt/cni/bin/calico-ipam",
     );
     site.assert_finds(plan, &["[ipam-leak]", "for the pod default/ghost"]);
     for number in 0..11 {

@@ -55,6 +55,6 @@ impl Site {
             let status = self.status(plan);
             if holds(&status) { Ok(status) } else { Err(printed(&status)) }
         };
-        within(Duration::from_secs(90), probe).unwrap_or_else(|found| panic!("`status` says:\n{found}"))
+        within(Duration::from_secs(75), probe).unwrap_or_else(|found| panic!("`status` says:\n{found}"))
     }
 }
