@@ -42,6 +42,7 @@ any_of!(Part:
     KubernetesPolicy(policy::KubernetesNetworkPolicy), Staged(policy::Staged<policy::NetworkPolicy>),
     StagedKubernetes(policy::Staged<policy::KubernetesNetworkPolicy>), Endpoint(policy::HostEndpoint),
     GlobalSet(policy::GlobalNetworkSet), Set(policy::NetworkSet),
+    ClusterPolicy(policy::ClusterNetworkPolicy), Flow(policy::RequiredFlow),
     Operator(Operator), Serving(CalicoApi),
 );
 

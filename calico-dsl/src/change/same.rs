@@ -137,8 +137,9 @@ impl<'j> Judge<'j> {
             }
             // A privileged container has no seccomp filter.
             (_, ["spec", "template", "spec", "securityContext"]) => {
-                let pod = &(self.side)(outcome)["spec"]["template"]["spec"];
-                let mut containers = entries(&pod["containers"]).chain(entries(&pod["initContainers"]));
+                let pods = [&outcome.old, (self.side)(outcome)].map(|it| &it["spec"]["template"]["spec"]);
+                let mut containers =
+                    pods.into_iter().flat_map(|pod| entries(&pod["containers"]).chain(entries(&pod["initContainers"])));
                 old.is_null()
                     && *new == json!({ "seccompProfile": { "type": "RuntimeDefault" } })
                     && containers.all(|(_, it)| it["securityContext"]["privileged"] == true)

@@ -41,15 +41,21 @@ pub(super) fn command(suite: &Suite) -> Command {
             live().conflicts_with("check"),
             context().conflicts_with("check"),
         ]),
-        on_any("check", "Judge every rule, and write nothing").args([
-            flag("strict", "Exit with 1 on a warning too"),
-            format(&["text", "json"]),
+        on_any("check", "Judge every rule, and write nothing")
+            .args([
+                flag("strict", "Exit with 1 on a warning too"),
+                format(&["text", "json"]),
+                live(),
+                context(),
+                acknowledge().requires("running"),
+            ])
+            .group(running()),
+        on_any("diff", "Show what `gen` would change, and what that does to a running cluster").args([
+            out("The earlier tree").default_value("out"),
             live(),
             context(),
-            acknowledge().requires("running"),
-        ]).group(running()),
-        on_any("diff", "Show what `gen` would change, and what that does to a running cluster")
-            .args([out("The earlier tree").default_value("out"), live(), context(), format(&["text", "json", "markdown"])]),
+            format(&["text", "json", "markdown"]),
+        ]),
         on_one("status", "Say where the running cluster differs from the plan, and what is wrong in it")
             .args([live(), context(), format(&["text", "json"])])
             .group(running().required(true)),
@@ -136,7 +142,10 @@ fn live() -> Arg {
 }
 
 pub(super) fn context() -> Arg {
-    Arg::new("context").long("context").value_name("NAME").help("Read the running cluster through kubectl, in this context")
+    Arg::new("context")
+        .long("context")
+        .value_name("NAME")
+        .help("Read the running cluster through kubectl, in this context")
 }
 
 /// The two ways to name a running cluster.

@@ -15,7 +15,13 @@ use crate::model::Plan;
 use crate::output::{Change, Effect, Tree};
 use crate::rule::Error;
 
-pub(super) fn run(console: &mut Console, plan: &Plan, live: Option<&Live>, directory: &Path, format: &str) -> Result<(), Error> {
+pub(super) fn run(
+    console: &mut Console,
+    plan: &Plan,
+    live: Option<&Live>,
+    directory: &Path,
+    format: &str,
+) -> Result<(), Error> {
     let diff = live.into_iter().cloned().fold(tree_with_progress(directory), Tree::with_live).diff(plan)?;
     if !directory.join("index.json").exists() {
         let outcome = if live.is_some() { "hosts' files are not compared" } else { "everything is new" };

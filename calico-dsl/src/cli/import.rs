@@ -39,8 +39,7 @@ fn command(name: &str) -> Command {
         let parser = |text: &str| text.trim_start_matches('v').parse::<Version>();
         Arg::new(name).long(name).value_name("VERSION").value_parser(parser).help(help)
     };
-    let dumps =
-        Arg::new("dump").value_name("DUMP").value_hint(ValueHint::AnyPath).value_parser(value_parser!(PathBuf));
+    let dumps = Arg::new("dump").value_name("DUMP").value_hint(ValueHint::AnyPath).value_parser(value_parser!(PathBuf));
     Command::new("import")
         .bin_name(name.to_owned())
         .about("Writes a Rust program that describes a running cluster's Calico")

@@ -36,7 +36,9 @@ pub(super) fn markdown(tree: &Path, diff: &Diff) -> String {
     let mut text = format!("## What this does to the cluster\n\n{}", fenced("text", &totals(tree, diff.changes())));
     let listed = |all: &[Diagnostic]| String::from_iter(all.iter().map(|finding| format!("{finding}\n")));
     let flows = String::from_iter(diff.flows().iter().map(|it| format!("{:9} {it}\n", fate(it))));
-    for (title, lines) in [("Migrations", listed(diff.migrations())), ("Warnings", listed(diff.warnings())), ("Connections", flows)] {
+    for (title, lines) in
+        [("Migrations", listed(diff.migrations())), ("Warnings", listed(diff.warnings())), ("Connections", flows)]
+    {
         if !lines.is_empty() {
             text += &format!("### {title}\n\n{}", fenced("text", &lines));
         }

@@ -92,7 +92,8 @@ fn dispatch(console: &mut Console, suite: &Suite, command: &str, options: Option
     }
     for (name, planned) in plans {
         let among_others = (suite.noun.is_some() && chosen.is_none()).then_some(name);
-        let done = planned.and_then(|(plan, live)| on_plan(console, command, options, &plan, live.as_ref(), among_others));
+        let done =
+            planned.and_then(|(plan, live)| on_plan(console, command, options, &plan, live.as_ref(), among_others));
         if let Err(error) = done {
             console.report(error.diagnostics());
             console.conclude(among_others.unwrap_or_default(), error.diagnostics());

@@ -27,7 +27,8 @@ pub(super) fn run(console: &mut Console, status: &Status, as_json: bool) {
     }
     if as_json {
         let findings = Vec::from_iter(findings.iter().map(|finding| entry("", finding)));
-        let report = json!({ "nodes": status.nodes, "pools": status.pools, "findings": findings, "unseen": status.unseen() });
+        let report =
+            json!({ "nodes": status.nodes, "pools": status.pools, "findings": findings, "unseen": status.unseen() });
         return console.print_raw(format!("{report:#}\n"));
     }
     console.print(nodes(status) + &pools(status));
@@ -54,7 +55,15 @@ fn nodes(status: &Status) -> String {
     let cells = |(name, row): &(_, &NodeRow)| {
         let sessions = row.sessions.map_or_else(|| "-".to_owned(), |[up, planned]| format!("{up}/{planned}"));
         let verdict = if row.has_findings { "see below" } else { "none" }.to_owned();
-        [format!("{name}"), ready(row.is_kubelet_ready), ready(row.is_calico_ready), listed(&row.addresses), listed(&row.tunnel_addresses), sessions, verdict]
+        [
+            format!("{name}"),
+            ready(row.is_kubelet_ready),
+            ready(row.is_calico_ready),
+            listed(&row.addresses),
+            listed(&row.tunnel_addresses),
+            sessions,
+            verdict,
+        ]
     };
     let head = ["NODE", "KUBELET", "CALICO", "ADDRESS", "TUNNEL", "BGP", "FINDINGS"].map(str::to_owned);
     let rows = Vec::from_iter([head].into_iter().chain(all.iter().take(MOST).map(cells)));
@@ -70,7 +79,10 @@ fn nodes(status: &Status) -> String {
 
 fn pools(status: &Status) -> String {
     let figure = |number: u64| if number > u32::MAX.into() { "plenty".to_owned() } else { number.to_string() };
-    let pools = status.pools.iter().map(|it| [it.name.clone(), it.range.to_string(), figure(it.used), figure(it.free), figure(it.free_blocks)]);
+    let pools = status
+        .pools
+        .iter()
+        .map(|it| [it.name.clone(), it.range.to_string(), figure(it.used), figure(it.free), figure(it.free_blocks)]);
     let head = ["POOL", "RANGE", "USED", "FREE", "FREE BLOCKS"].map(str::to_owned);
     if status.pools.is_empty() { String::new() } else { table(&Vec::from_iter([head].into_iter().chain(pools))) + "\n" }
 }

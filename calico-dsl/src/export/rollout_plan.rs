@@ -34,7 +34,6 @@ use crate::value::{AbsolutePath, Checksum, Name, Version};
 /// A kind's `apiVersion` and name.
 type Ref = (&'static str, &'static str);
 
-
 /// The fields that differ between the hosts that can apply the plan.
 #[derive(Serialize)]
 pub(super) struct OwnPart<'a> {

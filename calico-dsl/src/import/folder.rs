@@ -66,7 +66,8 @@ pub(super) fn write(folder: &Path, files: &[(String, String)]) -> Result<(), Err
 
 /// Adds each folder that it makes, and the file, to `made`.
 fn create(path: &Path, text: &str, made: &mut Vec<PathBuf>) -> io::Result<()> {
-    let lacking: Vec<_> = path.ancestors().skip(1).take_while(|it| !it.as_os_str().is_empty() && !it.exists()).collect();
+    let lacking: Vec<_> =
+        path.ancestors().skip(1).take_while(|it| !it.as_os_str().is_empty() && !it.exists()).collect();
     for folder in lacking.into_iter().rev() {
         fs::create_dir_all(folder)?;
         made.push(folder.to_owned());

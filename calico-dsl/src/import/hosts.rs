@@ -8,7 +8,6 @@ use quote::quote;
 use serde_json::{Value, json};
 
 use super::code::{Code, call, set};
-use crate::state::found::Found;
 use super::problem::{ASSUMED, INCOMPLETE};
 use super::sketch::{Field, Sketch, field};
 use crate::calico::kinds::node::KubernetesNode;
@@ -19,6 +18,7 @@ use crate::model::{Addons, BinarySource, Host};
 use crate::path;
 use crate::rule::{Diagnostic, Error};
 use crate::runtime::{Containerd, CriO, Docker};
+use crate::state::found::Found;
 use crate::state::keyed::entries;
 use crate::state::machines::Machine;
 use crate::value::{AsNumber, Family, Label};

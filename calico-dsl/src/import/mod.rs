@@ -20,11 +20,10 @@ mod unmodelled;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub(crate) use folder::check_is_free;
 pub(crate) use basis::Versions;
+pub(crate) use folder::check_is_free;
 pub(crate) use review::Review;
 
-use crate::state::found::Found;
 use self::basis::Basis;
 use self::sketch::Sketch;
 use crate::calico::kinds::Resource;
@@ -34,6 +33,7 @@ use crate::inventory::Inventory;
 use crate::live::Live;
 use crate::rule::{Diagnostic, Error, Rule, Severity};
 use crate::state::State;
+use crate::state::found::Found;
 use crate::state::running::Running;
 
 pub(crate) const RULES: &[&[&Rule]] = &[problem::RULES];

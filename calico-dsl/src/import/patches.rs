@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::state::found::Found;
 use crate::change::outcome::Outcome;
 use crate::format::without_unset;
 use crate::state::difference::Difference;
+use crate::state::found::Found;
 use crate::state::keyed::{CONFIG_MAP, container_key, entries, items, json, text};
 use crate::state::network::TEMPLATE;
 use crate::state::withheld::HIDDEN;

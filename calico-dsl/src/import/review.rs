@@ -4,22 +4,23 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::state::found::Found;
 use super::problem::{DIFFERENCE, NEW_RIGHTS};
-use crate::change::same::{Judge, new_rights};
 use crate::change::against_live::{self, not_compared};
 use crate::change::outcome::{Outcome, outcomes};
+use crate::change::same::{Judge, new_rights};
 use crate::format::kubernetes::CALICO;
 use crate::format::kubernetes::Object;
 use crate::model::Plan;
 use crate::rule::Diagnostic;
 use crate::state::State;
 use crate::state::difference::between;
+use crate::state::found::Found;
 use crate::state::keyed::{container_key, items, json};
 
 /// Whether it bears on the pod network. A dump may hold much else.
 fn concerns_calico(object: &Object) -> bool {
-    let is_setting = !["ClusterInformation", "CustomResourceDefinition", "Endpoints", "IPAMBlock", "Node", "Pod"].contains(&object.kind());
+    let is_setting = !["ClusterInformation", "CustomResourceDefinition", "Endpoints", "IPAMBlock", "Node", "Pod"]
+        .contains(&object.kind());
     is_setting
         && (object.group() == CALICO || object.kind().ends_with("NetworkPolicy") || object.name().contains("calico"))
 }
@@ -57,7 +58,8 @@ pub(super) fn of(found: &Found<'_>, plan: &Plan) -> Review {
                 |detail| live.locate(outcome.live.unwrap_or(outcome.object), Diagnostic::new(&DIFFERENCE, detail));
             findings.extend(details.map(finding));
             let rights = new_rights(outcome).join(", ");
-            findings.extend((!rights.is_empty()).then(|| Diagnostic::new(&NEW_RIGHTS, format!("{subject} gets {rights}"))));
+            findings
+                .extend((!rights.is_empty()).then(|| Diagnostic::new(&NEW_RIGHTS, format!("{subject} gets {rights}"))));
         }
     }
     Review { findings, left_alone: left_alone(found, plan, &outcomes) }

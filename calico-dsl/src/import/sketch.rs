@@ -6,8 +6,8 @@ use std::sync::Arc;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::code::Code;
 use super::basis::Basis;
+use super::code::Code;
 use super::problem::ASSUMED;
 use crate::calico::PASSES;
 use crate::model::hidden::{ClusterAttribute, Parts, Site};

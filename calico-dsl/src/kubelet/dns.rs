@@ -3,10 +3,11 @@
 use std::net::IpAddr;
 
 use crate::calico::ClusterNetwork;
+use crate::calico::common::claims::NameService;
 use crate::format::{Command, script};
 use crate::model::{ClusterContext, Component, Publisher};
 use crate::rule::{Capability, Clause, Facts, rules};
-use crate::value::Name;
+use crate::value::{Cidr, Label, Name};
 use crate::{cidr, name};
 
 rules! {
@@ -37,6 +38,9 @@ pub(super) fn link_resolvers() -> Command {
     script!("link-resolvers.sh").command().with_argument(RESOLVERS)
 }
 
+/// Only a cache on each node can listen there.
+const LINK_LOCAL: Cidr = cidr!("169.254.0.0/16");
+
 pub(super) const CLUSTER_DNS: Capability = Capability::cluster("calico-dsl/cluster-dns");
 
 /// A cluster part that tells every planned kubelet the addresses and the domain of the cluster's DNS service. It does
@@ -52,12 +56,14 @@ pub(super) const CLUSTER_DNS: Capability = Capability::cluster("calico-dsl/clust
 pub struct ClusterDns {
     servers: Vec<IpAddr>,
     domain: Name,
+    has_node_cache: bool,
+    pod_labels: Vec<Label>,
 }
 
 impl ClusterDns {
     /// The service at this address, for the domain `cluster.local`.
     pub fn at(server: IpAddr) -> Self {
-        Self { servers: vec![server], domain: name!("cluster.local") }
+        Self { servers: vec![server], domain: name!("cluster.local"), has_node_cache: false, pod_labels: Vec::new() }
     }
 
     /// Adds an address to try after the others.
@@ -73,6 +79,20 @@ impl ClusterDns {
     #[must_use]
     pub fn with_domain(self, domain: Name) -> Self {
         Self { domain, ..self }
+    }
+
+    /// Whether a cache on each node, such as NodeLocal DNSCache, answers at these addresses. Policy must then let pods
+    /// reach the cache, and the hosts reach the DNS pods. A link-local address always counts as such a cache.
+    #[must_use]
+    pub fn with_node_cache(self, has_node_cache: bool) -> Self {
+        Self { has_node_cache, ..self }
+    }
+
+    /// Adds a label that the DNS pods have beside `k8s-app=kube-dns`, so that policy may select them by it.
+    #[must_use]
+    pub fn with_pod_label(mut self, label: Label) -> Self {
+        self.pod_labels.push(label);
+        self
     }
 
     /// The addresses, in order.
@@ -91,6 +111,9 @@ impl Component for ClusterDns {
 
     fn publish(&self, publisher: &mut Publisher<'_>) {
         publisher.publish(self.clone());
+        let caches =
+            self.servers.iter().copied().filter(|it| self.has_node_cache || LINK_LOCAL.contains(*it)).collect();
+        publisher.publish(NameService { caches, servers: self.servers.clone(), pod_labels: self.pod_labels.clone() });
     }
 
     fn plan_cluster(&self, context: &mut ClusterContext<'_>) {
@@ -99,9 +122,7 @@ impl Component for ClusterDns {
         else {
             return;
         };
-        // A cache on each node listens on a link-local address.
-        let is_reached =
-            |server: &&IpAddr| ranges.iter().chain(&[cidr!("169.254.0.0/16")]).any(|range| range.contains(**server));
+        let is_reached = |server: &&IpAddr| ranges.iter().chain(&[LINK_LOCAL]).any(|range| range.contains(**server));
         for server in self.servers.iter().filter(|server| !is_reached(server)) {
             context.report(&UNREACHABLE, server);
         }

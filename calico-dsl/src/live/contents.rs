@@ -5,11 +5,24 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use super::problem::{DAMAGED, Fault};
+use super::problem::{DAMAGED, Fault, UNRENDERED};
+use crate::calico::kinds::info::KindInfo;
 use crate::calico::schema::Schema;
 use crate::format::kubernetes::{Object, ObjectId, group_of};
 use crate::rule::Origin;
 use crate::state::{State, reduce};
+
+/// The keys of a Kustomization that change names, namespaces or labels.
+const REWRITING: [&str; 8] = [
+    "commonLabels",
+    "labels",
+    "namePrefix",
+    "nameSuffix",
+    "namespace",
+    "patches",
+    "patchesJson6902",
+    "patchesStrategicMerge",
+];
 
 #[derive(Clone, Default)]
 pub(super) struct Contents {
@@ -20,7 +33,13 @@ pub(super) struct Contents {
 
 impl Contents {
     /// Takes an object, or what is left of a list once its items have been taken. `list` is the list that holds it.
-    pub(super) fn add(&mut self, item: Value, list: Option<&Value>, file: &Arc<str>, line: u32) -> Result<(), Fault> {
+    pub(super) fn add(
+        &mut self,
+        mut item: Value,
+        list: Option<&Value>,
+        file: &Arc<str>,
+        line: u32,
+    ) -> Result<(), Fault> {
         let damaged = |why| Fault::new(&DAMAGED, line, why);
         if !item.is_object() {
             return Err(damaged("expected an object or a list of objects; was `-o yaml` left out?"));
@@ -41,11 +60,26 @@ impl Contents {
             self.listed.extend((!reduce::is_dropped(kind)).then(|| (group.to_owned(), kind.to_owned())));
             return Ok(());
         }
+        if kind == "Kustomization"
+            && let Some(key) = REWRITING.iter().find(|key| !item[key].is_null())
+        {
+            let detail = format_args!(
+                "its `{key}` changes the objects; give the output of `kubectl kustomize` in place of the folder"
+            );
+            return Err(Fault::new(&UNRENDERED, line, detail));
+        }
         // Files of settings have no name, and two of these hold credentials.
         if reduce::is_dropped(kind) || ["CalicoAPIConfig", "Config", "Kustomization"].contains(&kind) {
             return Ok(());
         }
+        let group = ObjectId::new(group_of(api_version), kind, "", "").group;
+        if item["metadata"].is_null() && KindInfo::all().all(|info| info.group != group) {
+            return Ok(());
+        }
         let (api_version, kind) = (api_version.to_owned(), kind.to_owned());
+        if let (Value::Null, Some(start)) = (&item["metadata"]["name"], item["metadata"]["generateName"].as_str()) {
+            item["metadata"]["name"] = start.trim_end_matches('-').to_owned().into();
+        }
         let object = Object::from_json(reduce::reduced(&api_version, &kind, item));
         if object.name().is_empty() {
             return Err(damaged("an object has no `metadata.name`"));

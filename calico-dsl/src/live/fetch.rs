@@ -47,17 +47,26 @@ const WHOLE: [(&str, &str); 15] = [
     (RBAC, "RoleBinding"),
 ];
 
-/// The kinds in which others may keep credentials, so that only Calico's objects and the plan's are kept.
-const CHOSEN: [(&str, &str); 3] = [("", "ConfigMap"), ("apps", "DaemonSet"), ("apps", "Deployment")];
+/// The kinds in which others may keep credentials, so that only Calico's objects and the plan's are kept whole.
+const CHOSEN: [(&str, &str); 6] = [
+    ("", "ConfigMap"),
+    ("apps", "DaemonSet"),
+    ("apps", "Deployment"),
+    ("apps", "StatefulSet"),
+    ("batch", "CronJob"),
+    ("batch", "Job"),
+];
 
-/// The ConfigMaps of Kubernetes that hold settings of the network.
-const NETWORK_SETTINGS: [&str; 3] = ["kube-proxy", "kubeadm-config", "kubernetes-services-endpoint"];
+/// The objects in `kube-system` that hold settings of the network.
+const NETWORK_SETTINGS: [&str; 5] =
+    ["kube-proxy", "kubeadm-config", "kubernetes-services-endpoint", "node-local-dns", "nodelocaldns"];
 
 /// The groups of which every custom kind is read.
 const GROUPS: [&str; 4] = [CALICO, CALICO_STORAGE, OPERATOR, "policy.networking.k8s.io"];
 
 /// `-r` lets the client use only BIRD's `show` commands.
-const SHOW_SESSIONS: &str = "for it in bird bird6; do birdcl -r -s /var/run/calico/$it.ctl show protocols || exit; done";
+const SHOW_SESSIONS: &str =
+    "for it in bird bird6; do birdcl -r -s /var/run/calico/$it.ctl show protocols || exit; done";
 
 /// So many commands run at once.
 const AT_ONCE: usize = 8;
@@ -141,7 +150,10 @@ fn bears_on_the_network(object: &Object) -> bool {
 }
 
 /// The results of all, or every error.
-fn each<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> Result<R, Diagnostic> + Sync + Send) -> Result<Vec<R>, Error> {
+fn each<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<R, Diagnostic> + Sync + Send,
+) -> Result<Vec<R>, Error> {
     let (done, failed): (Vec<_>, Vec<_>) = items.par_iter().with_max_len(1).map(work).partition(Result::is_ok);
     Error::check(failed.into_iter().filter_map(Result::err).collect())?;
     Ok(done.into_iter().flatten().collect())
@@ -150,14 +162,18 @@ fn each<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> Result<R, Diagnostic
 impl<'a> Reader<'a> {
     /// Finds out what the API server serves. `kubectl api-resources` would fail while any aggregated server is down.
     fn new(context: Option<&'a str>) -> Result<Self, Error> {
-        let mut reader = Self { context, contents: Contents::default(), custom: Kinds::new(), aggregated: HashSet::new() };
+        let mut reader =
+            Self { context, contents: Contents::default(), custom: Kinds::new(), aggregated: HashSet::new() };
         let columns = "--output=custom-columns=NAME:.metadata.name,GROUP:.spec.group,KIND:.spec.names.kind";
         let mut definitions = Vec::new();
-        for line in Call::kubectl(context, ["get", "customresourcedefinitions", "--no-headers", columns]).text()?.lines() {
+        for line in
+            Call::kubectl(context, ["get", "customresourcedefinitions", "--no-headers", columns]).text()?.lines()
+        {
             if let [name, group, kind] = Vec::from_iter(line.split_whitespace())[..] {
                 reader.custom.insert((group.to_owned(), kind.to_owned()));
                 let api_version = format!("{}/v1", DEFINITION.group);
-                definitions.push(json!({ "apiVersion": api_version, "kind": DEFINITION.kind, "metadata": { "name": name } }));
+                definitions
+                    .push(json!({ "apiVersion": api_version, "kind": DEFINITION.kind, "metadata": { "name": name } }));
             }
         }
         reader.add(definitions)?;
@@ -182,9 +198,12 @@ impl<'a> Reader<'a> {
     /// All objects of a kind. One that the server does not have has none.
     fn list(&self, key @ (group, kind): &(String, String)) -> Result<Contents, Diagnostic> {
         // The dot at the end stands for the core group. Without it, kubectl could take Calico's kind of that name.
-        let resource = if group.is_empty() { format!("{kind}.v1.") } else { format!("{}.{group}", kind.to_lowercase()) };
+        let resource =
+            if group.is_empty() { format!("{kind}.v1.") } else { format!("{}.{group}", kind.to_lowercase()) };
         let must_exist = self.custom.contains(key) || self.aggregated.contains(group) || group.is_empty();
-        let mut contents = match Call::kubectl(self.context, ["get", &resource, "--all-namespaces", "--output=json"]).objects() {
+        let mut contents = match Call::kubectl(self.context, ["get", &resource, "--all-namespaces", "--output=json"])
+            .objects()
+        {
             Err(error) if !must_exist && error.detail().contains("doesn't have a resource type") => Contents::default(),
             other => other?,
         };
@@ -205,27 +224,36 @@ impl<'a> Reader<'a> {
         let record = Record::of(&self.contents.clone().finish());
         let stated = planned.into_iter().flat_map(State::objects).map(Object::id);
         let ours: HashSet<_> = stated.chain(record.applied().into_iter().flatten()).collect();
-        let others = ours.iter().filter(|id| id.group != CALICO && id.kind != DEFINITION.kind && !reduce::is_dropped(id.kind));
-        let more: Vec<_> = others.map(|id| owned((id.group, id.kind))).filter(|kind| kinds.insert(kind.clone())).collect();
+        let others =
+            ours.iter().filter(|id| id.group != CALICO && id.kind != DEFINITION.kind && !reduce::is_dropped(id.kind));
+        let more: Vec<_> =
+            others.map(|id| owned((id.group, id.kind))).filter(|kind| kinds.insert(kind.clone())).collect();
         self.take(each(&more, |kind| self.list(kind))?);
 
-        let chosen: HashSet<_> = CHOSEN.into_iter().chain(more.iter().map(|(group, kind)| (&**group, &**kind))).collect();
-        self.contents.objects.retain(|(object, _)| {
+        let chosen: HashSet<_> =
+            CHOSEN.into_iter().chain(more.iter().map(|(group, kind)| (&**group, &**kind))).collect();
+        self.contents.objects.retain_mut(|(object, _)| {
             let id = object.id();
-            !chosen.contains(&(id.group, id.kind)) || ours.contains(&id) || bears_on_the_network(object)
+            let is_whole = !chosen.contains(&(id.group, id.kind)) || ours.contains(&id) || bears_on_the_network(object);
+            is_whole || reduce::template_alone(json!(object)).map(|kept| *object = Object::from_json(kept)).is_some()
         });
         Ok(())
     }
 
     fn read_etcd(&mut self, with_addresses: bool) -> Result<(), Error> {
         let list = |kind: &str, is_namespaced: bool| {
-            Call::calicoctl(["get", kind, "--output=json"].into_iter().chain(is_namespaced.then_some("--all-namespaces"))).objects()
+            Call::calicoctl(
+                ["get", kind, "--output=json"].into_iter().chain(is_namespaced.then_some("--all-namespaces")),
+            )
+            .objects()
         };
         let information = list("ClusterInformation", false)?;
         let release = Running::of(&information.clone().finish()).reported_version();
         self.take([information]);
         // calicoctl has no `get` for IPAM's settings.
-        let kinds = SCHEMAS.iter().filter(|it| it.kind != "IPAMConfiguration" && release.is_none_or(|release| it.is_in(release)));
+        let kinds = SCHEMAS
+            .iter()
+            .filter(|it| it.kind != "IPAMConfiguration" && release.is_none_or(|release| it.is_in(release)));
         let kinds: Vec<_> = kinds.map(|it| (it.kind, it.info.is_namespaced)).chain([("Profile", false)]).collect();
         self.take(each(&kinds, |(kind, is_namespaced)| list(kind, *is_namespaced))?);
         if with_addresses && release.is_some() {
@@ -245,10 +273,12 @@ impl<'a> Reader<'a> {
         let pods: Vec<_> = node_pods(seen).filter(|pod| pod.can_answer()).collect();
         let Some(first) = pods.first() else { return Ok(()) };
         let namespace = format!("--namespace={}", first.object.id().namespace);
-        let question = Call::kubectl(self.context, ["auth", "can-i", "create", "pods", "--subresource=exec", &namespace]);
+        let question =
+            Call::kubectl(self.context, ["auth", "can-i", "create", "pods", "--subresource=exec", &namespace]);
         let is_forbidden = question.attempt()?.stdout.starts_with(b"no");
         let answers = each(&pods, |pod| {
-            let words = ["exec", &namespace, pod.object.name(), "--container=calico-node", "--", "sh", "-c", SHOW_SESSIONS];
+            let words =
+                ["exec", &namespace, pod.object.name(), "--container=calico-node", "--", "sh", "-c", SHOW_SESSIONS];
             let spec = match (!is_forbidden).then(|| Call::kubectl(self.context, words).text()) {
                 Some(Ok(protocols)) => json!({ "peers": reports::sessions(&protocols) }),
                 Some(Err(error)) => json!({ "unseen": error.detail() }),

@@ -12,7 +12,10 @@ const FAILURES: [(&str, &str); 7] = [
     ("The connection to the server ", "kubectl says here that it did not reach the API server"),
     ("Unable to connect to the server", "kubectl says here that it did not reach the API server"),
     ("Failed to ", "calicoctl has printed an error here"),
-    ("==== START logs for ", "this is the output of `kubectl cluster-info dump`, which has logs and none of Calico's objects"),
+    (
+        "==== START logs for ",
+        "this is the output of `kubectl cluster-info dump`, which has logs and none of Calico's objects",
+    ),
 ];
 
 /// Whether it is a warning, or a line of klog such as `W0131 12:00:00.000000`.

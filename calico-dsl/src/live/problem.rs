@@ -19,6 +19,12 @@ rules! {
         "make it again with the command `dump`, or read the cluster itself with `--context`",
         "Each API object has `apiVersion`, `kind` and `metadata.name`",
     );
+    UNRENDERED = error(
+        "dump-unrendered",
+        "a folder holds the sources of Helm or Kustomize, and not the objects that they make",
+        "render them, as with `helm template CHART | cargo run -- reach ... --live -`",
+        "Names, namespaces and labels are known only after rendering",
+    );
     COMMAND = error(
         "dump-command",
         "a command that reads the cluster has failed",

@@ -36,7 +36,8 @@ pub(super) fn blocks(report: &str) -> Vec<Value> {
             allocations.push(Some(attributes.len()));
             let extra = said.split_once(" Extra:").and_then(|(_, rest)| rest.split(" Alternate:").next());
             let pairs = extra.unwrap_or_default().split(',').filter_map(|pair| pair.split_once('='));
-            attributes.push(json!({ "secondary": Map::from_iter(pairs.map(|(key, value)| (key.into(), value.into()))) }));
+            attributes
+                .push(json!({ "secondary": Map::from_iter(pairs.map(|(key, value)| (key.into(), value.into()))) }));
         }
         let affinity = affinity.strip_suffix(':').filter(|it| *it != "<none>");
         let spec = json!({ "cidr": range, "affinity": affinity, "allocations": allocations, "attributes": attributes });

@@ -32,12 +32,12 @@ pub(crate) fn without_defaults(mut object: Value) -> Value {
     let id = ObjectId::of_json(&object);
     let (is_operators, is_pool) = (id.group == OPERATOR, IpPoolSpec::INFO.covers(id));
     let info = Some(KindInfo::of(id)).filter(|info| !info.is_layered || id.name == "default");
-    if is_operators {
+    if is_operators || id.kind == "Service" {
         remove(&mut object, "", &["status"]);
     }
     remove(&mut object, "", &["apiVersion", "kind"]);
     for metadata in ["/metadata", "/spec/template/metadata"] {
-        remove(&mut object, metadata, &["name", "namespace"]);
+        remove(&mut object, metadata, &["creationTimestamp", "name", "namespace"]);
         remove(&mut object, &format!("{metadata}/annotations"), BOOKKEEPING);
     }
     remove(&mut object, "/spec/template/spec", &["serviceAccount"]);

@@ -193,7 +193,8 @@ fn understood(running: &Running<'_>, object: &Object, calico: Version) -> Value 
         let is_filled_in = Parameter::of_field(field).is_some_and(Parameter::is_filled_in)
             && FelixSpec::INFO.defaults(&format!("/spec/{field}")).any(|default| default == **value);
         // On etcd, calico-node writes this for each node (`ensureDefaultConfig` in `node/pkg/lifecycle/startup`).
-        let is_nodes = object.name().starts_with("node.") && *field == "defaultEndpointToHostAction" && *value == "Return";
+        let is_nodes =
+            object.name().starts_with("node.") && *field == "defaultEndpointToHostAction" && *value == "Return";
         FelixSpec::INFO.covers(object.id()) && (is_filled_in || is_nodes)
     };
     let spec = entries(&fields["spec"])

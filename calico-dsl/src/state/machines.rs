@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::keyed::{items, json, text};
 use super::objects::State;
-use crate::calico::kinds::values::LinkAddress;
 use crate::calico::Tunnel;
+use crate::calico::kinds::values::LinkAddress;
 use crate::format::kubernetes::{CALICO, Object};
 use crate::value::{Family, Name};
 

@@ -4,6 +4,8 @@ use serde_json::{Map, Value, json};
 
 use super::keyed::{items, text};
 use crate::calico::kinds::API_VERSION;
+#[cfg(feature = "cli")]
+use crate::format::FieldPath;
 use crate::format::kubernetes::{CALICO_STORAGE, ObjectId, group_of};
 use crate::format::{merge, without_unset};
 
@@ -28,6 +30,10 @@ pub(crate) fn is_dropped(kind: &str) -> bool {
 
 pub(crate) fn reduced(api_version: &str, kind: &str, mut object: Value) -> Value {
     let mut metadata = pick(&mut object, "/metadata", &["name", "namespace", "labels", "annotations"]);
+    if kind == "FelixConfiguration" {
+        // Of those that select a node, Felix takes the oldest.
+        merge(&mut metadata, pick(&mut object, "/metadata", &["creationTimestamp"]));
+    }
     let (api_version, kind) = match canonical(api_version, kind) {
         same if same.0 == api_version => same,
         served => {
@@ -49,14 +55,24 @@ pub(crate) fn reduced(api_version: &str, kind: &str, mut object: Value) -> Value
             let info = pick(&mut object, "/status/nodeInfo", NODE_INFO);
             let mut status = pick(&mut object, "/status", &["addresses"]);
             status["nodeInfo"] = info;
-            status["conditions"] = conditions(&mut object, |it| ["Ready", "NetworkUnavailable"].contains(&text(&it["type"])));
+            status["conditions"] =
+                conditions(&mut object, |it| ["Ready", "NetworkUnavailable"].contains(&text(&it["type"])));
             json!({ "spec": object["spec"].take(), "status": without_unset(status) })
         }
         (_, "CustomResourceDefinition") => {
             keep_annotations(&mut metadata, |key| key != LAST_APPLIED);
             json!({})
         }
-        (_, "IPAMBlock") => json!({ "spec": pick(&mut object, "/spec", &["affinity", "allocations", "attributes", "cidr"]) }),
+        (_, "IPAMBlock") => {
+            json!({ "spec": pick(&mut object, "/spec", &["affinity", "allocations", "attributes", "cidr"]) })
+        }
+        ("v1", "Service") => {
+            let status = object.as_object_mut().and_then(|fields| fields.remove("status"));
+            if let Some(status) = status.filter(|it| it["loadBalancer"]["ingress"].is_array()) {
+                object["status"] = json!({ "loadBalancer": status["loadBalancer"] });
+            }
+            object
+        }
         (_, "CalicoNodeStatus") => {
             object["status"] = pick(&mut object, "/status", &["bgp"]);
             object
@@ -92,7 +108,8 @@ fn keep_annotations(metadata: &mut Value, is_kept: impl Fn(&str) -> bool) {
 /// The object's conditions for which `is_kept` holds, or null.
 fn conditions(object: &mut Value, is_kept: impl Fn(&Value) -> bool) -> Value {
     let all = object.pointer_mut("/status/conditions").and_then(Value::as_array_mut).into_iter().flatten();
-    let kept: Vec<_> = all.filter(|it| is_kept(it)).map(|it| pick(it, "", &["message", "reason", "status", "type"])).collect();
+    let kept: Vec<_> =
+        all.filter(|it| is_kept(it)).map(|it| pick(it, "", &["message", "reason", "status", "type"])).collect();
     if kept.is_empty() { Value::Null } else { kept.into() }
 }
 
@@ -116,6 +133,19 @@ fn pod(mut pod: Value) -> Value {
         status[states] = waiting.collect();
     }
     json!({ "spec": without_unset(spec), "status": without_unset(status) })
+}
+
+/// Of a workload, only what its pods would keep. `None` for any other kind.
+#[cfg(feature = "cli")]
+pub(crate) fn template_alone(mut workload: Value) -> Option<Value> {
+    let pointer = if workload["kind"] == "CronJob" { "/spec/jobTemplate/spec/template" } else { "/spec/template" };
+    let template = workload.pointer_mut(pointer)?.take();
+    let kept =
+        json!({ "metadata": { "labels": template["metadata"]["labels"] }, "spec": pod(template.clone())["spec"] });
+    let mut alone = pick(&mut workload, "", &["apiVersion", "kind"]);
+    alone["metadata"] = pick(&mut workload, "/metadata", &["name", "namespace"]);
+    FieldPath::of_pointer(pointer).put(&mut alone, kept);
+    Some(alone)
 }
 
 /// In its storage group Calico keeps an object's labels and annotations, and a policy's name, inside one annotation

@@ -110,7 +110,6 @@ impl Cidr {
     }
 
     /// How many addresses it has, or `u128::MAX` for all of IPv6.
-    #[cfg(feature = "live")]
     pub(crate) fn size(self) -> u128 {
         2_u128.saturating_pow((self.family().bits() - self.prefix).into())
     }

@@ -22,8 +22,15 @@ fn desk(edit: impl FnOnce(&mut Value)) -> Desk {
     let (mut calico, mut others): (Vec<_>, Vec<_>) =
         planned.objects().map(|it| json!(it)).partition(|it| it["apiVersion"] == "projectcalico.org/v3");
     calico.retain(|it| it["kind"] != "Node");
-    calico.push(object("projectcalico.org/v3", "ClusterInformation", "default", json!({ "spec": { "calicoVersion": "v3.32.1" } })));
-    for (at, (name, address)) in [("cp1", "0.11"), ("cp2", "0.12"), ("cp3", "0.13"), ("w1", "1.1"), ("w2", "1.2")].iter().enumerate() {
+    calico.push(object(
+        "projectcalico.org/v3",
+        "ClusterInformation",
+        "default",
+        json!({ "spec": { "calicoVersion": "v3.32.1" } }),
+    ));
+    for (at, (name, address)) in
+        [("cp1", "0.11"), ("cp2", "0.12"), ("cp3", "0.13"), ("w1", "1.1"), ("w2", "1.2")].iter().enumerate()
+    {
         let bgp = json!({ "ipv4Address": format!("10.0.{address}/16"), "ipv4IPIPTunnelAddr": format!("10.64.{at}.0") });
         calico.push(object("projectcalico.org/v3", "Node", name, json!({ "spec": { "bgp": bgp } })));
         let status = json!({ "nodeInfo": { "kubeletVersion": "v1.34.3" }, "conditions": [{ "type": "Ready", "status": "True" }] });
@@ -55,16 +62,22 @@ fn a_dump_tells_what_the_cluster_itself_does_and_holds_no_credential() {
     let desk = desk(|_| {});
     run(&desk, "dump --out saved --context prod", 0);
     let direct = run(&desk, "status --context prod", 0).stdout;
-    assert_has(&direct, &["cp1   ready", "10.0.0.11", "10.64.0.0/13  1     524287  8191", "not seen: the BGP sessions of cp1"]);
+    assert_has(
+        &direct,
+        &["cp1   ready", "10.0.0.11", "10.64.0.0/13  1     524287  8191", "not seen: the BGP sessions of cp1"],
+    );
     assert_eq!(run(&desk, "status --live saved", 0).stdout, direct);
-    let from_input = Outcome::of(desk.switchable("status --live -").stdin(fs::File::open(desk.path("saved/cluster.json")).unwrap()));
+    let from_input =
+        Outcome::of(desk.switchable("status --live -").stdin(fs::File::open(desk.path("saved/cluster.json")).unwrap()));
     assert_eq!(from_input.stdout, direct);
     assert_has(&run(&desk, "diff --context prod", 0).stdout, &["no changes"]);
 
     assert!(!desk.read("saved/cluster.json").contains("hunter2"));
     assert_eq!(fs::metadata(desk.path("saved/cluster.json")).unwrap().permissions().mode() & 0o777, 0o600);
     for call in desk.read("calls").lines() {
-        let only_reads = ["kubectl --context=prod get ", "calicoctl get ", "calicoctl ipam check "].iter().any(|it| call.starts_with(it));
+        let only_reads = ["kubectl --context=prod get ", "calicoctl get ", "calicoctl ipam check "]
+            .iter()
+            .any(|it| call.starts_with(it));
         assert!(only_reads && !call.to_lowercase().contains("secret"), "{call}");
     }
 }
@@ -83,14 +96,22 @@ fn a_command_that_fails_is_named_and_leaves_the_last_dump() {
     let desk = desk(|served| served["refused"] = json!({ "Pod.v1": forbidden }));
     desk.write("saved/cluster.json", "earlier");
     let said = run(&desk, "dump --out saved", 1).stderr;
-    assert_has(&said, &["error[dump-command]", &format!("`kubectl get Pod.v1. --all-namespaces --output=json`: {forbidden}")]);
+    assert_has(
+        &said,
+        &["error[dump-command]", &format!("`kubectl get Pod.v1. --all-namespaces --output=json`: {forbidden}")],
+    );
     assert_eq!(desk.read("saved/cluster.json"), "earlier");
-    assert_has(&Outcome::of(desk.switchable("status --context prod").env("PATH", "")).stderr, &["`kubectl --context=prod get"]);
+    assert_has(
+        &Outcome::of(desk.switchable("status --context prod").env("PATH", "")).stderr,
+        &["`kubectl --context=prod get"],
+    );
 }
 
 #[test]
 fn only_a_kind_that_the_server_lacks_counts_as_empty() {
-    let lacking = |part: &str| desk(|served| served["refused"] = json!({ part: "error: the server doesn't have a resource type" }));
+    let lacking = |part: &str| {
+        desk(|served| served["refused"] = json!({ part: "error: the server doesn't have a resource type" }))
+    };
     assert_has(&run(&lacking("servicecidr"), "dump --out hosts.ini", 1).stderr, &["error[dump-unwritable]"]);
     assert_has(&run(&lacking("Node.v1"), "dump --out saved", 1).stderr, &["error[dump-command]"]);
 }
@@ -112,18 +133,27 @@ fn sessions_and_addresses_are_read_from_what_bird_and_calicoctl_print() {
         })
     };
     let said = run(&desk("yes"), "status --context prod", 1).stdout;
-    assert_has(&said, &["2/4", "with `w1` at 10.0.1.1; BIRD says `Active Socket: Connection refused`", "`w2` at 10.0.1.2, of which"]);
+    assert_has(
+        &said,
+        &["2/4", "with `w1` at 10.0.1.1; BIRD says `Active Socket: Connection refused`", "`w2` at 10.0.1.2, of which"],
+    );
     assert_has(&said, &["10.64.0.9 for the pod shop/web", "3 findings"]);
 
-    let report: Value = serde_json::from_str(&run(&desk("no"), "status --context prod --format json", 1).stdout).unwrap();
-    assert_eq!((&report["findings"][0]["code"], &report["nodes"]["cp1"]["sessions"]), (&json!("ipam-leak"), &Value::Null));
+    let report: Value =
+        serde_json::from_str(&run(&desk("no"), "status --context prod --format json", 1).stdout).unwrap();
+    assert_eq!(
+        (&report["findings"][0]["code"], &report["nodes"]["cp1"]["sessions"]),
+        (&json!("ipam-leak"), &Value::Null)
+    );
     assert_has(&report["unseen"].to_string(), &["may not run `kubectl exec`"]);
 }
 
 #[test]
 fn the_import_reads_a_context_too() {
     let desk = desk(|_| {});
-    let outcome = Outcome::of(desk.command(env!("CARGO_BIN_EXE_import"), "--context prod --out prod").env("PATH", desk.path("bin")));
+    let outcome = Outcome::of(
+        desk.command(env!("CARGO_BIN_EXE_import"), "--context prod --out prod").env("PATH", desk.path("bin")),
+    );
     assert!(desk.read("prod/src/cluster.rs").contains("10.64.0.0/13"), "{}", outcome.stderr);
     assert_has(&desk.read("prod/.github/workflows/calico.yml"), &["gen --check", "--format markdown"]);
 }

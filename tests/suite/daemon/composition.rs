@@ -84,7 +84,7 @@ fn web(rules: Vec<Rule>) -> Vec<GlobalNetworkPolicy> {
 
 #[test]
 fn a_host_has_the_roles_inside_its_own() {
-    let plan = prod(None, web(vec![Rule::allow().from(Peer::role::<Worker>())])).plan().unwrap();
+    let plan = prod(None, web(vec![Rule::deny().to(Peer::role::<Worker>())])).plan().unwrap();
     let set = objects(&plan).into_iter().find(|object| object["kind"] == "GlobalNetworkSet").unwrap();
     assert_eq!(set["spec"]["nets"], json!(["10.0.1.1/32", "10.0.1.2/32"]));
 }

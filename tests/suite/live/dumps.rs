@@ -174,7 +174,8 @@ proptest! {
 fn what_kubectl_prints_around_a_dump_gives_the_same_objects_or_is_named() {
     let [one, two] = ["a", "b"].map(|name| json!({ "apiVersion": "v1", "kind": "Node", "metadata": { "name": name } }));
     let yaml = |name| format!("apiVersion: v1\nkind: Node\nmetadata:\n  name: {name}\n");
-    let warnings = "Warning: v1 Endpoints is deprecated\nWarning: use EndpointSlice\nW0131 12:00:00.000000 7 x.go:1] old\n";
+    let warnings =
+        "Warning: v1 Endpoints is deprecated\nWarning: use EndpointSlice\nW0131 12:00:00.000000 7 x.go:1] old\n";
     for text in [
         "apiVersion: v1\nitems:\n- metadata: {name: a}\n- metadata: {name: b}\nkind: NodeList\n".to_owned(),
         format!("{warnings}{}No resources found\n{}", yaml("a"), yaml("b")),
@@ -200,7 +201,11 @@ fn a_folder_stands_for_its_yaml_and_json_files() {
     for (at, file) in ["a.yaml", "more/b.JSON", "c.yml", "notes.txt", ".git/d.yaml"].into_iter().enumerate() {
         let path = folder.path().join(file);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, json!({ "apiVersion": "v1", "kind": "Node", "metadata": { "name": format!("n{at}") } }).to_string()).unwrap();
+        std::fs::write(
+            path,
+            json!({ "apiVersion": "v1", "kind": "Node", "metadata": { "name": format!("n{at}") } }).to_string(),
+        )
+        .unwrap();
     }
     assert_eq!(Vec::from_iter(Live::load([&folder]).unwrap().objects().map(|it| it.name())), ["n0", "n1", "n2"]);
 }

@@ -179,7 +179,10 @@ fn a_tuned_cluster_keeps_its_settings() {
     };
     let changes: Vec<_> =
         diff.changes().iter().filter(of_calico).map(|it| (it.subject(), it.old_text(), it.new_text())).collect();
-    assert_eq!(changes, [("FelixConfiguration default", Some(""), Some("(settings move here from calico-node's variables)\n"))]);
+    assert_eq!(
+        changes,
+        [("FelixConfiguration default", Some(""), Some("(settings move here from calico-node's variables)\n"))]
+    );
     assert_eq!(diff.migrations(), []);
 }
 

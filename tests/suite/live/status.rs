@@ -9,7 +9,8 @@ use crate::support::{Sketch, hosts, objects};
 
 fn sketch() -> Sketch {
     let pool = IpPool::<Vxlan>::new(cidr!("10.244.0.0/28")).with_block_size(30).with_name(name!("pods"));
-    let router = BgpPeer::router(name!("router"), ip!("10.0.0.1"), 65001).with_node_selector(selector!("has(kubernetes.io/os)"));
+    let router =
+        BgpPeer::router(name!("router"), ip!("10.0.0.1"), 65001).with_node_selector(selector!("has(kubernetes.io/os)"));
     Sketch::hosted("3.32").with(Bird::new()).with(pool).with(router).with(Typha::new())
 }
 
@@ -28,7 +29,8 @@ fn pod(app: &str, node: &Name) -> Value {
 fn block(number: usize, node: &str, holders: &[Value]) -> Value {
     let attributes = Vec::from_iter(holders.iter().map(|it| json!({ "secondary": it })));
     let (range, places) = (format!("10.244.0.{}/30", 4 * number), Vec::from_iter(0..holders.len()));
-    let spec = json!({ "cidr": range, "affinity": format!("host:{node}"), "allocations": places, "attributes": attributes });
+    let spec =
+        json!({ "cidr": range, "affinity": format!("host:{node}"), "allocations": places, "attributes": attributes });
     resource("IPAMBlock", &format!("block-{number}"), spec)
 }
 
@@ -38,16 +40,21 @@ fn name(at: usize) -> String {
 
 /// The cluster after a roll-out of [`sketch`] and an edit.
 fn status(edit: impl FnOnce(&mut Vec<Value>)) -> Status {
-    let plan = sketch().planned();
+    let plan = sketch().plan().unwrap();
     let mut all = objects(&plan);
     all.iter_mut().for_each(|it| it["metadata"]["annotations"]["calico-dsl/stated"] = "[]".into());
     all.retain(|it| it["kind"] != "Node");
     for (at, host) in hosts(3).iter().enumerate() {
         let mut node = node(host);
         node["metadata"]["labels"] = json!({ "kubernetes.io/os": "linux" });
-        node["metadata"]["annotations"]["projectcalico.org/IPv4VXLANTunnelAddr"] = format!("10.244.0.{}", 4 * at).into();
+        node["metadata"]["annotations"]["projectcalico.org/IPv4VXLANTunnelAddr"] =
+            format!("10.244.0.{}", 4 * at).into();
         node["status"] = json!({ "nodeInfo": { "kubeletVersion": "v1.34.3" }, "conditions": [{ "type": "Ready", "status": "True" }] });
-        all.extend([node, pod("calico-node", host.name()), block(at, &name(at), &[json!({ "type": "vxlanTunnelAddress" })])]);
+        all.extend([
+            node,
+            pod("calico-node", host.name()),
+            block(at, &name(at), &[json!({ "type": "vxlanTunnelAddress" })]),
+        ]);
     }
     all.extend([
         pod("calico-typha", hosts(1)[0].name()),
@@ -71,7 +78,8 @@ fn other_spellings_defaults_and_applications_policies_are_no_drift() {
     let status = status(|all| {
         find(all, "BGPPeer", "router")["spec"]["nodeSelector"] = "has( kubernetes.io/os )".into();
         find(all, "IPPool", "pods")["spec"]["allowedUses"] = json!(["Tunnel", "Workload"]);
-        let filled_in = json!({ "floatingIPs": "Disabled", "nftablesMode": "Auto", "defaultEndpointToHostAction": "Return" });
+        let filled_in =
+            json!({ "floatingIPs": "Disabled", "nftablesMode": "Auto", "defaultEndpointToHostAction": "Return" });
         all.push(resource("FelixConfiguration", &format!("node.{}", name(0)), filled_in));
         all.push(resource("NetworkPolicy", "db", json!({ "selector": "app == 'db'", "types": ["Ingress"] })));
     });
@@ -95,7 +103,8 @@ fn each_hand_edit_is_drift() {
     });
     assert_finds("drift-unplanned", "FELIX_VXLANPORT` set to \"1\"", |all| {
         let daemon_set = find(all, "DaemonSet", "calico-node");
-        daemon_set["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"] = daemon_set.to_string().into();
+        daemon_set["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"] =
+            daemon_set.to_string().into();
         variables(all).push(json!({ "name": "FELIX_VXLANPORT", "value": "1" }));
     });
     assert_finds("drift-unplanned", "`spec.listenPort` set to 180", |all| {
@@ -112,7 +121,9 @@ fn each_hand_edit_is_drift() {
     ] {
         assert_finds("drift-unplanned", &format!("{kind} {object}"), |all| all.push(resource(kind, &object, spec)));
     }
-    assert_finds("live-unplanned-pool", "`more`", |all| all.push(resource("IPPool", "more", json!({ "cidr": "10.9.0.0/16" }))));
+    assert_finds("live-unplanned-pool", "`more`", |all| {
+        all.push(resource("IPPool", "more", json!({ "cidr": "10.9.0.0/16" })))
+    });
     assert_finds("lifeline-cut-untyped", "`closed`", |all| {
         all.push(resource("GlobalNetworkPolicy", "closed", json!({ "selector": "all()", "types": ["Egress"] })));
     });
@@ -120,13 +131,17 @@ fn each_hand_edit_is_drift() {
 
 #[test]
 fn a_value_that_may_be_a_credential_is_not_shown() {
-    assert_finds("drift-field", "TOKEN` set to \"(hidden)\"", |all| variables(all).push(json!({ "name": "TOKEN", "value": "hunter2" })));
+    assert_finds("drift-field", "TOKEN` set to \"(hidden)\"", |all| {
+        variables(all).push(json!({ "name": "TOKEN", "value": "hunter2" }))
+    });
 }
 
 #[test]
 fn each_fault_of_a_node_is_named() {
     let annotate = |key: &'static str, value: &'static str| {
-        move |all: &mut Vec<Value>| find(all, "Node", &name(1))["metadata"]["annotations"][format!("projectcalico.org/{key}")] = value.into()
+        move |all: &mut Vec<Value>| {
+            find(all, "Node", &name(1))["metadata"]["annotations"][format!("projectcalico.org/{key}")] = value.into()
+        }
     };
     assert_finds("node-missing", "Kubernetes has no Node", |all| all.retain(|it| it["metadata"]["name"] != name(1)));
     assert_finds("node-missing", "has never started", annotate("IPv4Address", ""));
@@ -153,12 +168,15 @@ fn each_fault_of_calicos_programs_is_named() {
         find(all, "Pod", &node)["status"] = json!({ "phase": "Pending", "initContainerStatuses": [waiting] });
     });
     assert_finds("pod-unscheduled", "calico-typha: no free ports", |all| {
-        find(all, "Pod", &typha)["status"]["conditions"] = json!([{ "type": "PodScheduled", "status": "False", "message": "no free ports" }]);
+        find(all, "Pod", &typha)["status"]["conditions"] =
+            json!([{ "type": "PodScheduled", "status": "False", "message": "no free ports" }]);
     });
     assert_finds("version-differs", "calico-node is 3.31.0", |all| {
         find(all, "Pod", &node)["spec"]["containers"][0]["image"] = "calico/node:v3.31.0".into();
     });
-    assert_finds("typha-no-endpoints", "kube-system/calico-typha", |all| find(all, "Endpoints", "calico-typha")["subsets"] = Value::Null);
+    assert_finds("typha-no-endpoints", "kube-system/calico-typha", |all| {
+        find(all, "Endpoints", "calico-typha")["subsets"] = Value::Null
+    });
     assert_finds("operator-degraded", "`calico` is Degraded (PodFailure): it crashes", |all| {
         let status = json!({ "conditions": [{ "type": "Degraded", "status": "True", "reason": "PodFailure", "message": "it crashes" }] });
         all.push(json!({ "apiVersion": "operator.tigera.io/v1", "kind": "TigeraStatus", "metadata": { "name": "calico" }, "status": status }));
@@ -174,9 +192,13 @@ fn each_fault_of_calicos_programs_is_named() {
 fn addresses_that_run_out_or_leak_are_named() {
     let held = |time: &str| [json!({ "namespace": "shop", "pod": "web", "timestamp": format!("{time} +0000 UTC") })];
     assert_finds("ipam-no-free-block", "`pods` (10.244.0.0/28) has 3 in use", |all| all.push(block(3, &name(0), &[])));
-    assert_finds("ipam-exhausted", "`pods`", |all| all.push(resource("IPReservation", "all", json!({ "reservedCIDRs": ["10.244.0.0/24"] }))));
+    assert_finds("ipam-exhausted", "`pods`", |all| {
+        all.push(resource("IPReservation", "all", json!({ "reservedCIDRs": ["10.244.0.0/24"] })))
+    });
     assert_finds("ipam-leak", "the block 10.244.0.12/30 for the node `gone`", |all| all.push(block(3, "gone", &[])));
-    assert_finds("ipam-leak", "10.244.0.8 for the pod shop/web", |all| all.push(block(2, &name(2), &held("2026-01-31 12:00:00.5"))));
+    assert_finds("ipam-leak", "10.244.0.8 for the pod shop/web", |all| {
+        all.push(block(2, &name(2), &held("2026-01-31 12:00:00.5")))
+    });
     // Its pod may have started after the pods were listed.
     assert!(status(|all| all.push(block(2, &name(2), &held("2999-01-31 12:00:00")))).findings().is_empty());
 }
@@ -187,7 +209,9 @@ fn a_roll_out_that_has_stopped_is_named_with_what_it_left() {
         let lease = json!({ "holder": { "by": "ann@desk", "since": "noon" }, "until": 1.5 });
         all.push(core("ConfigMap", "calico-dsl-lease", json!({ "data": { "lease": lease.to_string() } })));
     });
-    assert_finds("rollout-unfinished", "temporary tier", |all| all.push(resource("Tier", "calico-dsl-rollout", json!({}))));
+    assert_finds("rollout-unfinished", "temporary tier", |all| {
+        all.push(resource("Tier", "calico-dsl-rollout", json!({})))
+    });
     assert_finds("rollout-unfinished", "is paused", |all| {
         find(all, "DaemonSet", "calico-node")["spec"]["updateStrategy"]["type"] = "OnDelete".into();
     });
@@ -197,5 +221,9 @@ fn a_roll_out_that_has_stopped_is_named_with_what_it_left() {
 fn a_dump_that_lacks_planned_kinds_is_not_called_well() {
     let status = status(|all| all.retain(|it| it["kind"] == "IPPool"));
     assert_eq!(super::codes(status.findings()), ["live-kind-missing"]);
-    assert!(["the Nodes", "Calico's pods", "the addresses in use"].iter().all(|it| status.unseen().contains(&it.to_string())));
+    assert!(
+        ["the Nodes", "Calico's pods", "the addresses in use"]
+            .iter()
+            .all(|it| status.unseen().contains(&it.to_string()))
+    );
 }

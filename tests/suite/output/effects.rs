@@ -133,7 +133,7 @@ fn the_common_changes_have_the_effects_that_the_manual_lists() {
         "",
         "retire",
         "felix",
-        "at-once node",
+        "at-once grants node",
     ];
     assert_eq!(found, expected);
 }

@@ -84,7 +84,7 @@ fn of_bgp(rows: &mut Rows) {
         keeping_next_hop() => "resets",
         only_on_host(name!("w1")) => "resets sessions",
         with_node_selector(selector!("all()")) => "resets sessions",
-        with_password(name!("bgp"), "key") => "resets",
+        with_password(name!("bgp"), "key") => "grants resets",
         with_port(1790) => "resets",
         with_filter(filter()) => "reloads",
         with_gateway(ip!("10.0.1.254")) => "at-once",
@@ -125,7 +125,7 @@ fn of_bgp(rows: &mut Rows) {
     rows! { rows, Rack = rack(), hosted;
         with_filter(filter()) => "reloads",
         with_label(label!("rack=other")) => "resets sessions",
-        with_password(name!("bgp"), "key") => "resets",
+        with_password(name!("bgp"), "key") => "grants resets",
         with_peer(BgpPeer::router(name!("spine"), ip!("10.9.0.1"), 65000)) => "sessions",
         with_pool(IpPool::new(cidr!("10.65.0.0/16"))) => "at-once",
         with_routers([ip!("10.0.0.2")], 65001) => "sessions",
@@ -148,7 +148,7 @@ fn of_bgp(rows: &mut Rows) {
         advertising_external_ips(cidr!("192.0.2.0/24")) => "at-once",
         advertising_load_balancer_ips(cidr!("192.0.2.0/24")) => "at-once",
         with_as_number(65001) => "migration-as-number resets",
-        with_mesh_password(name!("bgp"), "key") => "resets",
+        with_mesh_password(name!("bgp"), "key") => "grants resets",
         without_mesh() => "sessions",
     }
     let reflected =
@@ -293,7 +293,7 @@ fn of_units(rows: &mut Rows) {
     rows! { rows, CalicoNode = CalicoNode::new(), units;
         outside_kubernetes() => "",
         unmanaged() => "",
-        with_api_access(true) => "node",
+        with_api_access(true) => "grants node",
         with_birdcl(source()) => "",
     }
     rows! { rows, CalicoNode = CalicoNode::new(), |node| Sketch::bird("2.6").workers_with(node, hosts(3));
@@ -361,7 +361,7 @@ fn of_pods(rows: &mut Rows) {
     }
     rows! { rows, PolicyController = PolicyController::new(), hosted;
         with_image(image!("example.com/controllers:v3.32.1")) => "pods:calico-kube-controllers",
-        with_namespace(name!("calico")) => "at-once deletes",
+        with_namespace(name!("calico")) => "at-once deletes grants",
         with_pod(pod()) => "pods:calico-kube-controllers",
     }
     let typha_tls = || TyphaTls::new(name!("server"), name!("client"));
@@ -480,6 +480,8 @@ fn of_kubelets(rows: &mut Rows) {
         rows! { rows, ClusterDns = ClusterDns::at(ip!("10.96.0.10")), |dns| kubelet.clone().with(dns);
             with_domain(name!("example.com")) => "kubelet recreate",
             with_server(ip!("10.96.0.11")) => "kubelet recreate",
+            with_node_cache(true) => "",
+            with_pod_label(label!("app=coredns")) => "",
         }
     }
 }

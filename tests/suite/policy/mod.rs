@@ -1,11 +1,14 @@
 //! Policy: its types, the evaluator, the lifelines, and what a change does.
 
 mod changes;
+mod cluster_wide;
 mod evaluator;
 mod exposure;
 mod lifelines;
 mod observed;
 mod reports;
+mod required;
+mod services;
 mod types;
 
 use calico_dsl::calico::policy::{Port, Verdict};
@@ -82,6 +85,21 @@ fn pod(name: &str, node: &str, address: &str, labels: Value) -> Value {
     })
 }
 
+/// One of Kubernetes' objects, named as `namespace/name`.
+fn kubernetes(api: &str, kind: &str, name: &str, spec: Value) -> Value {
+    let mut object = calico(kind, name, spec);
+    object["apiVersion"] = api.into();
+    object
+}
+
+/// A Service for the pods with that name as their `app`, whose port 80 leads to their port `data`.
+fn service(name: &str, more: Value) -> Value {
+    let (app, mut spec) = (name.split_once('/').unwrap().1, more);
+    spec["selector"] = json!({ "app": app });
+    spec["ports"] = json!([{ "port": 80, "targetPort": "data", "nodePort": spec["nodePort"].take() }]);
+    kubernetes("v1", "Service", name, spec)
+}
+
 /// `shop/web` on n1, and `shop/db` and `ops/mon` on n2, with these objects.
 fn dump(more: &[Value]) -> Live {
     let namespace = |name, team| json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": { "name": name, "labels": { "team": team } } });
@@ -102,8 +120,13 @@ fn dump(more: &[Value]) -> Live {
 /// Checks lines such as `shop/web n2 53/udp deny`, beside the dump.
 #[track_caller]
 fn assert_verdicts(sketch: &Sketch, lines: &[&str]) {
+    assert_verdicts_in(sketch, &dump(&[]), lines);
+}
+
+#[track_caller]
+fn assert_verdicts_in(sketch: &Sketch, live: &Live, lines: &[&str]) {
     let plan = sketch.planned();
-    let network = plan.reachability_in(&dump(&[])).unwrap();
+    let network = plan.reachability_in(live).unwrap();
     for line in lines {
         let [from, to, port, verdict] = Vec::from_iter(line.split(' '))[..] else { panic!("{line}") };
         let answer = network.reach(from, to, port.parse::<Port>().unwrap()).unwrap();

@@ -182,7 +182,7 @@ fn a_kubernetes_policy_comes_before_one_without_an_order() {
     let sketch = site()
         .with(
             KubernetesNetworkPolicy::new(name!("kube-system"), name!("all-out"), KubernetesSelector::all())
-                .with_egress(KubernetesRule::new()),
+                .with_egress(KubernetesRule::anyone()),
         )
         .with(
             GlobalNetworkPolicy::new(name!("no-service"), labels!("all()"))

@@ -6,6 +6,7 @@ mod disk;
 mod dumps;
 mod measure;
 mod memory;
+mod namespaces;
 mod policy;
 mod racks;
 mod scale;
@@ -16,7 +17,7 @@ use anyhow::{Context, Result};
 
 type Measure = fn() -> Result<()>;
 
-const MEASURES: [(&str, Measure); 13] = [
+const MEASURES: [(&str, Measure); 14] = [
     ("memory", memory::together),
     ("alone", memory::alone),
     ("disk", disk::run),
@@ -24,6 +25,7 @@ const MEASURES: [(&str, Measure); 13] = [
     ("racks", racks::run),
     ("groups", scale::groups),
     ("reach", policy::connectivity),
+    ("namespaces", namespaces::run),
     ("lifelines", policy::lifelines),
     ("dumps", dumps::run),
     ("status", status::run),

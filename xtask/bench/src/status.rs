@@ -28,7 +28,8 @@ struct Site {
 }
 
 fn plan(count: u32) -> Result<Plan> {
-    let host = |it: crate::workload::Machine| Ok(Host::new(it.name.parse()?, it.address).with_subnet(cidr!("10.0.0.0/16")));
+    let host =
+        |it: crate::workload::Machine| Ok(Host::new(it.name.parse()?, it.address).with_subnet(cidr!("10.0.0.0/16")));
     let hosts = machines(count).into_iter().map(host).collect::<Result<Vec<_>>>()?;
     let site = Site::builder()
         .backend(Bird::new().without_mesh())
@@ -41,9 +42,7 @@ fn plan(count: u32) -> Result<Plan> {
 
 /// The cluster is well, but for the last node, which has leaked an address.
 fn dump(plan: &Plan) -> String {
-    let object = |api: &str, kind: &str, metadata: Value, spec: Value| {
-        json!({ "apiVersion": api, "kind": kind, "metadata": metadata, "spec": spec, "status": { "phase": "Running" } })
-    };
+    let object = |api: &str, kind: &str, metadata: Value, spec: Value| json!({ "apiVersion": api, "kind": kind, "metadata": metadata, "spec": spec, "status": { "phase": "Running" } });
     let (nodes, mut all): (Vec<_>, Vec<_>) =
         plan.manifests().iter().flat_map(|it| it.objects()).map(|it| json!(it)).partition(|it| it["kind"] == "Node");
     for (at, host) in plan.hosts().enumerate() {
@@ -54,7 +53,8 @@ fn dump(plan: &Plan) -> String {
         let peers = plan.hosts().take(if stated.is_some() { usize::MAX } else { 3 });
         let peers = Vec::from_iter(peers.map(|it| json!({ "peerIP": it.address(), "state": "Established" })));
         let pods = Vec::from_iter((0..PODS_EACH).map(|number| format!("web-{at}-{number}")));
-        let attributes = Vec::from_iter(pods.iter().map(|pod| json!({ "secondary": { "namespace": "shop", "pod": pod } })));
+        let attributes =
+            Vec::from_iter(pods.iter().map(|pod| json!({ "secondary": { "namespace": "shop", "pod": pod } })));
         let (range, places) = (format!("100.{}.{}.0/24", 64 + at / 256, at % 256), Vec::from_iter(0..PODS_EACH));
         let block = json!({ "cidr": range, "affinity": format!("host:{name}"), "allocations": places, "attributes": attributes });
         all.extend([
@@ -63,7 +63,11 @@ fn dump(plan: &Plan) -> String {
             object("calico-dsl/v1", "BgpSessions", json!({ "name": name }), json!({ "peers": peers })),
             object("projectcalico.org/v3", "IPAMBlock", json!({ "name": name }), block),
         ]);
-        all.extend(pods.iter().map(|pod| object("v1", "Pod", json!({ "name": pod, "namespace": "shop" }), json!({ "nodeName": name }))));
+        all.extend(
+            pods.iter().map(|pod| {
+                object("v1", "Pod", json!({ "name": pod, "namespace": "shop" }), json!({ "nodeName": name }))
+            }),
+        );
     }
     all.pop();
     Value::from(all).to_string()

@@ -4,10 +4,12 @@ use super::policy_limits;
 use crate::calico::bgp::{Bird, Routing};
 use crate::calico::common::claims::ReflectsRoutes;
 use crate::calico::dataplane::{KubeProxy, Nftables};
+use crate::calico::datastore::Datastore;
 use crate::calico::datastore::kubernetes::crds_release;
 use crate::calico::felix::Parameter;
 use crate::calico::kinds::Resource;
 use crate::calico::kinds::bgp::{BgpConfigurationSpec, BgpPeerSpec, DEFAULT_AS};
+use crate::calico::kinds::cluster_policy::ClusterPolicySpec;
 use crate::calico::kinds::controllers::ControllersSpec;
 use crate::calico::kinds::values::LogSeverity;
 use crate::calico::members::Members;
@@ -45,8 +47,9 @@ rules! {
     );
     ADMIN_POLICY = refusal(
         "admin-policy-not-enforced",
-        "this Calico release does not enforce AdminNetworkPolicy and BaselineAdminNetworkPolicy",
-        "from Calico 3.32, write the policy as a ClusterNetworkPolicy; before 3.29, as a GlobalNetworkPolicy",
+        "Calico does not enforce this kind of policy in this release, or on this datastore",
+        "on the Kubernetes datastore, write it as a ClusterNetworkPolicy from Calico 3.32, and as an AdminNetworkPolicy from \
+         3.29 to 3.31; otherwise as a GlobalNetworkPolicy",
         "Calico's release notes of 3.29.0 and 3.32.0",
     );
 }
@@ -83,6 +86,12 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
         findings.push(Diagnostic::new(&OLD_KUBERNETES, ""));
     }
     findings.extend(objects.iter().flat_map(|object| of_object(object, release)));
+    let is_on_kubernetes = cluster.get().is_some_and(Datastore::is_kubernetes);
+    let is_ignored = |it: &&&Object| {
+        it.group() == ClusterPolicySpec::GROUP
+            && !(is_on_kubernetes && ClusterPolicySpec::is_enforced(it.kind(), release))
+    };
+    findings.extend(objects.iter().filter(is_ignored).map(|it| Diagnostic::new(&ADMIN_POLICY, it.title())));
     context.accept(Err::<(), _>(Error::of_all(findings)));
 }
 
@@ -96,14 +105,11 @@ fn of_object(object: &Object, release: Version) -> Vec<Diagnostic> {
     {
         findings.push(Diagnostic::new(&LOG_LEVEL, ""));
     }
-    if is_admin_policy(object) && !Feature::ADMIN_POLICIES.is_in(release) {
-        findings.push(Diagnostic::new(&ADMIN_POLICY, object.title()));
-    }
     findings
 }
 
 pub(crate) fn is_admin_policy(object: &Object) -> bool {
-    object.group() == "policy.networking.k8s.io" && object.kind().ends_with("AdminNetworkPolicy")
+    object.group() == ClusterPolicySpec::GROUP && object.kind().ends_with(ClusterPolicySpec::ADMIN)
 }
 
 /// Whether the mesh joins a node of the cluster's AS to one of another.

@@ -25,6 +25,14 @@ pub(crate) struct RunsNodeUnit {
 /// A DaemonSet runs calico-node on the Kubernetes nodes that these settings admit.
 pub(crate) struct RunsNodePods(pub PodSettings);
 
+/// What the cluster states of its DNS.
+pub(crate) struct NameService {
+    /// The addresses at which a cache on each node answers pods.
+    pub caches: Vec<IpAddr>,
+    pub servers: Vec<IpAddr>,
+    pub pod_labels: Vec<Label>,
+}
+
 /// The operator makes Calico's workloads and their rights, so no other part does.
 pub(crate) struct UsesOperator;
 

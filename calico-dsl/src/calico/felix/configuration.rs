@@ -75,6 +75,12 @@ impl Parameter {
     /// Whether Calico writes a default for it into every FelixConfiguration, so that one for some nodes hides the value
     /// in `default` (`setDefaults` in `libcalico-go/lib/clientv3/felixconfig.go`, and the CRD).
     pub(crate) fn is_filled_in(self) -> bool {
-        matches!(self, Self::BPFConnectTimeLoadBalancing | Self::BPFHostNetworkedNATWithoutCTLB | Self::FloatingIPs | Self::NFTablesMode)
+        matches!(
+            self,
+            Self::BPFConnectTimeLoadBalancing
+                | Self::BPFHostNetworkedNATWithoutCTLB
+                | Self::FloatingIPs
+                | Self::NFTablesMode
+        )
     }
 }

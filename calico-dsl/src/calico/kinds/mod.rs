@@ -5,6 +5,7 @@
 //! except those of Node, which has none, and of the operator's Installation, which the lab's API server checks.
 
 pub(crate) mod bgp;
+pub(crate) mod cluster_policy;
 pub(crate) mod controllers;
 pub(crate) mod endpoint;
 pub(crate) mod filter;

@@ -1,5 +1,6 @@
 //! The rows of the kinds that have no struct here: Kubernetes' own, the operator's, and a few of Calico's.
 
+use super::cluster_policy::ClusterPolicySpec;
 use super::info::Impact::{AtOnceIfLess, ForNewPods, Grants, Interrupts, ReplacesPods};
 use super::info::{BETWEEN_NODES, Client, FieldInfo, KindInfo, Ownership, PolicyGroup, Rank, Removal, Timing};
 use super::installation::{OPERATOR, RESTARTS_ALL};
@@ -58,6 +59,10 @@ pub(crate) const OTHERS: &[KindInfo] = &[
     kept("", "PersistentVolume"),
     kept("", "PersistentVolumeClaim"),
     KindInfo { policy_group: Some(PolicyGroup::Policies), ..KindInfo::new("networking.k8s.io", "NetworkPolicy") },
+    KindInfo {
+        policy_group: Some(PolicyGroup::Policies),
+        ..KindInfo::new(ClusterPolicySpec::GROUP, ClusterPolicySpec::NAME)
+    },
     KindInfo {
         on_creation: RESTARTS_ALL,
         on_deletion: RESTARTS_ALL,

@@ -54,6 +54,10 @@ impl Members {
     }
 
     /// Whether the host at that place runs calico-node.
+    pub(crate) fn is_outside(&self, at: usize) -> bool {
+        self.members[at].is_outside
+    }
+
     pub(crate) fn runs_on(&self, at: usize) -> bool {
         self.members[at].has_unit || self.members[at].has_pod
     }

@@ -13,7 +13,7 @@ use super::declare::rule::by_family;
 use super::declare::tier::Tier;
 use super::engine::ruleset::DNS;
 use super::failsafes::Failsafes;
-use super::needs::{Need, Needs, Who};
+use super::needs::{Need, Needs, Origin, Who};
 use crate::calico::kinds::endpoint::SetSpec;
 use crate::calico::kinds::policy::{Direction, GlobalSpec, PolicySpec};
 use crate::calico::kinds::policy_rule::{Action, Entity, Icmp, PortSpec, Protocol, RuleSpec};
@@ -95,7 +95,8 @@ impl Writer<'_> {
             Who::Range(range, None) if range.prefix_length() == 0 => vec![Entity::ANY],
             Who::Range(range, None) => vec![in_ranges(&[*range])],
             Who::Loopback(_) => vec![in_ranges(&LOOPBACK)],
-            Who::Pods => vec![pods()],
+            Who::Cache(address) => vec![in_ranges(&[Cidr::single(*address)])],
+            Who::Pods | Who::Described(_) => vec![pods()],
             Who::Dns => pod(DNS.0, DNS.1),
             Who::Controller(namespace) => pod(namespace.as_str(), ("k8s-app", "calico-kube-controllers")),
         }
@@ -174,7 +175,10 @@ fn protect(cluster: &ClusterView, needs: &Needs, protection: &HostProtection) ->
     };
     let spec = PolicySpec { order: Some(0.into()), selector: selector.clone(), ..PolicySpec::default() };
     let mut writer = Writer { of_group: &mut of_group, spec };
-    writer.for_hosts(needs.all.iter().filter(|need| need.protocol != Protocol::ICMPV6), directions);
+    writer.for_hosts(
+        needs.all.iter().filter(|need| need.origin == Origin::Granted && need.protocol != Protocol::ICMPV6),
+        directions,
+    );
     for (direction, (version, protocol)) in
         directions.iter().flat_map(|it| [(4, Protocol::ICMP), (6, Protocol::ICMPV6)].map(|icmp| (*it, icmp)))
     {
@@ -197,6 +201,14 @@ fn protect(cluster: &ClusterView, needs: &Needs, protection: &HostProtection) ->
         }
         all.push(policy("trusted-hosts", &spec));
     } else {
+        // A user's policy for all hosts selects these endpoints too, and would close them.
+        let mut spec = PolicySpec {
+            order: Some(0.into()),
+            selector: selecting(&format!("{IS_HOST} && has(calico-dsl/loopback)")),
+            ..PolicySpec::default()
+        };
+        Direction::BOTH.into_iter().for_each(|direction| spec.add(direction, [allow()]));
+        all.push(policy("loopback", &spec));
         let nodes = cluster.get::<Members>().into_iter().flat_map(|members| members.nodes(cluster));
         let endpoint = |host| {
             HostEndpoint::unlabelled(host, InterfaceName::__parsed("lo")).with_label(label!("calico-dsl/loopback="))

@@ -93,6 +93,10 @@ pub struct Port {
 }
 
 impl Port {
+    pub(super) const fn new(transport: Transport, number: u16) -> Self {
+        Self { number, transport }
+    }
+
     /// A TCP port.
     pub const fn tcp(number: u16) -> Self {
         Self { number, transport: Transport::Tcp }

@@ -1,6 +1,6 @@
 //! All connections at once: those that one state of a cluster lets through, or those on which two states differ.
 //!
-//! Each pair of classes is judged once for each stretch of ports that no rule on its way tells apart.
+//! Each receiver is judged against one of each crowd of senders, and once for each stretch of ports that no rule on its way tells apart.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
@@ -11,11 +11,12 @@ use serde::Serialize;
 use super::answer::{Transport, Verdict};
 use super::engine::ends::End;
 use super::engine::evaluator::Evaluator;
-use super::engine::objects::{Body, Item};
+use super::engine::objects::{Author, Body, Item};
 use super::engine::path::{self, Flow};
 use super::engine::ruleset::{Stage, Table};
 use super::engine::subject::Subject;
 use super::engine::truth::Truth;
+use super::peers::Peers;
 use super::stand_in::{Placements, StandIn, pairs};
 use crate::calico::kinds::policy::Direction;
 use crate::value::{Cidr, Family};
@@ -184,7 +185,15 @@ fn running_pods<'s>(evaluators: &[&'s Evaluator<'_>], family: Family) -> Vec<Cla
 fn stand_ins<'s>(evaluators: &[&'s Evaluator<'_>], family: Family) -> Vec<Class<'s>> {
     let of_scene =
         |evaluator: &&Evaluator<'_>| StandIn::for_selectors(evaluator, 0..evaluator.ruleset.selectors.all.len());
-    let pods: BTreeSet<_> = evaluators.iter().flat_map(of_scene).chain([StandIn::dns()]).collect();
+    let objects = &evaluators[0].policy_objects;
+    let stated =
+        objects.workloads().chain(evaluators[0].pods.iter().filter_map(|(item, _)| Some((&**item, item.pod()?))));
+    let stated: Vec<_> = stated.filter(|(_, pod)| !pod.is_on_host).collect();
+    let mut pods: BTreeSet<_> = match stated.iter().any(|(item, _)| item.author == Author::Cluster) {
+        true => stated.into_iter().map(|(item, pod)| StandIn::of(item, pod)).collect(),
+        false => evaluators.iter().flat_map(of_scene).collect(),
+    };
+    pods.insert(StandIn::dns());
     let placements: Vec<_> = evaluators.iter().map(|evaluator| Placements::new(evaluator)).collect();
     let class = |pod: StandIn| {
         let ends = evaluators.iter().zip(&placements).map(|(evaluator, placements)| {
@@ -307,10 +316,9 @@ fn touched(evaluators: &[&Evaluator<'_>], classes: &[Class<'_>]) -> Vec<[bool; 2
     };
     let is_all = evaluators.iter().enumerate().any(|(at, evaluator)| {
         evaluator.wirings.iter().any(|it| it.polices_transit())
-            || evaluator
-                .policy_objects
-                .items()
-                .any(|item| !matches!(item.body, Body::Policy(..)) && is_changed(at, item))
+            || evaluator.policy_objects.items().any(|item| {
+                !matches!(item.body, Body::Policy(..)) && !item.only_describes_pods() && is_changed(at, item)
+            })
     });
     let changed = |(at, evaluator): (usize, &&Evaluator<'_>)| {
         Vec::from_iter(evaluator.ruleset.policies.iter().map(|it| is_changed(at, &it.item)))
@@ -332,24 +340,31 @@ pub(super) fn between(evaluators: &[&Evaluator<'_>]) -> Vec<Flows> {
     let is_used = |family: &Family| evaluators[0].cluster.hosts().any(|host| host.address_of(*family).is_some());
     let families: Vec<_> = Family::BOTH.into_iter().filter(is_used).collect();
     for &family in &families {
-        let pods = if evaluators[0].pods.is_empty() {
+        let pods = if evaluators[0].pod_at.is_empty() {
             stand_ins(evaluators, family)
         } else {
             running_pods(evaluators, family)
         };
         let classes: Vec<_> = hosts(evaluators, family).chain(pods).chain(outside(evaluators, family)).collect();
         let (touched, mut table) = (touched(evaluators, &classes), Table::default());
+        let peers = Peers::new(
+            evaluators,
+            &Vec::from_iter(classes.iter().map(|it| it.is_pod.then_some(&it.ends[..]))),
+            family,
+            |at| touched[at][0],
+        );
         // Senders are joined where they have a receiver and an outcome in common, and then receivers likewise.
         let mut by_senders = BTreeMap::<_, Vec<usize>>::new();
         for (to, receiver) in classes.iter().enumerate() {
             let mut by_outcome = BTreeMap::<_, Vec<usize>>::new();
-            for (from, sender) in classes.iter().enumerate() {
-                if (touched[from][0] || touched[to][1]) && !(sender.is_outside && receiver.is_outside) {
-                    outcomes(evaluators, sender, receiver)
-                        .into_iter()
-                        .for_each(|it| by_outcome.entry(table.place(it)).or_default().push(from));
+            peers.for_each_crowd(to, |first, all| {
+                if (touched[first][0] || touched[to][1]) && !(classes[first].is_outside && receiver.is_outside) {
+                    for outcome in outcomes(evaluators, &classes[first], receiver) {
+                        by_outcome.entry(table.place(outcome)).or_default().extend(all());
+                    }
                 }
-            }
+            });
+            by_outcome.values_mut().for_each(|senders| senders.sort_unstable());
             by_outcome.into_iter().for_each(|key| by_senders.entry(key).or_default().push(to));
         }
         let names = |places: &[usize]| {

@@ -8,6 +8,7 @@ use super::engine::ruleset::Platform;
 use super::needs::Needs;
 use crate::calico::common::claims::CopiesFromKubernetes;
 use crate::calico::datastore::Datastore;
+use crate::calico::kinds::cluster_policy::ClusterPolicySpec;
 use crate::calico::kinds::policy::{Direction, stated};
 use crate::calico::members::{BUILT_IN_KEYS, Labels};
 use crate::calico::release::{Feature, Release};
@@ -18,7 +19,10 @@ use crate::model::plan::ClusterView;
 use crate::value::{Cidr, Selector};
 
 /// The kinds that a roll-out deletes once they have left the plan.
-pub(super) const OF_POLICY: [&str; 8] = [
+pub(super) const OF_POLICY: [&str; 11] = [
+    ClusterPolicySpec::ADMIN,
+    ClusterPolicySpec::BASELINE,
+    ClusterPolicySpec::NAME,
     "GlobalNetworkPolicy",
     "GlobalNetworkSet",
     "HostEndpoint",

@@ -1,21 +1,26 @@
 //! Judges whether policy lets through what the cluster needs.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::engine::ends::{End, Example};
 use super::engine::evaluator::Evaluator;
-use super::engine::objects::{Author, Key};
+use super::engine::objects::{Author, Item, Key};
+use super::engine::operators;
 use super::engine::path::{self, Flow, Judgement};
 use super::engine::ruleset::Stage;
+use super::engine::servers::Server;
 use super::engine::settings::Failsafe;
 use super::engine::subject::Subject;
 use super::engine::trace::{Reason, Role, Step};
 use super::engine::truth::Truth;
-use super::needs::{Need, Needs, SSH, Who};
+use super::fronts::Front;
+use super::needs::{Need, Needs, Origin, SSH, Who};
+use super::places::Place;
 use super::stand_in::{Placements, StandIn, pairs};
+use crate::calico::common::claims::NameService;
 use crate::calico::kinds::policy::Direction;
 use crate::calico::kinds::policy_rule::{Action, Protocol};
 use crate::rule::{Diagnostic, Rule, rules};
@@ -37,6 +42,24 @@ rules! {
         "an object that is already in the cluster, and that the plan does not state, cuts a connection that the cluster needs",
         ALLOW_IT,
         "`felix/rules/endpoints.go`: a tier drops what none of the policies that select an endpoint allows",
+    );
+    DNS_LABELS = refusal(
+        "lifeline-dns-labels",
+        "policy cuts the cluster's DNS, unless the DNS pods have other labels than `k8s-app=kube-dns`",
+        "select them by that label, or state their others with `ClusterDns::with_pod_label`",
+        "Without a dump, the plan knows only the label by which the Service `kube-dns` selects its pods",
+    );
+    BROKEN = error(
+        "flow-broken",
+        "policy does not hold a `RequiredFlow`",
+        "correct the policy that is named, or the flow",
+        "The cluster states that flow",
+    );
+    FLOW_IN_DOUBT = refusal(
+        "flow-in-doubt",
+        "it cannot be shown that policy holds a `RequiredFlow`",
+        "make the rule that is named cover every address and pod of the flow, or narrow the flow; with a dump, `reach` can tell more",
+        "The plan does not know the addresses of tunnels, where pods run, or what others have labelled",
     );
     IN_DOUBT = warning(
         "lifeline-in-doubt",
@@ -85,16 +108,29 @@ struct Check<'s> {
     placements: Placements,
     /// For each list of hosts by where it lies in memory, the first two of each class. Most needs share a few lists.
     classes: RefCell<HashMap<*const [usize], Vec<Example>>>,
+    /// The pods of the Service at whose address the cluster's DNS is.
+    dns_pods: HashSet<&'s Key>,
+    /// Whether the DNS pods are taken to have any labels.
+    is_dns_vague: Cell<bool>,
     report: Report,
     /// The purposes, ports and rules that have been reported.
     reported: HashSet<(&'static str, u8, u16, &'static str)>,
 }
 
 pub(super) fn check(evaluator: &Evaluator<'_>, needs: &Needs) -> Report {
+    let (objects, servers) = (&evaluator.policy_objects, evaluator.cluster.get::<NameService>().map(|it| &it.servers));
+    let serving = objects
+        .services()
+        .filter(|(_, it)| servers.into_iter().flatten().any(|server| it.cluster_addresses.contains(server)));
     let mut check = Check {
+        dns_pods: serving
+            .flat_map(|(item, it)| it.selected(&item.key.namespace, objects))
+            .map(|pod| &pod.key)
+            .collect(),
         evaluator,
         placements: Placements::new(evaluator),
         classes: RefCell::default(),
+        is_dns_vague: Cell::new(false),
         report: Report::default(),
         reported: HashSet::new(),
     };
@@ -144,30 +180,46 @@ impl<'s> Check<'s> {
     fn pods(&self, who: &Who) -> Vec<(String, Subject)> {
         let evaluator = self.evaluator;
         let of = |pod: StandIn| (pod.to_string(), pod.subject(evaluator));
-        let running = |is_dns: bool| {
-            let (mut seen, mut all) = (HashSet::new(), Vec::new());
-            for (item, subject) in
-                evaluator.pods.iter().filter(|(it, _)| StandIn::is_dns(&it.key.namespace, &it.labels) == is_dns)
-            {
-                all.extend(
-                    seen.insert(subject).then(|| (format!("{}/{}", item.key.namespace, item.name), subject.clone())),
-                );
-            }
-            all
+        let running = |is_wanted: &dyn Fn(&Item) -> bool| {
+            let mut seen = HashSet::new();
+            let pods = evaluator.pods.iter().filter(|(item, subject)| is_wanted(item) && seen.insert(subject));
+            Vec::from_iter(pods.map(|(item, subject)| (item.full_name(), subject.clone())))
         };
+        let or_else = |known: Vec<_>, other: &dyn Fn() -> Vec<_>| if known.is_empty() { other() } else { known };
         match who {
             Who::Controller(namespace) => {
                 vec![("kube-controllers".to_owned(), StandIn::controller(namespace.as_str()).subject(evaluator))]
             }
-            Who::Dns => Some(running(true)).filter(|pods| !pods.is_empty()).unwrap_or_else(|| vec![of(StandIn::dns())]),
+            Who::Dns => or_else(running(&|item| self.is_dns(item)), &|| {
+                let mut pod = StandIn::dns();
+                let stated = evaluator.cluster.get::<NameService>().into_iter().flat_map(|it| &it.pod_labels);
+                pod.labels.extend(stated.map(|label| (label.key().to_owned(), label.value().to_owned())));
+                let subject =
+                    if self.is_dns_vague.get() { pod.with_any_labels(evaluator) } else { pod.subject(evaluator) };
+                vec![(StandIn::dns().to_string(), subject)]
+            }),
+            Who::Described(pod) => or_else(running(&|item| pod.describes(item)), &|| {
+                let workloads =
+                    evaluator.policy_objects.workloads().filter(|(item, own)| !own.is_on_host && pod.describes(item));
+                or_else(workloads.map(|(item, own)| of(StandIn::of(item, own))).collect(), &|| vec![of(pod.clone())])
+            }),
             _ => {
+                // The operator decides what its own pods need.
+                let is_users = |namespace: &str| namespace != operators::TIER;
                 let with_egress =
                     evaluator.ruleset.policies.iter().filter(|it| it.rules[Direction::Egress as usize].is_some());
+                let with_egress = with_egress
+                    .filter(|it| is_users(&evaluator.ruleset.tiers.get(it.tier).map_or("", |tier| &tier.name)));
                 let mut examples = StandIn::for_selectors(evaluator, with_egress.map(|policy| policy.selector));
                 examples.remove(&StandIn::dns());
-                running(false).into_iter().chain(examples.into_iter().map(of)).collect()
+                let running = running(&|item| !self.is_dns(item) && is_users(&item.key.namespace));
+                running.into_iter().chain(examples.into_iter().map(of)).collect()
             }
         }
+    }
+
+    fn is_dns(&self, pod: &Item) -> bool {
+        StandIn::is_dns(&pod.key.namespace, &pod.labels) || self.dns_pods.contains(&pod.key)
     }
 
     fn placed(&self, pods: Vec<(String, Subject)>, need: &Need) -> Vec<Party<'s>> {
@@ -182,7 +234,13 @@ impl<'s> Check<'s> {
     fn parties(&self, who: &Who, need: &Need) -> Vec<Party<'s>> {
         let (evaluator, hosts) = (self.evaluator, self.hosts(who));
         match who {
-            Who::Pods | Who::Dns | Who::Controller(_) => self.placed(self.pods(who), need),
+            Who::Pods | Who::Dns | Who::Controller(_) | Who::Described(_) => self.placed(self.pods(who), need),
+            Who::Cache(address) => {
+                let ends = self.placements.nodes().iter().filter_map(|at| evaluator.loopback(*at, *address));
+                ends.take(1)
+                    .map(|end| Party { number: 0, name: format!("the cache at {address}"), twin: None, end })
+                    .collect()
+            }
             Who::Range(range, _) if hosts.is_empty() => {
                 let name = match range.prefix_length() {
                     0 => "any address".to_owned(),
@@ -233,7 +291,8 @@ impl<'s> Check<'s> {
             let (end, twin) = to.twin.map(|at| (1, at)).or(from.twin.map(|at| (0, at)))?;
             names[end] = self.name(twin);
         }
-        let flow = Flow { from: &from.end, to: &to.end, is_local: false, protocol: need.protocol, port: need.port };
+        let is_local = matches!(need.to, Who::Cache(_));
+        let flow = Flow { from: &from.end, to: &to.end, is_local, protocol: need.protocol, port: need.port };
         let mut judgement = match need.device {
             Some(device) => {
                 path::explain_tunnel(evaluator, device, from.end.station.as_ref()?, to.end.station.as_ref()?)
@@ -296,6 +355,9 @@ impl<'s> Check<'s> {
     fn need(&mut self, need: &Need, needs: &Needs) -> Truth {
         let mut groups = self.remote_cases(need, &self.parties(&need.from, need));
         let remote = groups.len();
+        if let Origin::Declared(field, false) = need.origin {
+            return self.closed(need, field, groups.into_iter().flatten().chain(self.exposed(need)).collect());
+        }
         groups.extend(self.local_cases(need));
         let verdict = |group: &Vec<Case>| Truth::one_of(group.iter().map(|case| case.judgement.passes));
         let holds = groups.iter().map(verdict).min().unwrap_or(Truth::Yes);
@@ -321,19 +383,75 @@ impl<'s> Check<'s> {
         });
         if let Some((author, case, steps)) = blocked.min_by_key(|(author, ..)| *author == Author::Cluster) {
             let rule = match author {
+                _ if matches!(need.origin, Origin::Declared(..)) => {
+                    if holds == Truth::No {
+                        &BROKEN
+                    } else {
+                        &FLOW_IN_DOUBT
+                    }
+                }
                 _ if holds == Truth::Maybe || !self.is_vital(need, needs, &groups) => &IN_DOUBT,
+                Author::Typed(_) | Author::Raw(_) if self.may_hold_for_other_dns_pods(need) => &DNS_LABELS,
                 Author::Typed(_) | Author::Raw(_) => &CUT,
                 Author::Cluster => &CUT_BY_OTHERS,
             };
-            self.add(rule, need, case, &steps);
+            let causes = case.judgement.steps.iter().filter(|step| matches!(step.reason, Reason::Source(_)));
+            self.add(rule, need, case, &Vec::from_iter(steps.into_iter().chain(causes)));
         }
         holds
+    }
+
+    fn may_hold_for_other_dns_pods(&self, need: &Need) -> bool {
+        self.is_dns_vague.set(true);
+        let groups = matches!(need.to, Who::Dns).then(|| self.remote_cases(need, &self.parties(&need.from, need)));
+        self.is_dns_vague.set(false);
+        groups.is_some_and(|groups| groups.iter().flatten().all(|case| case.judgement.passes != Truth::No))
+    }
+
+    /// The connections by which a machine outside comes to the need's pods through a NodePort or a load balancer.
+    fn exposed(&self, need: &Need) -> Vec<Case> {
+        let (Who::Range(range, _), Who::Described(pods)) = (&need.from, &need.to) else { return Vec::new() };
+        let is_meant = |(server, port): &(Server<'_>, u16)| {
+            let item = match server {
+                Server::Pod(item) => Some(*item),
+                Server::Address(address) => self.evaluator.pod_at.get(address).map(|at| &*self.evaluator.pods[*at].0),
+            };
+            *port == need.port && item.is_some_and(|item| pods.describes(item))
+        };
+        let mut cases = Vec::new();
+        for (service, mut front) in Front::of_node_ports(self.evaluator, need.protocol) {
+            front.servers.iter_mut().for_each(|servers| servers.retain(is_meant));
+            let ways =
+                front.ways(self.evaluator, &self.placements, &Place::Outside(*range), need.family).unwrap_or_default();
+            let case = |(judgement, pod)| Case {
+                names: [range.to_string(), format!("{pod} (through the {})", service.key)],
+                judgement,
+            };
+            cases.extend(ways.into_iter().map(case));
+        }
+        cases
+    }
+
+    /// Whether all of these connections fail.
+    fn closed(&mut self, need: &Need, field: &'static str, cases: Vec<Case>) -> Truth {
+        let Some(case) = cases.iter().max_by_key(|case| case.judgement.passes) else { return Truth::Yes };
+        let [from, to] = &case.names;
+        let steps = case
+            .judgement
+            .steps
+            .iter()
+            .map(|it| it.describe(self.evaluator, if it.site.is_sender { from } else { to }));
+        let detail =
+            format!("{} from {from} to {to} must stay closed; {}", traffic(need), Vec::from_iter(steps).join("; "));
+        let rule = [None, Some(&FLOW_IN_DOUBT), Some(&BROKEN)][case.judgement.passes as usize];
+        self.report.findings.extend(rule.map(|rule| Diagnostic::new(rule, detail).in_field(field)));
+        !case.judgement.passes
     }
 
     /// One example stands for all with that purpose and port.
     fn add(&mut self, rule: &'static Rule, need: &Need, case: &Case, steps: &[&Step]) {
         let port = if need.protocol == Protocol::ICMPV6 { 0 } else { need.port };
-        if !self.reported.insert((need.purpose, need.protocol, port, rule.code())) {
+        if need.origin == Origin::Granted && !self.reported.insert((need.purpose, need.protocol, port, rule.code())) {
             return;
         }
         let [from, to] = &case.names;
@@ -341,6 +459,13 @@ impl<'s> Check<'s> {
             steps.iter().map(|it| it.describe(self.evaluator, if it.site.is_sender { from } else { to })).collect();
         let detail = format!("{}, {} from {from} to {to}; {}", need.purpose, traffic(need), reasons.join("; "));
         let field = steps.iter().map(|step| step.author(self.evaluator)).min().map_or("", Author::field);
-        self.report.findings.push(Diagnostic::new(rule, detail).in_field(field));
+        let finding = Diagnostic::new(rule, detail).in_field(if let Origin::Declared(own, _) = need.origin {
+            own
+        } else {
+            field
+        });
+        if !self.report.findings.contains(&finding) {
+            self.report.findings.push(finding);
+        }
     }
 }

@@ -6,13 +6,15 @@ use std::sync::Arc;
 use super::declare::group::Group;
 use super::engine::evaluator::Evaluator;
 use super::engine::labels::Labels;
-use super::engine::objects::{Author, Body, Item, Pod};
+use super::engine::objects::{Author, Body, Item};
+use super::engine::pods::Pod;
 use super::engine::population::in_namespace;
 use super::engine::ranges::Ranges;
 use super::engine::ruleset::{self, Platform, Policy, Side, Stage};
 use super::engine::subject::Subject;
 use super::engine::truth::Truth;
 use super::engine::wiring::Wiring;
+use super::stand_in::StandIn;
 use crate::calico::kinds::endpoint::HostEndpointSpec;
 use crate::calico::kinds::policy::{Direction, PolicySpec, TierSpec, stated};
 use crate::calico::kinds::policy_rule::{Action, PortSpec, Protocol, RuleSpec};
@@ -39,6 +41,13 @@ rules! {
          without the port, once a policy allows all who need that port",
         "`felix/rules/static.go`: the failsafes come before all of a host's policy",
     );
+    TRANSLATED = refusal(
+        "policy-source-translated",
+        "this rule never matches those whom it names, since their packets arrive with another source address",
+        "on a host, allow the nodes' addresses with `Peer::hosts()`; on a pod, allow the tunnels' addresses with `Peer::pools()`, or \
+         select the nodes' automatic host endpoints",
+        "`felix/rules/nat.go`; and a host sends into a tunnel from its address there",
+    );
     UNKNOWN_NAME = refusal(
         "policy-unknown-name",
         "this object names something that the plan does not have",
@@ -49,11 +58,13 @@ rules! {
 
 struct Lint<'s> {
     evaluator: &'s Evaluator<'s>,
+    /// A pod of which nothing is known.
+    any_pod: Subject,
     findings: Vec<Diagnostic>,
 }
 
 pub(super) fn check(evaluator: &Evaluator<'_>, platform: &Platform) -> Vec<Diagnostic> {
-    let mut lint = Lint { evaluator, findings: Vec::new() };
+    let mut lint = Lint { evaluator, any_pod: StandIn::unknown(evaluator), findings: Vec::new() };
     // The rules that come before those of a policy, by tier, selector, stages and direction.
     let mut earlier = HashMap::<_, Vec<(&Item, &ruleset::Rule)>>::new();
     for policy in &evaluator.ruleset.policies {
@@ -70,6 +81,10 @@ pub(super) fn check(evaluator: &Evaluator<'_>, platform: &Platform) -> Vec<Diagn
                     lint.contradiction(policy, rule, original).map(|it| (&DEAD, it)).or(hidden)
                 {
                     lint.add(broken, &policy.item, format!("{} rule {}", direction.as_str(), rule.place + 1), &cause);
+                }
+                if let Some(cause) = lint.translated(policy, rule, original).filter(|_| direction == Direction::Ingress)
+                {
+                    lint.add(&TRANSLATED, &policy.item, format!("ingress rule {}", rule.place + 1), cause);
                 }
                 lint.failsafes(policy, direction, rule);
                 earlier.extend(
@@ -180,6 +195,42 @@ impl Lint<'_> {
                 .find(is_meant)
                 .map(|pod| format!("the {} is on its host's network, and so has no labels for Calico", pod.key))
         })
+    }
+
+    /// Why an ingress rule does not see the addresses of those whom it allows.
+    fn translated(&self, policy: &Policy, rule: &ruleset::Rule, original: &RuleSpec) -> Option<&'static str> {
+        let (evaluator, source) = (self.evaluator, &rule.sides[0]);
+        let pools = || Family::BOTH.into_iter().flat_map(|family| evaluator.pod_pools(family));
+        let picks_host =
+            |at: usize| evaluator.wirings.iter().flat_map(Wiring::endpoints).any(|it| it.selected[at] != Truth::No);
+        let picked = source
+            .selector
+            .filter(|at| rule.action == Action::Allow && !picks_host(*at) && pools().next().is_some())?;
+        let sets: Vec<_> = evaluator.sets.iter().filter(|(_, set)| set.selected[picked] != Truth::No).collect();
+        let is_for_pods = self.any_pod.selected[policy.selector] != Truth::No;
+        if !is_for_pods
+            && policy.stages == [Stage::Normal]
+            && sets.is_empty()
+            && self.any_pod.selected[picked] != Truth::No
+        {
+            let entity = original.entities()[0];
+            let keys = stated(&entity.selector)
+                .map(|it| Vec::from_iter(it.matcher().keys().map(str::to_owned)))
+                .unwrap_or_default();
+            let may_mean_hosts = stated(&entity.namespace_selector).is_none()
+                && keys.iter().any(|key| key.contains("kubernetes.io/") && !key.starts_with("app."));
+            let has_nat =
+                pools().all(|pool| pool.has_nat == Truth::Yes) && evaluator.settings.iter().all(|it| !it.exempts_nodes);
+            return (has_nat && !may_mean_hosts).then_some(
+                "it selects pods, which reach other nodes from their own node's address, since their pool has NAT",
+            );
+        }
+        let is_hosts =
+            |(ranges, _): &&(Ranges, Subject)| ranges.cidrs().all(|range| evaluator.has_only_nodes_in(range));
+        let has_tunnel = pools().all(|pool| pool.tunnel.is_some_and(|it| it.1 == Truth::Yes) && !pool.is_cross_subnet);
+        let names_hosts = !sets.is_empty() && sets.iter().all(is_hosts) && self.any_pod.selected[picked] == Truth::No;
+        (has_tunnel && names_hosts && is_for_pods && !picks_host(policy.selector))
+            .then_some("it names hosts, which reach pods on other nodes from their address in the tunnel")
     }
 
     fn failsafes(&mut self, policy: &Policy, direction: Direction, rule: &ruleset::Rule) {

@@ -43,20 +43,26 @@ mod declare;
 mod engine;
 pub(crate) mod failsafes;
 mod flows;
+mod fronts;
 pub(crate) mod inputs;
 mod lifelines;
 mod lint;
 mod needs;
 pub(crate) mod order;
+mod peers;
+mod places;
 mod reach;
+mod required;
 pub(crate) mod review;
 mod stand_in;
 pub(crate) mod transition;
 mod validate;
 
 pub use answer::{Answer, Decision, Port, Transport, Verdict};
+pub use declare::cluster::{ClusterNetworkPolicy, ClusterRule};
 pub(crate) use declare::declared::Declared;
 pub use declare::endpoint::HostEndpoint;
+pub use declare::flow::{FlowEnd, RequiredFlow};
 pub use declare::global::GlobalNetworkPolicy;
 pub use declare::grammar::{InterfaceName, LabelSelector, PortName};
 pub(crate) use declare::group::SETS_OF_HOSTS;
@@ -82,11 +88,15 @@ pub use crate::{
 };
 
 pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[
+    declare::cluster::RULES,
+    declare::flow::RULES,
+    declare::kubernetes::RULES,
     declare::protection::RULES,
     declare::staged::RULES,
     declare::tier::RULES,
     lifelines::RULES,
     lint::RULES,
+    places::RULES,
     reach::RULES,
     review::RULES,
     transition::RULES,

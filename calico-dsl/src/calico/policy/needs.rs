@@ -12,8 +12,9 @@ use super::declare::protection::HostProtection;
 use super::engine::path::DISCOVERY;
 use super::engine::ranges::Ranges;
 use super::engine::wiring::Device;
+use super::stand_in::StandIn;
 use crate::calico::common::claims::{
-    FarEnd, OpensSessions, ReflectsRoutes, RunsController, RunsTypha, ServesDatastore,
+    FarEnd, NameService, OpensSessions, ReflectsRoutes, RunsController, RunsTypha, ServesDatastore,
 };
 use crate::calico::dataplane::{ApiServer, Backend, WireGuard};
 use crate::calico::datastore::Datastore;
@@ -28,6 +29,7 @@ use crate::model::plan::ClusterView;
 use crate::value::{Cidr, Family, Name, Selector};
 
 pub(super) const SSH: &str = "SSH";
+pub(super) const DNS: &str = "DNS";
 pub(super) const API_SERVER: &str = "the API server";
 const API_PORT: u16 = 6443;
 const CONTROL_PLANE_LABEL: &str = "node-role.kubernetes.io/control-plane";
@@ -48,6 +50,10 @@ pub(super) enum Who {
     Dns,
     /// The pod of kube-controllers, in this namespace.
     Controller(Name),
+    /// The pods with these labels.
+    Described(StandIn),
+    /// A DNS cache on the sender's own node, at this address.
+    Cache(IpAddr),
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +75,18 @@ pub(super) struct Need {
     pub wants_failsafe: bool,
     /// Whether a node may be what listens.
     pub is_served: bool,
+    pub origin: Origin,
+}
+
+/// Where a need comes from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Origin {
+    /// The plan's own policies allow it: those that protect the hosts, and those that a roll-out puts up for a moment.
+    Granted,
+    /// An object in the cluster has the API server call a Service.
+    Called,
+    /// That field states that it is open, or with `false` that it is closed.
+    Declared(&'static str, bool),
 }
 
 #[derive(Clone, Debug)]
@@ -85,7 +103,7 @@ fn locate(cluster: &ClusterView, server: &str) -> Option<IpAddr> {
     server.parse().ok().or_else(|| cluster.position(server).map(|at| cluster.host(at).address()))
 }
 
-fn places(cluster: &ClusterView, addresses: &[IpAddr]) -> Arc<[usize]> {
+pub(super) fn places(cluster: &ClusterView, addresses: &[IpAddr]) -> Arc<[usize]> {
     let is_listed = |at: &usize| cluster.host(*at).addresses().any(|address| addresses.contains(&address));
     if addresses.is_empty() { Arc::default() } else { (0..cluster.hosts().len()).filter(is_listed).collect() }
 }
@@ -110,16 +128,22 @@ fn api_servers(cluster: &ClusterView, protection: Option<&HostProtection>) -> (V
     (addresses, port)
 }
 
-struct List<'a> {
-    cluster: &'a ClusterView,
+pub(super) struct List<'a> {
+    pub cluster: &'a ClusterView,
     /// The family of the hosts' first addresses.
-    family: Family,
-    nodes: Who,
-    all: Vec<Need>,
+    pub family: Family,
+    pub nodes: Who,
+    pub all: Vec<Need>,
 }
 
-impl List<'_> {
-    fn add(&mut self, purpose: &'static str, from: &Who, to: &Who, port: u16) -> &mut Need {
+impl<'a> List<'a> {
+    pub fn new(cluster: &'a ClusterView, all: Vec<Need>) -> Self {
+        let nodes = cluster.get::<Members>().into_iter().flat_map(|members| members.nodes(cluster)).map(|(at, ..)| at);
+        let family = cluster.hosts().next().map_or(Family::V4, |host| Family::of(host.address()));
+        Self { cluster, family, nodes: Who::Hosts(Group::Hosts, nodes.collect()), all }
+    }
+
+    pub fn add(&mut self, purpose: &'static str, from: &Who, to: &Who, port: u16) -> &mut Need {
         let family = [to, from].into_iter().find_map(|who| match who {
             Who::Range(range, _) => Some(range.family()),
             Who::Loopback(address) => Some(Family::of(*address)),
@@ -137,6 +161,7 @@ impl List<'_> {
             is_vital: true,
             wants_failsafe: false,
             is_served: true,
+            origin: Origin::Granted,
         })
     }
 
@@ -145,7 +170,7 @@ impl List<'_> {
     }
 
     /// Each of these machines, or one that may be anywhere.
-    fn each(&self, addresses: &[IpAddr], group: Option<Group>) -> Vec<Who> {
+    pub fn each(&self, addresses: &[IpAddr], group: Option<Group>) -> Vec<Who> {
         let each = addresses.iter().map(|address| match address.is_loopback() {
             true => Who::Loopback(*address),
             false => Who::Range(Cidr::single(*address), group),
@@ -286,7 +311,7 @@ impl List<'_> {
         let assigns = |family: &Family| cluster.get::<Addressing>().is_some_and(|it| it.assigns(*family));
         let pod_family = [self.family, Family::V4, Family::V6].into_iter().find(assigns).unwrap_or(self.family);
         for protocol in [Protocol::UDP, Protocol::TCP] {
-            let need = self.add("DNS", &Who::Pods, &Who::Dns, 53);
+            let need = self.add(DNS, &Who::Pods, &Who::Dns, 53);
             (need.family, need.protocol, need.is_vital, need.is_served) =
                 (pod_family, protocol, protocol == Protocol::UDP, false);
         }
@@ -327,9 +352,8 @@ impl Needs {
     pub(super) fn new(cluster: &ClusterView) -> Option<Self> {
         let (members, addressing) = (cluster.get::<Members>()?, cluster.get::<Addressing>()?);
         let protection = cluster.get::<Claim<HostProtection>>().map(|claim| &**claim);
-        let nodes = Who::Hosts(Group::Hosts, members.nodes(cluster).map(|(at, ..)| at).collect());
-        let family = cluster.hosts().next().map_or(Family::V4, |host| Family::of(host.address()));
-        let mut list = List { cluster, family, nodes: nodes.clone(), all: Vec::new() };
+        let mut list = List::new(cluster, Vec::new());
+        let (nodes, family) = (list.nodes.clone(), list.family);
         let api_servers = api_servers(cluster, protection);
 
         let ssh_port = protection.map_or(22, |protection| protection.ssh_port);
@@ -357,6 +381,8 @@ impl Needs {
         if !kubelets.is_empty() {
             list.add_kubernetes(kubelets, &api_servers, &resolvers);
         }
+        list.use_caches(cluster.get::<NameService>().map_or(&[], |it| &it.caches));
+        list.add_declared(&api_servers.0);
         Some(Self { all: list.all, api_servers, etcd, routers })
     }
 }

@@ -9,15 +9,13 @@ use super::engine::objects::{KUBERNETES_POLICY, Key};
 use super::engine::ruleset::Ruleset;
 use crate::calico::common::order::Slot;
 use crate::calico::kinds::API_VERSION;
+use crate::calico::kinds::cluster_policy::ClusterPolicySpec;
 use crate::calico::kinds::policy::{Direction, PolicySpec};
 use crate::calico::kinds::policy_rule::Action;
 use crate::calico::release::{Feature, Release};
 use crate::format::kubernetes::Object;
 use crate::model::ClusterContext;
 use crate::model::pass::Claim;
-
-pub(super) const SLOTS: [Slot; 5] =
-    [Slot::PolicySets, Slot::AllowingPolicy, Slot::KubernetesPolicy, Slot::HostEndpoints, Slot::DenyingPolicy];
 
 /// Whether a policy can only take away.
 fn only_closes(object: &Object) -> bool {
@@ -30,11 +28,11 @@ fn only_closes(object: &Object) -> bool {
     object.data().spec().is_some_and(|spec| !opens(&spec))
 }
 
-fn slot(object: &Object) -> Option<Slot> {
+pub(super) fn slot(object: &Object) -> Option<Slot> {
     match object.kind() {
-        _ if object.api_version() != API_VERSION => {
-            Key::of(object).filter(|key| key.kind == KUBERNETES_POLICY).map(|_| Slot::KubernetesPolicy)
-        }
+        _ if object.api_version() != API_VERSION => Key::of(object)
+            .filter(|key| key.kind == KUBERNETES_POLICY || ClusterPolicySpec::KINDS.contains(&key.kind))
+            .map(|_| Slot::KubernetesPolicy),
         "Tier" | "GlobalNetworkSet" | "NetworkSet" | "Profile" => Some(Slot::PolicySets),
         "HostEndpoint" => Some(Slot::HostEndpoints),
         "GlobalNetworkPolicy" | "NetworkPolicy" if only_closes(object) => Some(Slot::DenyingPolicy),

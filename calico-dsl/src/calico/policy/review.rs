@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::allowing::EmptyGroup;
 use super::declare::declared::Declared;
+use super::declare::flow::RequiredFlow;
 use super::declare::global::IS_HOST;
 use super::declare::group::Group;
 use super::declare::protection::HostProtection;
@@ -72,11 +73,12 @@ fn report(context: &mut ClusterContext<'_>, findings: Vec<Diagnostic>) {
 
 pub(crate) fn check(context: &mut ClusterContext<'_>) {
     let cluster = context.cluster();
-    if !context
-        .manifests()
-        .iter()
-        .flat_map(Manifest::objects)
-        .any(|it| it.kind().ends_with("Policy") || inputs::is_of_policy(it))
+    if cluster.get::<Claim<RequiredFlow>>().is_none()
+        && !context
+            .manifests()
+            .iter()
+            .flat_map(Manifest::objects)
+            .any(|it| it.kind().ends_with("Policy") || inputs::is_of_policy(it))
     {
         return;
     }
@@ -84,7 +86,7 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
     let Some((release, needs)) = cluster.get::<Release>().zip(Needs::of(cluster)) else { return };
     let Some(platform) = inputs::platform(cluster, &needs) else { return };
     let (authors, mut findings) = (inputs::authors(cluster), Vec::new());
-    for object in order::SLOTS.iter().flat_map(|slot| context.objects_of(&slot.manifest([]))) {
+    for object in context.manifests().iter().flat_map(Manifest::objects).filter(|it| order::slot(it).is_some()) {
         let typed =
             || cluster.all::<Claim<Declared>>().find(|it| it.object == *object).map(|it| Author::Typed(it.field));
         let author = Key::of(object).map_or_else(typed, |key| authors.get(&key).copied()).unwrap_or(Author::Raw(""));
@@ -107,7 +109,7 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
     // What an invalid policy would do is no news.
     if !findings.iter().any(Diagnostic::is_final) {
         let evaluator = Evaluator::new(cluster, &platform, inputs::planned(cluster, context.manifests(), []));
-        let lifelines = lifelines::check(&evaluator, &needs);
+        let lifelines = lifelines::check(&evaluator, &needs.beside(cluster, &evaluator.policy_objects));
         findings.extend(lifelines.findings.into_iter().chain(lint::check(&evaluator, &platform)));
         findings.extend(cluster.get().and_then(|protection| open_ssh(&evaluator, protection)));
         order::sort(context, &evaluator.ruleset, &lifelines.keepers);
@@ -155,10 +157,14 @@ fn open_ssh(evaluator: &Evaluator<'_>, protection: &Claim<HostProtection>) -> Op
 /// The findings that the plan has only beside the objects of a dump. `with_lints` adds those that cut nothing.
 pub(crate) fn beside<'a>(plan: &Plan, live: impl IntoIterator<Item = &'a Object>, with_lints: bool) -> Vec<Diagnostic> {
     let (cluster, policy_objects) = (plan.cluster(), inputs::planned(plan.cluster(), plan.manifests(), live));
-    let Some(needs) = Needs::of(cluster).filter(|_| policy_objects.has_policy()) else { return Vec::new() };
+    let Some(needs) =
+        Needs::of(cluster).filter(|_| policy_objects.has_policy() || cluster.get::<Claim<RequiredFlow>>().is_some())
+    else {
+        return Vec::new();
+    };
     let Some(platform) = inputs::platform(cluster, &needs) else { return Vec::new() };
     let evaluator = Evaluator::new(cluster, &platform, policy_objects);
-    let mut findings = lifelines::check(&evaluator, &needs).findings;
+    let mut findings = lifelines::check(&evaluator, &needs.beside(cluster, &evaluator.policy_objects)).findings;
     findings.extend(if with_lints { lint::check(&evaluator, &platform) } else { Vec::new() });
     findings.extend(cluster.get().and_then(|protection| open_ssh(&evaluator, protection)));
     findings.retain(|finding| !plan.warnings().contains(finding));

@@ -8,6 +8,8 @@ use super::engine::evaluator::Evaluator;
 use super::engine::labels::{
     ACCOUNT, ACCOUNT_NAME, Labels, Map, NAMESPACE, NAMESPACE_NAMES, OF_ACCOUNT, OF_NAMESPACE, ORCHESTRATOR,
 };
+use super::engine::objects::Item;
+use super::engine::pods::{NamedPort, Pod};
 use super::engine::population::in_namespace;
 use super::engine::ruleset::{DNS, DNS_PORTS};
 use super::engine::subject::{Subject, Traits};
@@ -24,6 +26,10 @@ pub(super) struct StandIn {
     pub account: Option<String>,
     /// All that it has, with those that it inherits from its namespace and its account under their prefixes.
     pub labels: Map,
+    /// `None` if they are not known.
+    pub ports: Option<Vec<NamedPort>>,
+    /// The kind and the name of the workload or the pod that it stands for.
+    pub origin: Option<(&'static str, String)>,
 }
 
 impl StandIn {
@@ -32,11 +38,31 @@ impl StandIn {
             namespace: Some(namespace.into()),
             account: Some(account.into()),
             labels: [(key.into(), value.into())].into(),
+            ..Self::default()
         }
     }
 
     pub fn dns() -> Self {
-        Self::of_system(DNS.0, "coredns", DNS.1)
+        let ports = Some(DNS_PORTS.map(|(name, protocol, port)| (name.to_owned(), protocol, port)).into());
+        Self { ports, ..Self::of_system(DNS.0, "coredns", DNS.1) }
+    }
+
+    /// For a workload or a pod.
+    pub fn of(item: &Item, pod: &Pod) -> Self {
+        Self {
+            namespace: Some(item.key.namespace.clone()),
+            account: Some(pod.account.clone()),
+            labels: item.labels.clone(),
+            ports: Some(pod.ports.clone()),
+            origin: Some((item.key.kind, item.name.clone())),
+        }
+    }
+
+    /// Whether the pod or the workload is in its namespace, and has its account and all its labels.
+    pub fn describes(&self, item: &Item) -> bool {
+        self.namespace.as_ref().is_none_or(|it| *it == item.key.namespace)
+            && item.pod().is_some_and(|pod| self.account.as_ref().is_none_or(|it| *it == pod.account))
+            && self.labels.iter().all(|(key, value)| item.labels.get(key) == Some(value))
     }
 
     pub fn controller(namespace: &str) -> Self {
@@ -82,13 +108,28 @@ impl StandIn {
         );
         // What is made up has no labels but those that it was given.
         labels.open.retain(|prefix| if *prefix == OF_ACCOUNT { account.is_some() } else { namespace.is_some() });
+        // Its controller adds these.
+        labels.unread.extend(match self.origin {
+            Some(("Deployment", _)) => &["pod-template-hash"][..],
+            Some(("StatefulSet", _)) => &["apps.kubernetes.io/pod-index", "statefulset.kubernetes.io/pod-name"],
+            Some(("CronJob" | "Job", _)) => &["batch.kubernetes.io/job-name", "job-name"],
+            _ => &[],
+        });
         labels
     }
 
     pub fn subject(&self, evaluator: &Evaluator<'_>) -> Subject {
-        let ports = (*self == Self::dns())
-            .then(|| DNS_PORTS.map(|(name, protocol, port)| (name.to_owned(), protocol, port)).into());
-        Subject::new(&evaluator.ruleset, &self.all_labels(evaluator), Traits { ports, profiles: None })
+        Subject::new(
+            &evaluator.ruleset,
+            &self.all_labels(evaluator),
+            Traits { ports: self.ports.clone(), profiles: None },
+        )
+    }
+
+    /// The same pod, if it may have any other labels too.
+    pub fn with_any_labels(&self, evaluator: &Evaluator<'_>) -> Subject {
+        let labels = Labels { open: vec![""], ..self.all_labels(evaluator) };
+        Subject::new(&evaluator.ruleset, &labels, Traits { ports: self.ports.clone(), profiles: None })
     }
 
     /// A pod with any labels, in a namespace that no policy names.
@@ -109,6 +150,9 @@ impl StandIn {
 
 impl fmt::Display for StandIn {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some((namespace, (_, name))) = self.namespace.as_ref().zip(self.origin.as_ref()) {
+            return write!(f, "{namespace}/{name}");
+        }
         if *self == Self::dns() {
             return f.write_str("the DNS pods");
         }
@@ -141,6 +185,11 @@ impl Placements {
         let nodes = (0..evaluator.nodes.len()).filter(|at| evaluator.nodes[*at].is_some());
         let matters = evaluator.wirings.iter().any(Wiring::polices_transit) || evaluator.settings.len() > 1;
         Self { all: evaluator.one_of_each(nodes).into_iter().map(|(at, _)| at).collect(), matters }
+    }
+
+    /// One node of each class.
+    pub fn nodes(&self) -> &[usize] {
+        &self.all
     }
 
     /// Wherever the pod may be, as far as that can matter to the other end.

@@ -8,12 +8,12 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::engine::evaluator::Evaluator;
-use super::engine::objects::{Author, Body, Item, Key, PolicyObjects};
+use super::engine::objects::{Author, Body, Item, Key, PolicyObjects, WORKLOADS};
 use super::engine::ruleset::Platform;
 use super::engine::settings::Failsafe;
 use super::engine::truth::Truth;
 use super::flows::{self, Flows};
-use super::needs::{Need, Needs, Who};
+use super::needs::{Need, Needs, Origin, Who};
 use super::{allowing, inputs, lifelines};
 use crate::calico::felix::Parameter;
 use crate::calico::kinds::info::KindInfo;
@@ -27,7 +27,7 @@ use crate::rule::{Diagnostic, rules};
 rules! {
     CUT_ON_THE_WAY = error(
         "migration-policy-order",
-        "a state between the old policy and the new cuts a connection that the cluster needs, for a moment or until a failed roll-out is run again",
+        "a state between the old policy and the new cuts a connection that the cluster needs, or opens one that must stay closed, for a moment or until a failed roll-out is run again",
         "roll the policy out in two parts; or acknowledge this code",
         "Calico applies each object by itself",
         steps = [
@@ -63,7 +63,11 @@ pub(crate) fn scaffold(plan: &Plan) -> Vec<Object> {
     let holds = lifelines::check(&evaluator, &needs).holds;
     // Policies that are not ours may keep the world out, and must go on doing so.
     let is_from_anywhere = |need: &Need| matches!(need.from, Who::Range(range, _) if range.prefix_length() == 0);
-    let held = needs.all.iter().zip(holds).filter(|(need, holds)| *holds == Truth::Yes && !is_from_anywhere(need));
+    let held = needs
+        .all
+        .iter()
+        .zip(holds)
+        .filter(|(need, holds)| *holds == Truth::Yes && need.origin == Origin::Granted && !is_from_anywhere(need));
     let held: Vec<_> = held.map(|(need, _)| need).collect();
     let orders = evaluator.policy_objects.of_kind("Tier").filter_map(|item| match &item.body {
         Body::Tier(spec) => spec.order.as_ref()?.as_f64(),
@@ -90,6 +94,7 @@ fn widened(before: &PolicyObjects, after: &PolicyObjects) -> Item {
         key,
         author: Author::Cluster,
         labels: Default::default(),
+        created: None,
         body: Body::Settings(spec),
     }
 }
@@ -144,10 +149,13 @@ impl<'a> Transition<'a> {
     pub(crate) fn cuts(&self) -> Vec<Diagnostic> {
         let Self { plan, needs, platform, earlier, .. } = self;
         let (cluster, mut before, mut after) = (plan.cluster(), self.before.clone(), self.after.clone());
+        let needs = &needs.beside(cluster, &after);
         let planned = || plan.manifests().iter().flat_map(Manifest::objects);
 
         // The roll-out adds and changes in the plan's order, and then removes: by rank, and otherwise backwards.
-        let is_new = |item: &&Arc<Item>| before.find(&item.key).is_none_or(|old| !old.is_like(item));
+        let is_new = |item: &&Arc<Item>| {
+            !item.only_describes_pods() && before.find(&item.key).is_none_or(|old| !old.is_like(item))
+        };
         let added = planned().filter_map(Key::of).filter(|key| key.kind != "FelixConfiguration" && key.kind != "Node");
         let mut steps: Vec<_> =
             added.filter_map(|key| Some((after.find(&key).filter(is_new)?.key.clone(), true))).collect();
@@ -157,9 +165,9 @@ impl<'a> Transition<'a> {
         removed.sort_by_key(|key| Reverse(KindInfo::of(ObjectId::new(CALICO, key.kind, "", "")).rank));
         steps.extend(removed.into_iter().map(|key| (key, false)));
 
-        [&mut before, &mut after]
-            .into_iter()
-            .for_each(|policy_objects| policy_objects.retain(|item| item.key.kind != "Pod"));
+        [&mut before, &mut after].into_iter().for_each(|policy_objects| {
+            policy_objects.retain(|item| item.key.kind != "Pod" && !WORKLOADS.contains(&item.key.kind))
+        });
         let holds = |policy_objects: &PolicyObjects| {
             lifelines::check(&Evaluator::new(cluster, platform, policy_objects.clone()), needs).holds
         };

@@ -1,6 +1,7 @@
 //! What Calico's validator refuses in a policy, and that types cannot rule out or that a raw object can hold.
 
 use super::declare::grammar::{InterfaceName, PortName};
+use crate::calico::kinds::cluster_policy::{ClusterPolicySpec, ClusterPort, Numbers};
 use crate::calico::kinds::endpoint::{EndpointPort, HostEndpointSpec};
 use crate::calico::kinds::kubernetes_policy::KubernetesPolicySpec;
 use crate::calico::kinds::policy::{Direction, PolicySpec, StagedAction, TierSpec, stated};
@@ -45,6 +46,7 @@ pub(super) fn faults(object: &Object, release: Version, is_typed: bool) -> Vec<S
         {
             object.data().spec().map(|spec| of_kubernetes(&spec, is_typed))
         }
+        kind if object.group() == ClusterPolicySpec::GROUP => Some(of_cluster(kind, object.data().spec().as_ref())),
         _ if !is_calicos => None,
         "Tier" => object.data().spec().map(|spec| of_tier(object.name(), &spec, release)),
         "HostEndpoint" => object.data().spec().map(|spec| of_endpoint(&spec)),
@@ -114,6 +116,43 @@ fn of_kubernetes(spec: &KubernetesPolicySpec, is_typed: bool) -> Vec<String> {
         ]));
     }
     faults
+}
+
+/// The limits are those of the CRDs.
+fn of_cluster(kind: &str, spec: Option<&ClusterPolicySpec>) -> Vec<String> {
+    let Some(spec) = spec else {
+        return vec!["its `spec` lacks a field, or has one that its kind does not".to_owned()];
+    };
+    let rules = || Direction::BOTH.into_iter().flat_map(|direction| spec.rules(direction));
+    let ports = || rules().flat_map(|rule| list(&rule.protocols));
+    let is_bad = |port: &ClusterPort| match port {
+        ClusterPort::Tcp(to) | ClusterPort::Udp(to) | ClusterPort::Sctp(to) => match to.destination_port {
+            Some(Numbers::Range { start, end }) => start == 0 || start >= end,
+            numbers => numbers == Some(Numbers::Number(0)),
+        },
+        _ => false,
+    };
+    let most = if kind == ClusterPolicySpec::NAME { 25 } else { 100 };
+    let is_long = Direction::BOTH.iter().any(|it| spec.rules(*it).len() > most)
+        || rules().any(|rule| rule.peers().count() > most || list(&rule.protocols).len() > most);
+    let faults = failing([
+        (kind == ClusterPolicySpec::NAME && spec.tier.is_none(), "it needs a `tier`"),
+        (kind != ClusterPolicySpec::BASELINE && spec.priority.is_none_or(|it| it > 1000), "a priority is 0 to 1000"),
+        (rules().any(|rule| rule.peers().next().is_none()), "a rule needs a peer"),
+        (
+            spec.rules(Direction::Ingress).iter().flat_map(|it| it.peers()).any(|it| it.networks.is_some()),
+            "only an egress rule can name a range",
+        ),
+        (rules().any(|rule| rule.protocols.as_ref().is_some_and(Vec::is_empty)), "a list of ports is empty"),
+        (ports().any(is_bad), "a port is 1 to 65535, and a range rises"),
+        (is_long, "a list has at most 25 rules, peers or ports, or in the admin kinds 100"),
+        (
+            rules().flat_map(|it| it.peers()).any(|it| it.nodes.is_some() || it.domain_names.is_some()),
+            "Calico does not read `nodes` and `domainNames`; it skips such a rule if that accepts, and otherwise denies all",
+        ),
+        (ports().any(|it| matches!(it, ClusterPort::NamedPort(_))), "Calico takes a `namedPort` for all traffic"),
+    ]);
+    faults.collect()
 }
 
 fn of_policy(object: &Object, spec: &PolicySpec, release: Version, is_typed: bool) -> Vec<String> {

@@ -15,8 +15,8 @@ use crate::calico::kinds::pool::IpPoolSpec;
 use crate::calico::kinds::values::Switch;
 use crate::calico::{BgpFilter, BgpPeer, Bird, GoBgp, PolicyOnly, VxlanBackend};
 use crate::import::code::{Code, call, set};
-use crate::state::found::Found;
 use crate::import::sketch::{Field, Sketch, field};
+use crate::state::found::Found;
 use crate::value::{Cidr, Community, Name};
 
 /// Without a DaemonSet it is BIRD, which routes every kind of pool.

@@ -4,12 +4,12 @@ use quote::quote;
 
 use crate::calico::{Etcd, EtcdTls, EtcdV2, KubernetesDatastore};
 use crate::import::code::{Code, call, set};
-use crate::state::found::{Found, parsed};
 use crate::import::problem::INCOMPLETE;
 use crate::import::sketch::{Sketch, field};
 use crate::model::HostPath;
 use crate::path;
 use crate::rule::Error;
+use crate::state::found::{Found, parsed};
 use crate::state::keyed::entries;
 use crate::value::{AbsolutePath, Endpoint};
 

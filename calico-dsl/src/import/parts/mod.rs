@@ -12,10 +12,10 @@ mod pools;
 mod settings;
 mod workloads;
 
-use crate::state::found::Found;
 use super::sketch::Sketch;
 use crate::change::outcome::Outcome;
 use crate::rule::Error;
+use crate::state::found::Found;
 
 /// `base` has the objects of the same parts without any settings of their pods, or is empty to plan just those.
 pub(super) fn add(sketch: &mut Sketch, found: &Found<'_>, base: &[Outcome<'_>]) -> Result<(), Error> {

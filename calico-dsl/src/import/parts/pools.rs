@@ -12,10 +12,10 @@ use crate::calico::{
 };
 use crate::format::kubernetes::CALICO;
 use crate::format::kubernetes::Object;
-use crate::import::code::{Code, Literal, call, set};
 use crate::import::basis::kubeadm;
-use crate::state::found::{Found, parsed};
+use crate::import::code::{Code, Literal, call, set};
 use crate::import::sketch::{Field, Sketch, field};
+use crate::state::found::{Found, parsed};
 use crate::state::keyed::{items, json, text};
 use crate::value::{Cidr, Family, Name};
 

@@ -7,8 +7,8 @@ use crate::calico::kinds::ipam::IpamSpec;
 use crate::calico::kinds::values::{LogSeverity, Period, Switch};
 use crate::calico::{ControllerSettings, HostEndpointTemplate, Ipam, LogLevel};
 use crate::import::code::{Code, call, set};
-use crate::state::found::Found;
 use crate::import::sketch::{Sketch, field};
+use crate::state::found::Found;
 use crate::value::Label;
 
 /// `None` unless it is in whole seconds, to which these setters round.

@@ -12,12 +12,12 @@ use crate::calico::{
     is_modelled_variable,
 };
 use crate::change::outcome::Outcome;
+use crate::change::same::Judge;
 use crate::format::kubernetes::PodSettings;
 use crate::import::code::{Code, call, set};
-use crate::state::found::{Found, parsed};
-use crate::change::same::Judge;
 use crate::import::sketch::{Sketch, field};
 use crate::state::difference::is_same;
+use crate::state::found::{Found, parsed};
 use crate::state::keyed::{CONFIG_MAP, items, text};
 use crate::state::network::TEMPLATE;
 use crate::state::running::Workload;

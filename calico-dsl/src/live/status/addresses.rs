@@ -89,7 +89,8 @@ fn pools(subject @ Subject { found, .. }: Subject<'_>, blocks: &RangeMap<Block>,
         let barred: u128 = reserved.overlapping(range).map(|(it, ())| it.size().min(range.size())).sum();
         let claimed = own().filter(|it| it.affinity.is_some()).count() as u128;
         let left = |all: u128, taken| u64::try_from(all.saturating_sub(taken)).unwrap_or(u64::MAX);
-        let (free, free_blocks) = (left(range.size(), barred.saturating_add(unreserved)), left(range.size() / block.size(), claimed));
+        let (free, free_blocks) =
+            (left(range.size(), barred.saturating_add(unreserved)), left(range.size() / block.size(), claimed));
         let row = PoolRow { name: setting.object.name().to_owned(), range, used, free, free_blocks };
         if gives_pods_addresses(spec) {
             giving.entry((range.family() == Family::V6, text(&spec["nodeSelector"]))).or_default().push(row.clone());
@@ -99,7 +100,9 @@ fn pools(subject @ Subject { found, .. }: Subject<'_>, blocks: &RangeMap<Block>,
     // A node takes from any pool that selects it.
     for ((is_v6, selector), own) in &giving {
         let all = || own.iter().chain(giving.get(&(*is_v6, "")).into_iter().flatten().filter(|_| !selector.is_empty()));
-        let names = Vec::from_iter(own.iter().map(|it| format!("the pool `{}` ({}) has {} in use", it.name, it.range, it.used)));
+        let names = Vec::from_iter(
+            own.iter().map(|it| format!("the pool `{}` ({}) has {} in use", it.name, it.range, it.used)),
+        );
         if all().all(|pool| pool.free == 0) {
             report.find(&EXHAUSTED, some(&names));
         } else if all().all(|pool| pool.free_blocks == 0) {
@@ -110,7 +113,9 @@ fn pools(subject @ Subject { found, .. }: Subject<'_>, blocks: &RangeMap<Block>,
 
 fn gives_pods_addresses(spec: &Value) -> bool {
     let uses = items(&spec["allowedUses"]);
-    (uses.is_empty() || uses.iter().any(|it| it == "Workload")) && spec["disabled"] != true && spec["assignmentMode"] != "Manual"
+    (uses.is_empty() || uses.iter().any(|it| it == "Workload"))
+        && spec["disabled"] != true
+        && spec["assignmentMode"] != "Manual"
 }
 
 fn leaks(subject @ Subject { live, found, .. }: Subject<'_>, blocks: &RangeMap<Block>, report: &mut Report) {
@@ -119,14 +124,19 @@ fn leaks(subject @ Subject { live, found, .. }: Subject<'_>, blocks: &RangeMap<B
     let (nodes, settled): (HashSet<_>, _) = (names.collect(), subject.time().checked_sub(CLOCK_SKEW));
     let (mut of_pods, mut of_nodes) = (Vec::new(), Vec::new());
     for (range, block) in blocks.entries() {
-        if let Some(node) = block.affinity.as_ref().and_then(|it| it.strip_prefix("host:")).filter(|it| !nodes.contains(it)) {
+        if let Some(node) =
+            block.affinity.as_ref().and_then(|it| it.strip_prefix("host:")).filter(|it| !nodes.contains(it))
+        {
             of_nodes.push(format!("the block {range} for the node `{node}`"));
             continue;
         }
         for (address, holder) in block.held() {
             let noted = |key| holder.and_then(|all| all.get(key)).map(String::as_str);
             // A virtual machine keeps its address from one pod to the next.
-            let Some((namespace, name)) = noted("namespace").zip(noted("pod")).filter(|_| noted("vmi-name").is_none()) else { continue };
+            let Some((namespace, name)) = noted("namespace").zip(noted("pod")).filter(|_| noted("vmi-name").is_none())
+            else {
+                continue;
+            };
             if live.find("", "Pod", namespace, name).is_none() && noted("timestamp").and_then(time_of) < settled {
                 of_pods.push(format!("{address} for the pod {namespace}/{name}"));
             }

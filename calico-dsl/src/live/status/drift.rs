@@ -51,7 +51,13 @@ pub(super) fn check(subject @ Subject { plan, live, found }: Subject<'_>, report
             Some(Verb::Delete) => report.find(&LEFT_OVER, object.title()),
             Some(Verb::Drain) if outcome.changes.is_empty() => {}
             Some(Verb::Drain) => report.find(&LEFT_OVER, object.title()),
-            _ => fields(report, if outcome.is_planned { &FIELD } else { &LEFT_OVER }, object, &outcome.stated, differences),
+            _ => fields(
+                report,
+                if outcome.is_planned { &FIELD } else { &LEFT_OVER },
+                object,
+                &outcome.stated,
+                differences,
+            ),
         }
         let is_calicos = planned.entry(object.id()).and_then(|it| it.statement()).is_some_and(|it| it.is_calicos);
         if is_calicos && (object.group() == "apps" || InstallationSpec::INFO.covers(object.id())) {
@@ -123,17 +129,26 @@ fn unplanned_on_nodes(subject @ Subject { plan, .. }: Subject<'_>, outcomes: &Ou
     for (host, own) in plan.hosts().zip(&labels) {
         let Some(machine) = subject.machine(host.name().as_str()) else { continue };
         let concerned = ["", CALICO].map(|group| outcomes.get(&ObjectId::new(group, "Node", "", host.name().as_str())));
-        for (field, annotation) in [("asNumber", KubernetesNode::AS_NUMBER), ("routeReflectorClusterID", KubernetesNode::CLUSTER_ID)] {
-            let has = |it: &Value| !(it["spec"]["bgp"][field].is_null() && it["metadata"]["annotations"][annotation].is_null());
+        for (field, annotation) in
+            [("asNumber", KubernetesNode::AS_NUMBER), ("routeReflectorClusterID", KubernetesNode::CLUSTER_ID)]
+        {
+            let has = |it: &Value| {
+                !(it["spec"]["bgp"][field].is_null() && it["metadata"]["annotations"][annotation].is_null())
+            };
             let is_handled = concerned.iter().flatten().any(|it| has(&it.stated) || (has(&it.old) && !has(&it.new)));
             if let Some(value) = machine.bgp::<String>(field, annotation).filter(|it| !it.is_empty() && !is_handled) {
                 report.on(host.name(), &UNPLANNED, format_args!("the node has its own `{field}`, {value}"));
             }
         }
         for key in keys.iter().filter(|key| own.get(key).is_none()) {
-            let [kubernetes, calico] = [&machine.kubernetes, &machine.calico].map(|it| it["metadata"]["labels"][key].as_str());
+            let [kubernetes, calico] =
+                [&machine.kubernetes, &machine.calico].map(|it| it["metadata"]["labels"][key].as_str());
             if let Some(value) = calico.or(kubernetes) {
-                report.on(host.name(), &UNPLANNED, format_args!("the node has the label `{key}={value}`, which the plan selects by"));
+                report.on(
+                    host.name(),
+                    &UNPLANNED,
+                    format_args!("the node has the label `{key}={value}`, which the plan selects by"),
+                );
             }
         }
     }

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::rules::{NODE_DOWN, NODE_MISSING, NODE_UNPLANNED, TUNNEL_ADDRESS, VERSION};
 use super::{NodeRow, Report, Subject};
-use crate::calico::{Addressing, Tunnel};
 use crate::calico::kinds::pool::AllowedUse;
 use crate::calico::members::{Members, Membership};
+use crate::calico::{Addressing, Tunnel};
 use crate::format::kubernetes::CALICO;
 use crate::state::keyed::{condition, text};
 use crate::state::machines::Machine;
@@ -41,7 +41,11 @@ pub(super) fn check(subject @ Subject { plan, live, found }: Subject<'_>, report
         let kubelet = release_in(machine.reported("kubeletVersion"));
         let planned = cluster.attribute.kubernetes;
         if let Some(runs) = kubelet.filter(|runs| runs.line() > planned.line()) {
-            report.on(&machine.name, &VERSION, format_args!("the kubelet is {runs} where Kubernetes {planned} is planned"));
+            report.on(
+                &machine.name,
+                &VERSION,
+                format_args!("the kubelet is {runs} where Kubernetes {planned} is planned"),
+            );
         }
     }
     if let Some(runs) = found.running.reported_version().filter(|runs| *runs != found.calico) {
@@ -73,7 +77,10 @@ fn tunnels(subject @ Subject { plan, .. }: Subject<'_>, report: &mut Report) {
     let registered = report.nodes.iter().filter(|(_, row)| !row.addresses.is_empty());
     let machines: Vec<_> = registered.filter_map(|(name, _)| subject.machine(name.as_str())).collect();
     for (tunnel, family) in [(Tunnel::Ipip, Family::V4), (Tunnel::Vxlan, Family::V4), (Tunnel::Vxlan, Family::V6)] {
-        let pools: Vec<_> = addressing.pools_of(family).filter(|it| it.tunnel() == tunnel && it.allows(AllowedUse::Tunnel) && !it.is_disabled()).collect();
+        let pools: Vec<_> = addressing
+            .pools_of(family)
+            .filter(|it| it.tunnel() == tunnel && it.allows(AllowedUse::Tunnel) && !it.is_disabled())
+            .collect();
         // Only a pool for all nodes makes sure of an address.
         let is_due = pools.iter().any(|it| it.node_selector().is_none_or(|selector| selector.as_str() == "all()"));
         for machine in &machines {

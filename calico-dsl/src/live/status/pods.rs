@@ -39,7 +39,8 @@ impl Pod<'_> {
     /// The first container that waits for a reason of its own, with that reason.
     fn waiting(&self) -> Option<(&str, &str)> {
         let states = ["initContainerStatuses", "containerStatuses"].map(|list| items(&self.fields["status"][list]));
-        let mut reasons = states.into_iter().flatten().map(|it| (text(&it["name"]), text(&it["state"]["waiting"]["reason"])));
+        let mut reasons =
+            states.into_iter().flatten().map(|it| (text(&it["name"]), text(&it["state"]["waiting"]["reason"])));
         reasons.find(|(_, reason)| *reason != "PodInitializing")
     }
 
@@ -60,8 +61,12 @@ impl Pod<'_> {
 /// Without those that have ended, which Kubernetes keeps for a while.
 fn calicos_pods(live: &State) -> impl Iterator<Item = Pod<'_>> {
     let is_calicos = |pod: &&Object| match pod.namespace().unwrap_or_default() {
-        namespace if namespace == NAMESPACE.as_str() => ["calico-", "canal-"].iter().any(|it| pod.name().starts_with(it)),
-        namespace => [OPERATED_NAMESPACE.as_str(), OPERATOR_NAMESPACE.as_str(), "calico-apiserver"].contains(&namespace),
+        namespace if namespace == NAMESPACE.as_str() => {
+            ["calico-", "canal-"].iter().any(|it| pod.name().starts_with(it))
+        }
+        namespace => {
+            [OPERATED_NAMESPACE.as_str(), OPERATOR_NAMESPACE.as_str(), "calico-apiserver"].contains(&namespace)
+        }
     };
     let pods = live.of_kind("", "Pod").filter(is_calicos).map(|object| Pod { object, fields: json(object) });
     pods.filter(|pod| !["Failed", "Succeeded"].contains(&text(&pod.fields["status"]["phase"])))
@@ -117,7 +122,10 @@ fn one_on_each_node(subject @ Subject { plan, live, .. }: Subject<'_>, report: &
 }
 
 fn typha(Subject { plan, live, found }: Subject<'_>, report: &mut Report) {
-    if found.typha.is_none() && found.running.operator().is_none() && !plan.manifests().iter().flat_map(|it| it.objects()).any(|it| it.name() == "calico-typha") {
+    if found.typha.is_none()
+        && found.running.operator().is_none()
+        && !plan.manifests().iter().flat_map(|it| it.objects()).any(|it| it.name() == "calico-typha")
+    {
         return;
     }
     let namespace = node_namespace(plan.cluster());
@@ -135,7 +143,8 @@ fn operator(Subject { live, found, .. }: Subject<'_>, report: &mut Report) {
     }
     for object in live.of_kind(installation::OPERATOR, "TigeraStatus") {
         let fields = json(object);
-        let [degraded, progressing, available] = ["Degraded", "Progressing", "Available"].map(|it| condition(&fields, it));
+        let [degraded, progressing, available] =
+            ["Degraded", "Progressing", "Available"].map(|it| condition(&fields, it));
         let said = [degraded, progressing].into_iter().find(|it| it["status"] == "True");
         if let Some(said) = said.or((available["status"] == "False").then_some(available)) {
             let [state, reason, message] = ["type", "reason", "message"].map(|key| text(&said[key]));

@@ -77,7 +77,12 @@ pub(super) fn check(subject @ Subject { plan, live, .. }: Subject<'_>, report: &
 const NOT_ASKED: &str = "no pod of calico-node was asked there, and no CalicoNodeStatus tells them";
 
 /// The addresses with which the node is to have a session, each with its name.
-fn neighbours(subject: Subject<'_>, topology: &Topology<'_>, node: &Name, sessions: &[(&Session<'_>, usize)]) -> BTreeMap<IpAddr, String> {
+fn neighbours(
+    subject: Subject<'_>,
+    topology: &Topology<'_>,
+    node: &Name,
+    sessions: &[(&Session<'_>, usize)],
+) -> BTreeMap<IpAddr, String> {
     // confd takes the addresses that the nodes have registered.
     let address = |name: &Name, family| Some(subject.machine(name.as_str())?.link(family)?.address);
     let mut found = BTreeMap::new();
@@ -99,7 +104,9 @@ fn compare(node: &Name, planned: &BTreeMap<IpAddr, String>, states: &HashMap<IpA
         match states.get(address) {
             Some(state) if is_up(state) => established += 1,
             Some(state) => report.on(node, &SESSION, format_args!("with {name} at {address}; BIRD says `{state}`")),
-            None => report.on(node, &SESSION, format_args!("with {name} at {address}, of which BIRD has not been told")),
+            None => {
+                report.on(node, &SESSION, format_args!("with {name} at {address}, of which BIRD has not been told"))
+            }
         }
     }
     report.row(node, |row| row.sessions = Some([established, planned.len()]));

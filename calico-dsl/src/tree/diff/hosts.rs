@@ -110,7 +110,8 @@ impl HostChanges {
         let [old, new] = sides;
         let both = old.zip(new).map(|(old, new)| [old.profile, new.profile]);
         let paths = sides.iter().flatten().flat_map(|side| &side.profile.files).map(|file| &file.path);
-        let is_copy = |path: &AbsolutePath| path.as_str().rsplit('/').next().is_some_and(|name| manifests.contains(name));
+        let is_copy =
+            |path: &AbsolutePath| path.as_str().rsplit('/').next().is_some_and(|name| manifests.contains(name));
         for path in paths.filter(|path| !is_copy(path)).collect::<BTreeSet<_>>() {
             let [before, after] = sides.map(|side| side?.file(path));
             let bytes = match old.zip(before) {

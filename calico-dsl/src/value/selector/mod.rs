@@ -6,7 +6,8 @@ mod parse;
 use std::borrow::Cow;
 
 pub(crate) use expression::Expression;
-use parse::{Comparison, Instruction};
+pub(crate) use parse::Comparison;
+use parse::Instruction;
 
 use super::scan::attempt;
 use super::text::text_value;

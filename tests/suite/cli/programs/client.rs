@@ -12,7 +12,8 @@ fn answer(served: &Value, words: &[&str]) -> Result<String, String> {
     let is = |object: &Value, kind: &str| object["kind"].as_str().unwrap().eq_ignore_ascii_case(kind);
     match words {
         ["kubectl", "get", "customresourcedefinitions", ..] => {
-            let groups = objects("kubectl").map(|it| (it["apiVersion"].as_str().unwrap().to_owned(), it["kind"].clone()));
+            let groups =
+                objects("kubectl").map(|it| (it["apiVersion"].as_str().unwrap().to_owned(), it["kind"].clone()));
             let custom = groups.filter(|(api, _)| api.contains("calico") || api.contains("tigera"));
             let line = |(api, kind): (String, Value)| {
                 let (group, kind) = (api.split_once('/').unwrap().0, kind.as_str().unwrap());
@@ -22,14 +23,19 @@ fn answer(served: &Value, words: &[&str]) -> Result<String, String> {
         }
         ["kubectl", "get", resource, ..] => {
             let (kind, group) = resource.split_once('.').unwrap();
-            let is_asked = |it: &Value| is(it, kind) && it["apiVersion"].as_str().unwrap().starts_with(group.trim_end_matches('.'));
+            let is_asked = |it: &Value| {
+                is(it, kind) && it["apiVersion"].as_str().unwrap().starts_with(group.trim_end_matches('.'))
+            };
             Ok(json!({ "apiVersion": "v1", "kind": "List", "items": Vec::from_iter(objects("kubectl").filter(is_asked)) }).to_string())
         }
         ["calicoctl", "get", kind, ..] => {
             let items = Vec::from_iter(objects("calicoctl").filter(|it| is(it, kind)));
-            Ok(json!({ "apiVersion": "projectcalico.org/v3", "kind": format!("{kind}List"), "items": items }).to_string())
+            Ok(json!({ "apiVersion": "projectcalico.org/v3", "kind": format!("{kind}List"), "items": items })
+                .to_string())
         }
-        [_, verb, ..] => served[verb].as_str().map(str::to_owned).ok_or_else(|| format!("error: no answer to `{verb}`")),
+        [_, verb, ..] => {
+            served[verb].as_str().map(str::to_owned).ok_or_else(|| format!("error: no answer to `{verb}`"))
+        }
         _ => Err("error: no command".to_owned()),
     }
 }

@@ -6,11 +6,21 @@ use crate::calico::kinds::kubernetes_policy::{
     EgressSpec, IngressSpec, IpBlock, KubernetesPolicySpec, LabelQuery, Operator, PeerSpec, PortEntry, Requirement,
 };
 use crate::calico::kinds::policy::Direction;
-use crate::calico::kinds::policy_rule::{PortSpec, Protocol};
+use crate::calico::kinds::policy_rule::{PortSpec, Protocol, list};
 use crate::calico::kinds::{Kind, unless_empty};
-use crate::model::{Component, Publisher};
-use crate::rule::Facts;
+use crate::model::{ClusterContext, Component, Publisher};
+use crate::rule::{Facts, rules};
 use crate::value::{Cidr, Label, LabelKey, Name};
+
+rules! {
+    NO_PEER = error(
+        "policy-rule-without-peer",
+        "a `KubernetesRule` has no peer, and Kubernetes would take that for every address",
+        "give it a peer, or leave the rule out where its list of peers is empty; if every address is meant, start it with \
+         `KubernetesRule::anyone()`",
+        "`NetworkPolicyIngressRule` in `k8s.io/api/networking/v1`",
+    );
+}
 
 /// Kubernetes' NetworkPolicy, which only allows. Calico reads it at the order 1000 of the default tier.
 ///
@@ -84,10 +94,18 @@ impl Component for KubernetesNetworkPolicy {
     fn publish(&self, publisher: &mut Publisher<'_>) {
         publisher.claim(self.0.declare_in("networking.k8s.io/v1", "NetworkPolicy", &self.spec()));
     }
+
+    fn plan_cluster(&self, context: &mut ClusterContext<'_>) {
+        let mut peers =
+            list(&self.1.ingress).iter().map(|it| &it.from).chain(list(&self.1.egress).iter().map(|it| &it.to));
+        if peers.any(|peers| peers.as_ref().is_some_and(Vec::is_empty)) {
+            context.report(&NO_PEER, format_args!("in the policy `{}`", self.0.name));
+        }
+    }
 }
 
-/// What a [`KubernetesNetworkPolicy`] allows: traffic with any of its peers, to any of its ports. With no peer it
-/// allows all addresses, and with no port all traffic.
+/// What a [`KubernetesNetworkPolicy`] allows: traffic with any of its peers, to any of its ports. With no port it
+/// allows all traffic.
 ///
 /// ```
 /// use calico_dsl::calico::policy::{KubernetesRule, KubernetesSelector};
@@ -98,20 +116,32 @@ impl Component for KubernetesNetworkPolicy {
 ///     .udp(53)
 ///     .tcp(53);
 /// ```
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct KubernetesRule {
+    /// `None` for every address.
     peers: Option<Vec<PeerSpec>>,
     ports: Option<Vec<PortEntry>>,
 }
 
+impl Default for KubernetesRule {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl KubernetesRule {
-    /// A rule that allows everything.
+    /// A rule to which you add peers. `plan()` refuses one that has none.
     pub fn new() -> Self {
-        Self::default()
+        Self { peers: Some(Vec::new()), ports: None }
+    }
+
+    /// A rule for every address.
+    pub fn anyone() -> Self {
+        Self { peers: None, ports: None }
     }
 
     fn with_peer(mut self, peer: PeerSpec) -> Self {
-        self.peers.get_or_insert_default().push(peer);
+        self.peers.iter_mut().for_each(|peers| peers.push(peer.clone()));
         self
     }
 
@@ -174,7 +204,7 @@ impl KubernetesRule {
 /// let serving = KubernetesSelector::all().with_label(label!("app=web")).without_key(label_key!("canary"));
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct KubernetesSelector(LabelQuery);
+pub struct KubernetesSelector(pub(super) LabelQuery);
 
 impl KubernetesSelector {
     /// Matches everything.

@@ -1,8 +1,10 @@
 //! The types in which users write policy. They only turn into objects, which is all that the rest reads.
 
+pub(super) mod cluster;
 pub(super) mod declared;
 pub(super) mod draft;
 pub(super) mod endpoint;
+pub(super) mod flow;
 pub(super) mod global;
 pub(super) mod grammar;
 pub(super) mod group;

@@ -32,13 +32,14 @@ use crate::value::{AbsolutePath, Cidr, Family, Name};
 pub struct Rule<S = AnyProtocol> {
     spec: RuleSpec,
     /// The groups of the source and of the destination.
-    groups: [Option<Group>; 2],
+    /// The sources and the destinations, of which one each must match. With none, any does.
+    peers: [Vec<Peer>; 2],
     shape: PhantomData<S>,
 }
 
 impl Rule {
     fn new(action: Action) -> Self {
-        Self { spec: RuleSpec::new(action), groups: [None; 2], shape: PhantomData }
+        Self { spec: RuleSpec::new(action), peers: Default::default(), shape: PhantomData }
     }
 
     /// Lets the packets pass this endpoint. No later rule or policy sees them.
@@ -145,7 +146,7 @@ fn service(namespace: Name, name: Name) -> Peer {
 }
 
 impl<S> Rule<S> {
-    /// Matches packets from this peer, in place of any that was given before.
+    /// Matches packets from this peer, and those that were given before.
     #[must_use]
     pub fn from(self, source: impl Into<Peer>) -> Self
     where
@@ -154,7 +155,7 @@ impl<S> Rule<S> {
         self.with_end(0, source.into())
     }
 
-    /// Matches packets to this peer, in place of any that was given before.
+    /// Matches packets to this peer, and those that were given before.
     #[must_use]
     pub fn to(self, destination: impl Into<Peer>) -> Self
     where
@@ -172,7 +173,7 @@ impl<S> Rule<S> {
     }
 
     fn reshaped<T>(self) -> Rule<T> {
-        Rule { spec: self.spec, groups: self.groups, shape: PhantomData }
+        Rule { spec: self.spec, peers: self.peers, shape: PhantomData }
     }
 
     fn source(&mut self) -> &mut Entity {
@@ -184,18 +185,30 @@ impl<S> Rule<S> {
     }
 
     fn with_end(mut self, end: usize, peer: Peer) -> Self {
-        let entity = if end == 0 { self.source() } else { self.destination() };
-        *entity = Entity { ports: entity.ports.take(), not_ports: entity.not_ports.take(), ..peer.entity };
-        self.groups[end] = peer.group;
+        self.peers[end].push(peer);
         self
     }
 
     pub(super) fn groups(&self) -> impl Iterator<Item = Group> + use<S> {
-        self.groups.into_iter().flatten()
+        Vec::from_iter(self.peers.iter().flatten().filter_map(|peer| peer.group)).into_iter()
     }
 
+    /// One of Calico's rules for each source with each destination.
     pub(super) fn specs(self) -> Vec<RuleSpec> {
-        by_family(self.spec)
+        let [sources, destinations] = [0, 1].map(|end| {
+            let Entity { ports, not_ports, .. } = self.spec.entities()[end];
+            let all = self.peers[end]
+                .iter()
+                .map(|peer| peer.entity.clone())
+                .chain(self.peers[end].is_empty().then_some(Entity::ANY));
+            Vec::from_iter(
+                all.map(|entity| Some(Entity { ports: ports.clone(), not_ports: not_ports.clone(), ..entity })),
+            )
+        });
+        let pairs = sources.iter().flat_map(|source| destinations.iter().map(move |it| (source.clone(), it.clone())));
+        pairs
+            .flat_map(|(source, destination)| by_family(RuleSpec { source, destination, ..self.spec.clone() }))
+            .collect()
     }
 }
 

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use super::objects::{Body, Item, Pod, PolicyObjects};
+use super::objects::{Body, Item, PolicyObjects};
+use super::operators;
+use super::pods::Pod;
 use super::pools::{Pool, pools};
 use super::population::Builder;
 use super::ranges::{Partition, Ranges};
@@ -30,6 +32,8 @@ pub(crate) struct Evaluator<'a> {
     pub sets: Vec<(Ranges, Subject)>,
     /// The pods that have a network of their own.
     pub pods: Vec<(Arc<Item>, Subject)>,
+    /// Their places, by address.
+    pub pod_at: HashMap<IpAddr, usize>,
     /// The pods and host endpoints that each address belongs to, apart from automatic endpoints.
     pub holders: HashMap<IpAddr, Vec<Subject>>,
     pub partition: Partition,
@@ -38,7 +42,8 @@ pub(crate) struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(cluster: &'a ClusterView, platform: &Platform, policy_objects: PolicyObjects) -> Self {
+    pub fn new(cluster: &'a ClusterView, platform: &Platform, mut policy_objects: PolicyObjects) -> Self {
+        operators::add(cluster, platform, &mut policy_objects);
         let ruleset = Ruleset::new(&policy_objects, platform);
         let mut builder = Builder {
             cluster,
@@ -57,6 +62,8 @@ impl<'a> Evaluator<'a> {
         let hosts = cluster.hosts().enumerate();
         let mut by_address: Vec<_> = hosts.flat_map(|(at, host)| host.addresses().map(move |it| (it, at))).collect();
         by_address.sort_unstable();
+        let addresses = pods.iter().enumerate().filter_map(|(at, (item, _))| Some((at, &item.pod()?.addresses)));
+        let pod_at = addresses.flat_map(|(at, all)| all.iter().map(move |it| (*it, at))).collect();
         let classes = Vec::new();
         let evaluator = Self {
             cluster,
@@ -69,6 +76,7 @@ impl<'a> Evaluator<'a> {
             classes,
             sets,
             pods,
+            pod_at,
             holders,
             partition,
             by_address,
@@ -109,6 +117,13 @@ impl<'a> Evaluator<'a> {
     /// The place of the pod's node, if that is planned and runs Felix.
     pub fn node_of(&self, pod: &Pod) -> Option<usize> {
         self.cluster.position(pod.node.as_ref()?).filter(|at| self.nodes[*at].is_some())
+    }
+
+    /// Whether each address in the range is a node's.
+    pub fn has_only_nodes_in(&self, range: Cidr) -> bool {
+        let from = self.by_address.partition_point(|(address, _)| *address < range.network());
+        let inside = self.by_address[from..].iter().take_while(|(address, _)| range.contains(*address));
+        inside.filter(|(_, at)| self.nodes[*at].is_some()).count() as u128 == range.size()
     }
 
     /// Whether a node has an address in the range.

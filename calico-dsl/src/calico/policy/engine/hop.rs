@@ -30,6 +30,8 @@ pub(super) struct Hop<'h> {
     /// `None` if it is for the node itself.
     pub exit: Option<Interface<'h>>,
     pub is_sender: bool,
+    /// The packet as it came, if this node gives it another destination. The early stages see that one.
+    pub original: Option<&'h Packet<'h>>,
 }
 
 /// A hop, with one of the endpoints that its link may have.
@@ -89,11 +91,16 @@ impl<'h> Passage<'h> {
     }
 
     fn reversed(self) -> Self {
-        Self { hop: Hop { entry: self.hop.exit, exit: self.hop.entry, ..self.hop }, ..self }
+        Self { hop: Hop { entry: self.hop.exit, exit: self.hop.entry, original: None, ..self.hop }, ..self }
     }
 
     fn connection(&self, request: &Packet<'_>, reply: Option<&Packet<'_>>) -> Truth {
-        self.untracked(request).then(|is_untracked| {
+        self.untracked(self.hop.original.unwrap_or(request)).then(|is_untracked| {
+            if is_untracked && self.hop.original.is_some() {
+                let site =
+                    self.site(Stage::Untracked, if self.hop.entry.is_some() { Ingress } else { Egress }, request);
+                return self.walk.built_in(site, Truth::No, "lost, since an untracked packet is not sent on to a pod");
+            }
             let answered = || reply.map_or(Truth::Yes, |reply| self.reversed().reply(reply, is_untracked));
             self.filter(request, is_untracked).and(answered)
         })
@@ -157,7 +164,8 @@ impl<'h> Passage<'h> {
         Truth::one_of(has_own.cases().map(|has_own| {
             match if has_own { named } else { all }.filter(|endpoint| endpoint.has(Stage::BeforeDnat) != Truth::No) {
                 Some(endpoint) => {
-                    self.early(endpoint, self.site(Stage::BeforeDnat, Ingress, packet), packet).then(rest)
+                    let original = self.hop.original.unwrap_or(packet);
+                    self.early(endpoint, self.site(Stage::BeforeDnat, Ingress, packet), original).then(rest)
                 }
                 None => rest(false),
             }

@@ -43,11 +43,14 @@ impl Labels {
         }
     }
 
+    /// Whether it may have a label with that key, although none is known.
+    pub fn may_have(&self, key: &str) -> bool {
+        self.unread.contains(&key) || self.open.iter().any(|start| key.starts_with(start))
+    }
+
     pub fn meet(&self, selector: &Expression) -> Truth {
         let is_unread = |key: &String| self.unread.contains(&key.as_str());
-        let otherwise = |key: &String| {
-            if is_unread(key) || self.open.iter().any(|it| key.starts_with(it)) { Truth::Maybe } else { Truth::No }
-        };
+        let otherwise = |key: &String| if self.may_have(key) { Truth::Maybe } else { Truth::No };
         match selector {
             Expression::All | Expression::Global => Truth::Yes,
             Expression::Has(key) => Truth::from(self.known.contains_key(key) || is_unread(key)).or(|| otherwise(key)),

@@ -11,11 +11,14 @@ use serde_json::Value;
 
 use super::convert;
 use super::labels::Map;
+use super::pods::Pod;
+use super::services::{Call, ProxySettings, Service, Subset};
+use crate::calico::kinds::cluster_policy::ClusterPolicySpec;
 use crate::calico::kinds::controllers::HostEndpoints;
 use crate::calico::kinds::endpoint::{HostEndpointSpec, SetSpec};
 use crate::calico::kinds::kubernetes_policy::KubernetesPolicySpec;
 use crate::calico::kinds::policy::{Direction, PolicySpec, TierSpec};
-use crate::calico::kinds::policy_rule::{Protocol, RuleSpec, list};
+use crate::calico::kinds::policy_rule::{RuleSpec, list};
 use crate::calico::kinds::pool::TunnelMode;
 use crate::format::kubernetes::Object;
 use crate::format::merge;
@@ -23,6 +26,12 @@ use crate::value::Cidr;
 
 /// The kind under which Kubernetes' NetworkPolicy is kept, which is Felix's name for it too.
 pub(crate) const KUBERNETES_POLICY: &str = "KubernetesNetworkPolicy";
+
+/// The kinds that make pods from a template.
+pub(crate) const WORKLOADS: [&str; 6] = ["CronJob", "DaemonSet", "Deployment", "Job", "ReplicaSet", "StatefulSet"];
+
+/// The kinds that have the API server call a Service.
+pub(crate) const CALLERS: [&str; 3] = ["APIService", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
 
 /// Who has stated an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -66,11 +75,14 @@ impl Key {
                 ],
                 &["NetworkPolicy", "NetworkSet"],
             ),
-            "" => (&["Namespace", "Node"], &["Endpoints", "Pod", "ServiceAccount"]),
-            KubernetesPolicySpec::GROUP => (&[], &["NetworkPolicy"]),
-            "policy.networking.k8s.io" => {
-                (&["AdminNetworkPolicy", "BaselineAdminNetworkPolicy", "ClusterNetworkPolicy"], &[])
+            "" if (object.namespace(), object.name()) == (Some("kube-system"), "kube-proxy") => {
+                (&[], &["ConfigMap", "ServiceAccount"])
             }
+            "" => (&["Namespace", "Node"], &["Endpoints", "Pod", "Service", "ServiceAccount"]),
+            "apps" | "batch" => (&[], &WORKLOADS),
+            "admissionregistration.k8s.io" | "apiregistration.k8s.io" => (&CALLERS, &[]),
+            KubernetesPolicySpec::GROUP => (&[], &["NetworkPolicy"]),
+            ClusterPolicySpec::GROUP => (&ClusterPolicySpec::KINDS, &[]),
             _ => return None,
         };
         let mut kind = *kinds.iter().chain(namespaced).find(|kind| **kind == object.kind())?;
@@ -102,6 +114,8 @@ pub(crate) struct Item {
     pub name: String,
     pub author: Author,
     pub labels: Map,
+    /// When a FelixConfiguration was made, if it exists yet.
+    pub created: Option<String>,
     pub body: Body,
 }
 
@@ -118,9 +132,13 @@ pub(crate) enum Body {
     Settings(Value),
     /// The addresses of the node's tunnels.
     Node(Vec<IpAddr>),
+    /// A pod, or the template of a workload.
     Pod(Pod),
-    /// The addresses behind a Service, and their protocols and ports.
-    Backends(Vec<Cidr>, Vec<(u8, u16)>),
+    Service(Service),
+    /// What stands behind a Service.
+    Backends(Vec<Subset>),
+    Calls(Vec<Call>),
+    Proxy(ProxySettings),
     /// Only the labels matter.
     Labelled,
     /// It may allow or deny anything.
@@ -137,23 +155,10 @@ pub(crate) struct Pool {
     pub allowed_uses: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Pod {
-    pub node: Option<String>,
-    pub account: String,
-    pub is_on_host: bool,
-    pub addresses: Vec<IpAddr>,
-    pub ports: Vec<NamedPort>,
-}
-
-/// A name, a protocol and a number.
-pub(crate) type NamedPort = (String, u8, u16);
-
 #[derive(Deserialize)]
-struct Whole<S, T = ()> {
+struct Whole<S> {
     metadata: Metadata,
     spec: Option<S>,
-    status: Option<T>,
 }
 
 #[derive(Deserialize)]
@@ -172,95 +177,20 @@ struct ProfileSpec {
     labels_to_apply: Option<Map>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct PodSpec {
-    node_name: Option<String>,
-    service_account_name: Option<String>,
-    host_network: Option<bool>,
-    containers: Option<Vec<HasPorts>>,
-    init_containers: Option<Vec<HasPorts>>,
-}
-
-#[derive(Default, Deserialize)]
-struct PodStatus {
-    phase: Option<String>,
-    #[serde(rename = "podIP")]
-    address: Option<String>,
-    #[serde(rename = "podIPs")]
-    addresses: Option<Vec<HasAddress>>,
-}
-
-/// A container, or a subset of an Endpoints object.
-#[derive(Deserialize)]
-struct HasPorts {
-    ports: Option<Vec<Port>>,
-    addresses: Option<Vec<HasAddress>>,
-}
-
-#[derive(Deserialize)]
-struct Port {
-    name: Option<String>,
-    protocol: Option<Protocol>,
-    #[serde(alias = "containerPort")]
-    port: u16,
-}
-
-impl Port {
-    fn protocol(&self) -> u8 {
-        self.protocol.map_or(Protocol::TCP, |protocol| protocol.number)
-    }
-}
-
-#[derive(Deserialize)]
-struct HasAddress {
-    ip: IpAddr,
-}
-
-#[derive(Deserialize)]
-struct Endpoints {
-    subsets: Option<Vec<HasPorts>>,
-}
-
 /// The labels, and what `make` makes of the `spec`.
 fn read<S: DeserializeOwned + Default>(
     object: &Object,
     make: impl FnOnce(S) -> Option<Body>,
 ) -> Option<(Option<Map>, Body)> {
-    let whole: Whole<S, Ignored> = object.data().typed().ok()?;
+    let whole: Whole<S> = object.data().typed().ok()?;
     Some((whole.metadata.labels, make(whole.spec.unwrap_or_default())?))
 }
 
-fn read_pod(object: &Object) -> Option<(Option<Map>, Body)> {
-    let Whole::<PodSpec, PodStatus> { metadata, spec, status } = object.data().typed().ok()?;
-    let (spec, status) = (spec.unwrap_or_default(), status.unwrap_or_default());
-    let mut addresses: Vec<_> = list(&status.addresses).iter().map(|it| it.ip).collect();
-    addresses.extend(status.address.and_then(|it| it.parse::<IpAddr>().ok()).filter(|it| !addresses.contains(it)));
-    let ports = list(&spec.containers).iter().chain(list(&spec.init_containers)).flat_map(|it| list(&it.ports));
-    let pod = Pod {
-        ports: ports.filter_map(|port| Some((port.name.clone()?, port.protocol(), port.port))).collect(),
-        node: spec.node_name,
-        account: spec.service_account_name.unwrap_or("default".to_owned()),
-        is_on_host: spec.host_network == Some(true),
-        addresses,
-    };
-    // A pod that has ended keeps an address that another may have by now.
-    let has_ended = matches!(status.phase.as_deref(), Some("Succeeded" | "Failed"));
-    Some((metadata.labels, if has_ended { Body::Labelled } else { Body::Pod(pod) }))
-}
-
 fn read_node(object: &Object) -> Option<(Option<Map>, Body)> {
-    let metadata = object.data().typed::<Whole<Ignored, Ignored>>().ok()?.metadata;
+    let metadata = object.data().typed::<Whole<Ignored>>().ok()?.metadata;
     let is_tunnel = |key: &str| key.starts_with("projectcalico.org/") && key.ends_with("TunnelAddr");
     let annotations = metadata.annotations.into_iter().flatten().filter(|(key, _)| is_tunnel(key));
     Some((metadata.labels, Body::Node(annotations.filter_map(|(_, address)| address.parse().ok()).collect())))
-}
-
-fn read_backends(object: &Object) -> Option<(Option<Map>, Body)> {
-    let subsets = object.data().typed::<Endpoints>().ok()?.subsets.unwrap_or_default();
-    let addresses = subsets.iter().flat_map(|it| list(&it.addresses)).map(|it| Cidr::single(it.ip));
-    let ports = subsets.iter().flat_map(|it| list(&it.ports)).map(|port| (port.protocol(), port.port));
-    Some((None, Body::Backends(addresses.collect(), ports.collect())))
 }
 
 impl Item {
@@ -286,12 +216,34 @@ impl Item {
             "FelixConfiguration" | "KubeControllersConfiguration" => read(object, |spec| Some(Body::Settings(spec))),
             "Namespace" | "ServiceAccount" => Some(read(object, |_: Ignored| Some(Body::Labelled))?),
             "Node" => Some(read_node(object)?),
-            "Pod" => Some(read_pod(object)?),
-            "Endpoints" => Some(read_backends(object)?),
-            _ => None,
+            "Service" => Some((None, Body::Service(Service::read(object)?))),
+            "Endpoints" => Some((None, Body::Backends(object.data().get("/subsets").unwrap_or_default()))),
+            "ConfigMap" => Some((None, Body::Proxy(ProxySettings::read(object)?))),
+            kind if CALLERS.contains(&kind) => Some((None, Body::Calls(Call::read(object)))),
+            kind if ClusterPolicySpec::KINDS.contains(&kind) => read(object, |original| {
+                convert::of_cluster(kind, &original).map(|(spec, places)| Body::Policy(spec.into(), Some(places)))
+            }),
+            // A pod that has ended keeps an address that another may have by now.
+            _ => Some(Pod::read(object).map(|(labels, pod)| (labels, pod.map_or(Body::Labelled, Body::Pod)))?),
         };
         let (labels, body) = read.unwrap_or((None, Body::Unreadable));
-        Some(Self { key, name: object.name().to_owned(), author, labels: labels.unwrap_or_default(), body })
+        let created =
+            (key.kind == "FelixConfiguration").then(|| object.data().get("/metadata/creationTimestamp")).flatten();
+        Some(Self { key, name: object.name().to_owned(), author, labels: labels.unwrap_or_default(), created, body })
+    }
+
+    pub fn pod(&self) -> Option<&Pod> {
+        if let Body::Pod(pod) = &self.body { Some(pod) } else { None }
+    }
+
+    /// Whether it is a workload or what leads to one, which changes no verdict between two pods.
+    pub fn only_describes_pods(&self) -> bool {
+        WORKLOADS.contains(&self.key.kind) || matches!(self.body, Body::Service(_) | Body::Calls(_) | Body::Proxy(_))
+    }
+
+    /// With its namespace, if it has one.
+    pub fn full_name(&self) -> String {
+        if self.key.namespace.is_empty() { self.name.clone() } else { format!("{}/{}", self.key.namespace, self.name) }
     }
 
     /// Whether it says the same as the other.
@@ -312,6 +264,7 @@ impl PolicyObjects {
     pub fn add(&mut self, object: &Object, author: Author) {
         let Some(mut item) = Item::read(object, author) else { return };
         if let Some(known) = self.0.get(&item.key) {
+            item.created = item.created.or(known.created.clone());
             match (&known.body, &mut item.body) {
                 (Body::Settings(known), Body::Settings(stated)) => {
                     let stated_alone = std::mem::replace(stated, known.clone());
@@ -349,12 +302,27 @@ impl PolicyObjects {
         self.0.range(first..).map(|(_, item)| item).take_while(move |item| item.key.kind == kind)
     }
 
+    pub fn in_namespace<'s>(&'s self, kind: &'static str, namespace: &str) -> impl Iterator<Item = &'s Item> + use<'s> {
+        let first = Key { kind, namespace: namespace.to_owned(), name: String::new() };
+        let items = self.0.range(first.clone()..).map(|(_, item)| &**item);
+        items.take_while(move |item| item.key.kind == kind && item.key.namespace == first.namespace)
+    }
+
     pub fn find(&self, key: &Key) -> Option<&Arc<Item>> {
         self.0.get(key)
     }
 
     pub fn get(&self, kind: &'static str, namespace: &str, name: &str) -> Option<&Arc<Item>> {
         self.find(&Key { kind, namespace: namespace.to_owned(), name: name.to_owned() })
+    }
+
+    pub fn workloads(&self) -> impl Iterator<Item = (&Item, &Pod)> {
+        WORKLOADS.into_iter().flat_map(|kind| self.of_kind(kind)).filter_map(|item| Some((&**item, item.pod()?)))
+    }
+
+    pub fn services(&self) -> impl Iterator<Item = (&Item, &Service)> {
+        self.of_kind("Service")
+            .filter_map(|item| if let Body::Service(it) = &item.body { Some((&**item, it)) } else { None })
     }
 
     pub fn node(&self, name: &str) -> Option<&Arc<Item>> {

@@ -3,11 +3,11 @@
 use std::cell::Cell;
 
 use super::chain::{Packet, Span, Walk};
-use super::ends::{End, Station};
+use super::ends::{Address, End, Station};
 use super::evaluator::Evaluator;
 use super::hop::{Hop, Interface};
 use super::ruleset::Stage;
-use super::trace::{Role, Site, Step};
+use super::trace::{Reason, Role, Site, Step};
 use super::truth::Truth;
 use super::wiring::Device;
 use crate::calico::kinds::policy::Direction;
@@ -16,9 +16,9 @@ use crate::cidr;
 use crate::value::{Cidr, Family};
 
 /// Linux picks a client's port from 32768 to 60999, and other systems from 49152 on.
-const CLIENT_PORTS: Span = (32768, u16::MAX);
+pub(super) const CLIENT_PORTS: Span = (32768, u16::MAX);
 /// Felix masquerades with `--random-fully`.
-const MASQUERADED_PORTS: Span = (1024, u16::MAX);
+pub(super) const MASQUERADED_PORTS: Span = (1024, u16::MAX);
 /// The ICMPv6 types of a neighbour's solicitation and advertisement.
 pub(crate) const DISCOVERY: [u16; 2] = [135, 136];
 
@@ -66,17 +66,22 @@ pub(crate) fn explain_discovery(evaluator: &Evaluator<'_>, station: &Station<'_>
     run(evaluator, 0, true, |walk| walk.discovery(station, Interface::Link { is_far: false }, true))
 }
 
-fn run(evaluator: &Evaluator<'_>, port: u16, is_recorded: bool, work: impl FnOnce(&Walk<'_>) -> Truth) -> Judgement {
+pub(super) fn run(
+    evaluator: &Evaluator<'_>,
+    port: u16,
+    is_recorded: bool,
+    work: impl FnOnce(&Walk<'_>) -> Truth,
+) -> Judgement {
     let walk = Walk { evaluator, port, until: Cell::new(u16::MAX), steps: is_recorded.then(Default::default) };
     Judgement { passes: work(&walk), until: walk.until.get(), steps: walk.steps.unwrap_or_default().into_inner() }
 }
 
-fn pod<'e>(end: &'e End<'_>) -> Option<Interface<'e>> {
+pub(super) fn pod<'e>(end: &'e End<'_>) -> Option<Interface<'e>> {
     end.pod.as_ref().map(Interface::Pod)
 }
 
 /// The tunnel that leads from one node to a pod on another, and whether it is taken.
-fn tunnel(from: &End<'_>, to: &End<'_>) -> Option<(Device, Truth)> {
+pub(super) fn tunnel(from: &End<'_>, to: &End<'_>) -> Option<(Device, Truth)> {
     let (near, far, pool) = (from.station.as_ref()?, to.station.as_ref()?, to.pool?);
     let family = pool.range.family();
     if near.settings.wireguard[family as usize].is_some() && far.settings.wireguard[family as usize].is_some() {
@@ -88,11 +93,43 @@ fn tunnel(from: &End<'_>, to: &End<'_>) -> Option<(Device, Truth)> {
 }
 
 /// The tunnels, or the lack of one, that may be the case.
-fn cases(tunnel: Option<(Device, Truth)>) -> impl Iterator<Item = Option<Device>> {
+pub(super) fn cases(tunnel: Option<(Device, Truth)>) -> impl Iterator<Item = Option<Device>> {
     tunnel.map_or(Truth::No, |it| it.1).cases().map(move |is_taken| tunnel.filter(|_| is_taken).map(|it| it.0))
 }
 
+/// The interface of a node that leads to another end, with or without a tunnel.
+pub(super) fn interface(station: &Station<'_>, peer: &End<'_>, device: Option<Device>) -> Interface<'static> {
+    let is_near = peer.station.is_some() || station.subnet.is_some_and(|it| it.covers(peer.address.range));
+    device.map_or(Interface::Link { is_far: !is_near }, Interface::Tunnel)
+}
+
+pub(super) const BY_NAT: &str = "the source is the address of the pod's node, since the pod's pool has NAT";
+pub(super) const BY_TUNNEL: &str = "the source is the sending host's address in the tunnel, which lies in the pod pool";
+
 impl Walk<'_> {
+    /// The source that a pod's packet gets where its pool has NAT.
+    pub(super) fn nat_address(&self, station: &Station<'_>) -> Address {
+        let stated = station.settings.nat_address.filter(|it| Family::of(*it) == station.address.range.family());
+        stated.map_or_else(|| station.address.clone(), |it| self.evaluator.address(it))
+    }
+
+    /// Notes what has changed the source of a packet, unless that gets through the hop all the same.
+    pub(super) fn because(&self, cause: Option<&'static str>, hop: Hop<'_>, passes: Truth) -> Truth {
+        if let Some(cause) = cause.filter(|_| passes != Truth::Yes) {
+            let (stage, direction, role) = (Stage::Normal, Direction::Ingress, Role::Request);
+            let site = Site {
+                is_sender: false,
+                node: hop.station.at,
+                is_pod: matches!(hop.exit, Some(Interface::Pod(_))),
+                stage,
+                direction,
+                role,
+            };
+            self.note(site, Truth::Yes, || Reason::Source(cause));
+        }
+        passes
+    }
+
     fn flow(&self, flow: Flow<'_>) -> Truth {
         let Flow { from, to, protocol, port, .. } = flow;
         let (addresses, ports) = ([&from.address, &to.address], [CLIENT_PORTS, (port, port)]);
@@ -115,7 +152,9 @@ impl Walk<'_> {
 
     fn within_node(&self, station: &Station<'_>, flow: Flow<'_>, packet: &Packet<'_>) -> Truth {
         let reply = packet.reply();
-        let cross = |entry, exit, is_sender| self.cross(Hop { station, entry, exit, is_sender }, packet, Some(&reply));
+        let cross = |entry, exit, is_sender| {
+            self.cross(Hop { station, entry, exit, is_sender, original: None }, packet, Some(&reply))
+        };
         let loopback = Some(Interface::Loopback);
         match (pod(flow.from), pod(flow.to)) {
             (None, None) => self.both(cross(None, loopback, true), || cross(loopback, None, false)),
@@ -124,7 +163,7 @@ impl Walk<'_> {
     }
 
     /// Whether a pod's packet leaves its node with the node's address (`felix/rules/nat.go`).
-    fn is_masqueraded(&self, from: &End<'_>, to: &End<'_>) -> Truth {
+    pub(super) fn is_masqueraded(&self, from: &End<'_>, to: &End<'_>) -> Truth {
         let (Some(pool), Some(station)) = (from.pool, &from.station) else { return Truth::No };
         let is_in_pool = || {
             let pools =
@@ -137,32 +176,40 @@ impl Walk<'_> {
 
     fn between_nodes(&self, flow: Flow<'_>, device: Option<Device>, packet: Packet<'_>) -> Truth {
         let Flow { from, to, .. } = flow;
-        let interface = |station: &Station<'_>, peer: &End<'_>| {
-            let is_near = peer.station.is_some() || station.subnet.is_some_and(|it| it.covers(peer.address.range));
-            device.map_or(Interface::Link { is_far: !is_near }, Interface::Tunnel)
-        };
-        let nat_address = from.station.as_ref().and_then(|station| station.settings.nat_address);
-        let nat_address =
-            nat_address.filter(|it| Family::of(*it) == packet.family()).map(|it| self.evaluator.address(it));
+        let may_masquerade = self.is_masqueraded(from, to);
+        let nat_address = from.station.as_ref().filter(|_| may_masquerade != Truth::No).map(|it| self.nat_address(it));
         let mut sent = packet;
         if let (Some(station), None, Some(_)) = (&from.station, &from.pod, device) {
             sent.addresses[0] = &station.tunnel;
         }
-        Truth::one_of(self.is_masqueraded(from, to).cases().map(|is_masqueraded| {
+        Truth::one_of(may_masquerade.cases().map(|is_masqueraded| {
             let mut seen = sent;
-            if let Some(station) = from.station.as_ref().filter(|_| is_masqueraded) {
-                (seen.addresses[0], seen.ports[0]) =
-                    (nat_address.as_ref().unwrap_or(&station.address), MASQUERADED_PORTS);
+            if let Some(address) = nat_address.as_ref().filter(|_| is_masqueraded) {
+                (seen.addresses[0], seen.ports[0]) = (address, MASQUERADED_PORTS);
             }
             let reply = seen.reply();
             let leaves = from.station.as_ref().map_or(Truth::Yes, |station| {
-                let hop = Hop { station, entry: pod(from), exit: Some(interface(station, to)), is_sender: true };
+                let hop = Hop {
+                    station,
+                    entry: pod(from),
+                    exit: Some(interface(station, to, device)),
+                    is_sender: true,
+                    original: None,
+                };
                 self.cross(hop, &sent, Some(&reply))
             });
             let arrives = || {
                 to.station.as_ref().map_or(Truth::Yes, |station| {
-                    let hop = Hop { station, entry: Some(interface(station, from)), exit: pod(to), is_sender: false };
-                    self.cross(hop, &seen, Some(&reply))
+                    let hop = Hop {
+                        station,
+                        entry: Some(interface(station, from, device)),
+                        exit: pod(to),
+                        is_sender: false,
+                        original: None,
+                    };
+                    let is_tunnels = from.pod.is_none() && device.is_some();
+                    let cause = if is_masqueraded { Some(BY_NAT) } else { is_tunnels.then_some(BY_TUNNEL) };
+                    self.because(cause, hop, self.cross(hop, &seen, Some(&reply)))
                 })
             };
             let back = match from.pod {
@@ -175,7 +222,7 @@ impl Walk<'_> {
     }
 
     /// The packets around the request and the reply, where those take a tunnel.
-    fn carriers(&self, flow: Flow<'_>, [forth, back]: [Option<Device>; 2]) -> Truth {
+    pub(super) fn carriers(&self, flow: Flow<'_>, [forth, back]: [Option<Device>; 2]) -> Truth {
         let (Some(near), Some(far)) = (&flow.from.station, &flow.to.station) else { return Truth::Yes };
         let has = |test: fn(&Station<'_>) -> bool| test(near) || test(far);
         let (stage, direction, role) = (Stage::Normal, Direction::Egress, Role::Request);
@@ -212,7 +259,7 @@ impl Walk<'_> {
             // VXLAN's packets in the two directions are not of one connection.
             let reply = (!matches!(device, Device::Vxlan(_))).then(|| packet.reply());
             let cross = |station, entry, exit, is_sender| {
-                self.cross(Hop { station, entry, exit, is_sender }, &packet, reply.as_ref())
+                self.cross(Hop { station, entry, exit, is_sender, original: None }, &packet, reply.as_ref())
             };
             cross(from, None, link, is_sender).and(|| cross(to, link, None, !is_sender))
         };
@@ -246,7 +293,7 @@ impl Walk<'_> {
         let passes = packets.map(|((entry, exit), addresses, kind)| {
             let packet =
                 Packet { protocol: Protocol::ICMPV6, addresses, ports: [(0, 0), (kind, kind)], role: Role::Discovery };
-            self.cross(Hop { station, entry, exit, is_sender }, &packet, None)
+            self.cross(Hop { station, entry, exit, is_sender, original: None }, &packet, None)
         });
         // A neighbour that cannot be probed from its link-local address is still found again.
         passes[1].max(Truth::Maybe).min(passes[0]).min(passes[2]).min(passes[3]).min(passes[4])

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::labels::{self, ACCOUNT, ACCOUNT_NAME, Labels, Map, NAMESPACE, NAMESPACE_NAMES, ORCHESTRATOR};
 use super::node_labels::Labeller;
-use super::objects::{Author, Body, Item, Pod, PolicyObjects};
+use super::objects::{Author, Body, Item, PolicyObjects};
+use super::pods::Pod;
 use super::ranges::Ranges;
 use super::ruleset::Table;
 use super::settings::{Configurations, Settings};

@@ -6,9 +6,11 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::Arc;
 
+use super::index::Index;
 use super::labels::{ACCOUNT, NAMESPACE, OF_ACCOUNT, OF_NAMESPACE};
 use super::objects::{Body, Item, KUBERNETES_POLICY, PolicyObjects};
 use super::ranges::Ranges;
+use crate::calico::kinds::cluster_policy::ClusterPolicySpec;
 use crate::calico::kinds::policy::{Direction, PolicySpec, TierAction, TierSpec, stated};
 use crate::calico::kinds::policy_rule::{Action, Entity, Icmp, PortSpec, Protocol, RuleSpec, ServiceName, list};
 use crate::calico::release::Feature;
@@ -43,7 +45,7 @@ pub(crate) struct Policy {
     pub rules: [Option<Vec<Rule>>; 2],
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Rule {
     /// Its place in the object's list.
     pub place: usize,
@@ -58,7 +60,7 @@ pub(crate) struct Rule {
     pub sides: [Side; 2],
 }
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Side {
     /// Places in [`Ruleset::selectors`] and [`Ruleset::ranges`].
     pub selector: Option<usize>,
@@ -109,6 +111,7 @@ pub(crate) struct Ruleset {
     pub tiers: Vec<Tier>,
     /// The policies in order, and then the profiles, which have no stage.
     pub policies: Vec<Policy>,
+    pub(super) index: Index,
 }
 
 fn has(key: &str) -> Expression {
@@ -169,10 +172,13 @@ fn tie_breaker(platform: &Platform, item: &Item, spec: &PolicySpec) -> String {
     if Feature::FREE_POLICY_NAMES.is_in(platform.version) {
         let is_copied = is_kubernetes && !platform.is_on_kubernetes;
         let (name, kind) = if is_copied { (&copied, "NetworkPolicy") } else { (&item.name, key.kind) };
-        return format!("{name}/{}/{kind}", key.namespace);
+        let prefix = if kind == ClusterPolicySpec::NAME { "Kubernetes" } else { "" };
+        return format!("{name}/{}/{prefix}{kind}", key.namespace);
     }
     let stored = match spec.tier() {
         _ if is_kubernetes => copied,
+        tier if key.kind == ClusterPolicySpec::ADMIN => format!("kanp.{tier}.{}", key.name),
+        tier if key.kind == ClusterPolicySpec::BASELINE => format!("kbanp.{tier}.{}", key.name),
         TierSpec::DEFAULT => format!("default.{}", key.name),
         _ => key.name.clone(),
     };
@@ -189,7 +195,10 @@ impl Ruleset {
             .collect();
         let (mut policies, mut profiles) = (Vec::new(), Vec::new());
         for item in policy_objects.items() {
+            let is_read =
+                || platform.is_on_kubernetes && ClusterPolicySpec::is_enforced(item.key.kind, platform.version);
             match &item.body {
+                _ if ClusterPolicySpec::KINDS.contains(&item.key.kind) && !is_read() => {}
                 Body::Tier(TierSpec { order, default_action }) => {
                     let order = order.as_ref().and_then(|it| it.as_f64()).unwrap_or(TierSpec::DEFAULT_ORDER);
                     orders.insert(&item.name, (order, default_action.unwrap_or(TierAction::Deny)));
@@ -222,14 +231,14 @@ impl Ruleset {
             ruleset.add(policy_objects, platform, item, spec, stages);
         }
         profiles.into_iter().for_each(|(item, spec)| ruleset.add(policy_objects, platform, item, spec, &[]));
-        ruleset
+        Self { index: Index::new(&ruleset.selectors.all, ruleset.policies.iter().map(|it| it.selector)), ..ruleset }
     }
 
     /// It stands before all others, and may decide either way.
     fn add_unreadable(&mut self, item: &Arc<Item>) {
         let selector = match item.key.kind {
             "NetworkPolicy" | KUBERNETES_POLICY => Expression::one_of(NAMESPACE, [&item.key.namespace]),
-            "AdminNetworkPolicy" | "BaselineAdminNetworkPolicy" | "ClusterNetworkPolicy" => has(NAMESPACE),
+            kind if ClusterPolicySpec::KINDS.contains(&kind) => has(NAMESPACE),
             _ => Expression::All,
         };
         let (families, protocols, icmp, sides) = ([true; 2], [None; 2], [None; 2], Default::default());
@@ -311,15 +320,20 @@ impl Ruleset {
         let (dns_namespace, (dns_key, dns_name)) = DNS;
         let (addresses, ports) = match policy_objects.get("Endpoints", namespace, name).map(|item| &item.body) {
             // Felix watches Services only on the Kubernetes datastore, and fills in no namespace.
-            _ if !platform.is_on_kubernetes || namespace.is_empty() => (&[][..], Vec::new()),
+            _ if !platform.is_on_kubernetes || namespace.is_empty() => (Vec::new(), Vec::new()),
             _ if (namespace, name) == (dns_namespace, dns_name) => {
                 let pods = Expression::one_of(NAMESPACE, [namespace]).and(Expression::one_of(dns_key, [name]));
                 let service_ports = Some(DNS_PORTS.map(|(_, protocol, port)| (protocol, port)).into());
                 return Some(Side { selector: Some(self.selectors.place(pods)), service_ports, ..Side::default() });
             }
-            Some(Body::Backends(addresses, ports)) => (&addresses[..], ports.clone()),
+            // Felix takes those that are not ready too (`felix/serviceindex/serviceindex.go`).
+            Some(Body::Backends(subsets)) => {
+                let all = subsets.iter().flat_map(|it| list(&it.addresses).iter().chain(list(&it.not_ready_addresses)));
+                let ports = subsets.iter().flat_map(|it| list(&it.ports)).map(|port| (port.protocol(), port.port));
+                (all.map(|it| Cidr::single(it.ip)).collect(), ports.collect())
+            }
             _ if (namespace, name) == ("default", "kubernetes") && !platform.api_servers.0.is_empty() => {
-                (&platform.api_servers.0[..], vec![(Protocol::TCP, platform.api_servers.1)])
+                (platform.api_servers.0.clone(), vec![(Protocol::TCP, platform.api_servers.1)])
             }
             _ => return None,
         };

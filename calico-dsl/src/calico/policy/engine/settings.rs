@@ -112,14 +112,16 @@ impl Settings {
 /// The FelixConfigurations.
 pub(super) struct Configurations<'a> {
     default: Option<&'a Value>,
-    /// Those of one node, and then those with a selector.
+    /// Those of one node, and then those with a selector, the oldest first.
     others: Vec<(&'a str, Option<Selector>, &'a Value)>,
 }
 
 impl<'a> Configurations<'a> {
     pub fn new(policy_objects: &'a PolicyObjects) -> Self {
         let mut all = Self { default: None, others: Vec::new() };
-        for item in policy_objects.of_kind("FelixConfiguration") {
+        let mut items: Vec<_> = policy_objects.of_kind("FelixConfiguration").collect();
+        items.sort_by_key(|item| (item.created.is_none(), &item.created));
+        for item in items {
             let Body::Settings(spec) = &item.body else { continue };
             match item.name.strip_prefix("node.") {
                 _ if item.name == "default" => all.default = Some(spec),
@@ -135,13 +137,15 @@ impl<'a> Configurations<'a> {
         self.others.iter().filter_map(|(_, selector, _)| selector.as_ref())
     }
 
-    /// The places of the others that hold for a node.
+    /// The places of the others that hold for a node. Of those with a selector, Felix takes one (`felix/calc/config_batcher.go`).
     pub fn for_node(&self, host: &Host, labels: &Labels) -> Vec<usize> {
         let holds = |at: &usize| match &self.others[*at] {
             (_, Some(selector), _) => labels.meet(&selector.expression("")) == Truth::Yes,
             (node, None, _) => *node == host.name().as_str(),
         };
-        (0..self.others.len()).filter(holds).collect()
+        let mut chosen: Vec<_> = (0..self.others.len()).filter(holds).collect();
+        chosen.dedup_by_key(|at| self.others[*at].1.is_some());
+        chosen
     }
 
     pub fn specs(&self, chosen: &[usize]) -> Vec<&'a Value> {

@@ -5,7 +5,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::labels::Labels;
-use super::objects::{Author, NamedPort};
+use super::objects::Author;
+use super::pods::NamedPort;
 use super::ruleset::{Ruleset, Stage};
 use super::truth::Truth;
 use crate::calico::kinds::policy::Direction;
@@ -19,10 +20,14 @@ pub(crate) struct Traits {
     pub profiles: Option<(Vec<String>, Author)>,
 }
 
+pub(crate) type Picks = Vec<(usize, Truth)>;
+
 #[derive(Debug)]
 pub(crate) struct Class {
     /// For each of the ruleset's selectors.
     pub selected: Vec<Truth>,
+    /// The places of those that may pick it.
+    pub picked: Picks,
     pub traits: Traits,
     /// By stage and direction, the places of the policies that may apply, and whether they do.
     chains: [[Vec<(usize, Truth)>; 2]; 4],
@@ -37,9 +42,13 @@ impl Subject {
         Self::of(ruleset, selected(ruleset, labels), traits)
     }
 
-    fn of(ruleset: &Ruleset, selected: Vec<Truth>, traits: Traits) -> Self {
-        let mut chains: [[Vec<_>; 2]; 4] = Default::default();
-        for (at, policy) in ruleset.policies.iter().enumerate().filter(|(_, it)| selected[it.selector] != Truth::No) {
+    fn of(ruleset: &Ruleset, picked: Picks, traits: Traits) -> Self {
+        let (mut chains, mut selected): ([[Vec<_>; 2]; 4], _) =
+            (Default::default(), vec![Truth::No; ruleset.selectors.all.len()]);
+        picked.iter().for_each(|(at, holds)| selected[*at] = *holds);
+        let mut applying: Vec<_> = picked.iter().flat_map(|(at, _)| &ruleset.index.policies[*at]).copied().collect();
+        applying.sort_unstable();
+        for (at, policy) in applying.into_iter().map(|at| (at, &ruleset.policies[at])) {
             for direction in (0..2).filter(|direction| policy.rules[*direction].is_some()) {
                 policy
                     .stages
@@ -47,7 +56,7 @@ impl Subject {
                     .for_each(|it| chains[*it as usize][direction].push((at, selected[policy.selector])));
             }
         }
-        Self(Arc::new(Class { selected, traits, chains }))
+        Self(Arc::new(Class { selected, picked, traits, chains }))
     }
 
     pub fn chain(&self, stage: Stage, direction: Direction) -> &[(usize, Truth)] {
@@ -82,8 +91,9 @@ impl Hash for Subject {
     }
 }
 
-fn selected(ruleset: &Ruleset, labels: &Labels) -> Vec<Truth> {
-    ruleset.selectors.all.iter().map(|selector| labels.meet(selector)).collect()
+fn selected(ruleset: &Ruleset, labels: &Labels) -> Picks {
+    let tried = ruleset.index.candidates(labels).into_iter().map(|at| (at, labels.meet(&ruleset.selectors.all[at])));
+    tried.filter(|(_, holds)| *holds != Truth::No).collect()
 }
 
 /// Gives endpoints their classes, and evaluates the selectors once for each combination of the labels that they read.
@@ -91,7 +101,7 @@ pub(crate) struct Subjects<'a> {
     ruleset: &'a Ruleset,
     pub keys: HashSet<&'a str>,
     by_labels: HashMap<(Labels, Traits), Subject>,
-    by_selectors: HashMap<(Vec<Truth>, Traits), Subject>,
+    by_selectors: HashMap<(Picks, Traits), Subject>,
 }
 
 impl<'a> Subjects<'a> {

@@ -46,6 +46,8 @@ pub(crate) enum Reason {
     /// A host endpoint's profiles allow nothing. It has been stated by this author.
     NoProfile(Author),
     Failsafe,
+    /// Why the packet has another source than its sender's address.
+    Source(&'static str),
     /// Something that no object states, and whether it lets the packet pass.
     BuiltIn(&'static str, Truth),
 }
@@ -146,7 +148,7 @@ impl Step {
                 format!("{is}denied, since no policy decides and no profile of the {} allows it", names.join(" or "))
             }
             Reason::Failsafe => format!("{is}allowed as one of Felix's failsafe ports"),
-            Reason::BuiltIn(text, _) => (*text).to_owned(),
+            Reason::BuiltIn(text, _) | Reason::Source(text) => (*text).to_owned(),
         }
     }
 }

@@ -9,9 +9,11 @@ use crate::calico::common::claims::{AwaitsPolicy, UsesOperator};
 use crate::calico::common::order::Slot;
 use crate::calico::dataplane::{Ebpf, KubeProxy, Nftables, WireGuard};
 use crate::calico::datastore::CalicoApi;
+use crate::calico::datastore::Datastore;
 use crate::calico::felix::{
     self, ClientAuth, EndpointToHostAction, Felix, FelixSpec, NftablesMode, Parameter, Setting,
 };
+use crate::calico::kinds::Kind;
 use crate::calico::kinds::Resource;
 use crate::calico::members::Runner;
 use crate::calico::mtu::PodMtu;
@@ -19,11 +21,9 @@ use crate::calico::policy::failsafes::Failsafes;
 use crate::calico::pool::{Addressing, Tunnel};
 use crate::calico::program::typha::Typha;
 use crate::calico::release::{Feature, Release};
-use crate::calico::datastore::Datastore;
-use crate::calico::kinds::Kind;
 use crate::model::pass::Claim;
-use crate::model::{ClusterContext, Manifest};
 use crate::model::plan::ClusterView;
+use crate::model::{ClusterContext, Manifest};
 use crate::rule::rules;
 use crate::value::{Family, Variable};
 

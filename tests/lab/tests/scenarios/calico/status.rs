@@ -58,7 +58,10 @@ fn of_the_daemon_set() {
     site.assert_is_clean(&plan);
 
     site.switch.run(["systemctl", "stop", "router"]);
-    site.assert_finds(&plan, &["[bgp-session-down]", "the peer `router` at 10.0.0.1", "Connection refused", "and 2 more"]);
+    site.assert_finds(
+        &plan,
+        &["[bgp-session-down]", "the peer `router` at 10.0.0.1", "Connection refused", "and 2 more"],
+    );
     edit("delete bgppeer router");
     site.assert_finds(&plan, &["[drift-missing]", "BGPPeer router"]);
     spend_addresses(&site, &plan);
@@ -70,7 +73,9 @@ fn of_the_daemon_set() {
     site.assert_finds(&plan, &["[version-differs]", "is 3.32.9 where"]);
 
     site.host(3).shell("ip link add stray type bridge; ip address add 10.9.9.3/24 dev stray; ip link set stray up");
-    edit(r#"patch daemonset/calico-node --type=json --patch=[{"op":"replace","path":"/spec/updateStrategy","value":{"type":"OnDelete"}}]"#);
+    edit(
+        r#"patch daemonset/calico-node --type=json --patch=[{"op":"replace","path":"/spec/updateStrategy","value":{"type":"OnDelete"}}]"#,
+    );
     edit("set env daemonset/calico-node --containers=calico-node IP_AUTODETECTION_METHOD=first-found");
     edit("delete pods --selector=k8s-app=calico-node --field-selector=spec.nodeName=n3");
     site.assert_finds(&plan, &["[live-other-address]", "10.9.9.3, not 10.0.0.13", "host n3"]);

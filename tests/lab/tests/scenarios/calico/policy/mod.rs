@@ -3,4 +3,5 @@
 mod probes;
 mod protected;
 mod random;
+mod services;
 mod sets;

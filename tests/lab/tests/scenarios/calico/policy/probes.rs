@@ -43,7 +43,9 @@ impl<'site> Probe<'site> {
 
     /// Starts a pod on that host.
     pub fn pod(site: &'site Site, number: u8, namespace: &str, name: &str, labels: Value) -> Self {
-        let (node, ports) = (site.host(number), json!([{ "name": "data", "containerPort": 5432 }]));
+        let host_port = (name == "web").then_some(super::services::HOST_PORT);
+        let (node, ports) =
+            (site.host(number), json!([{ "name": "data", "containerPort": 5432, "hostPort": host_port }]));
         let container = json!({ "name": "main", "image": format!("{REGISTRY}/web:lab"), "ports": ports });
         let items = json!([
             { "apiVersion": "v1", "kind": "ServiceAccount", "metadata": { "name": name, "namespace": namespace } },

@@ -1,4 +1,4 @@
-//! Applies random policy, tries every connection among two hosts, three pods and a stranger, and asks `reach` the same.
+//! Applies random policy, tries every connection among two hosts, three pods, their Services and a stranger, and asks `reach` the same.
 
 use std::net::IpAddr;
 use std::ops::Range;
@@ -12,7 +12,7 @@ use calico_dsl::prelude::*;
 use serde_json::{Value, json};
 
 use super::probes::{Place, Probe};
-use super::sets;
+use super::{services, sets};
 use crate::calico::design::{Design, Part, Store};
 use crate::calico::site::{Site, addresses, announce};
 
@@ -29,7 +29,11 @@ fn is_calicos(object: &Value) -> bool {
 fn write<'a>(site: &Site, verb: &str, objects: impl Iterator<Item = &'a Value>) {
     let (calico, kubernetes): (Vec<_>, Vec<_>) = objects.partition(|object| is_calicos(object));
     site.calicoctl([verb, "--filename=-"]).stdin(json!(calico).to_string()).run();
-    kubernetes.iter().for_each(|object| _ = site.kubectl([verb, "--filename=-"]).stdin(object.to_string()).run());
+    if !kubernetes.is_empty() {
+        site.kubectl([verb, "--filename=-"])
+            .stdin(json!({ "apiVersion": "v1", "kind": "List", "items": kubernetes }).to_string())
+            .run();
+    }
 }
 
 /// The answers that what happens now contradicts.
@@ -77,14 +81,19 @@ fn compare(pools: [Part; 2], seeds: Range<u64>) {
             site.switch.run(["ip", "route", "add", &address.to_string(), "via", &via.to_string()]);
         }
     }
-    // With the Nodes, the tunnels' addresses are known.
-    let dumps = ["pods,namespaces,serviceaccounts", "pods,namespaces,serviceaccounts,nodes"]
-        .map(|kinds| site.kubectl(["get", kinds, "--all-namespaces", "--output=json"]).run());
-    let plan = design.plan(&site);
+    let (fronts, plan) = (services::create(&site), design.plan(&site));
+    site.host(1).wait_for("the Services", || {
+        (probes[3].reaches(&fronts).len() == fronts.len()).then_some(()).ok_or("some are closed")
+    });
+    site.assert_is_clean(&plan);
+    // Without the Nodes, the tunnels' addresses are not known. Without Endpoints, the Services' selectors count.
+    let some =
+        site.kubectl(["get", "pods,namespaces,serviceaccounts,services", "--all-namespaces", "--output=json"]).run();
+    let dumps = [some, site.dump()].map(|dump| dump + &services::proxy_settings().to_string());
 
-    let (mut counts, mut faults) = ([0; 3], Vec::new());
+    let (mut counts, mut of_services, mut faults) = ([0; 3], [0; 3], Vec::new());
     for seed in seeds.clone() {
-        let objects = sets::random(seed);
+        let objects = [sets::random(seed), services::cluster_policies(seed)].concat();
         // Many of these cut a lifeline, so no plan could state them.
         let dump = objects.iter().fold(dumps[seed as usize % 2].clone(), |dump, object| dump + &object.to_string());
         let live = Live::from_text("dump.json", &dump).unwrap();
@@ -95,10 +104,13 @@ fn compare(pools: [Part; 2], seeds: Range<u64>) {
             let answer = |((from, to), port): ((&IpAddr, &IpAddr), Port)| {
                 ((*to, port), network.reach(&from.to_string(), &to.to_string(), port).unwrap())
             };
-            Vec::from_iter(pairs.flat_map(|pair| PORTS.map(|port| (pair, port))).map(answer))
+            let through = fronts.iter().map(|(to, port)| ((&from.addresses[0], to), *port));
+            Vec::from_iter(pairs.flat_map(|pair| PORTS.map(|port| (pair, port))).chain(through).map(answer))
         };
         let answers: Vec<_> = probes.iter().map(ask).collect();
         answers.iter().flatten().for_each(|(_, answer)| counts[answer.verdict() as usize] += 1);
+        let through = answers.iter().flatten().filter(|(place, _)| fronts.contains(place));
+        through.for_each(|(_, answer)| of_services[answer.verdict() as usize] += 1);
 
         write(&site, "apply", objects.iter());
         // Felix may be slow, and a busy machine may lose an answer. Only what is wrong every time counts.
@@ -119,14 +131,14 @@ fn compare(pools: [Part; 2], seeds: Range<u64>) {
     }
     let [allowed, denied, unknown] = counts;
     announce(format_args!(
-        "{} sets: {allowed} allowed, {denied} denied, {unknown} unknown; {} sets have a wrong verdict",
+        "{} sets: {allowed} allowed, {denied} denied, {unknown} unknown, of which {of_services:?} through Services; {} sets have a wrong verdict",
         seeds.count(),
         faults.len()
     ));
     assert!(faults.is_empty(), "{}", faults.join("\n\n"));
     let all = allowed + denied + unknown;
     assert!(
-        allowed * 5 > all && denied * 5 > all && unknown * 25 < all,
+        allowed * 5 > all && denied * 5 > all && unknown * 100 < all,
         "too few verdicts of one kind for a comparison"
     );
 }

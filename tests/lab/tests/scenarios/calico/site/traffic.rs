@@ -47,7 +47,8 @@ impl Site {
         let watch = "exec ip -tshort monitor route rule >/run/routes";
         self.hosts.iter().for_each(|host| host.spawn("routes", ["sh", "-c", watch]));
         let Traffic { tried, failed } = self.count_during(pods, work);
-        let of_host = |host: &Node| host.attempt(["sh", "-c", "systemctl stop routes; hostname; cat /run/routes"]).stdout;
+        let of_host =
+            |host: &Node| host.attempt(["sh", "-c", "systemctl stop routes; hostname; cat /run/routes"]).stdout;
         let routes: String = self.hosts.iter().map(of_host).collect();
         announce(format_args!("{change}: {} of {tried} connections failed", failed.len()));
         assert!(failed.is_empty(), "{change}: {failed:#?}\n{routes}");
