@@ -77,7 +77,8 @@ pub(super) fn command(suite: &Suite) -> Command {
             list(
                 "from",
                 "FROM",
-                "A host's name, NAMESPACE/POD, NAMESPACE/KEY=VALUE or an address; or several, with commas",
+                "A host's name, an address, NAMESPACE/POD, NAMESPACE/WORKLOAD, NAMESPACE/KEY=VALUE or, as TO, \
+                 svc/NAMESPACE/SERVICE; or several, with commas",
             ),
             list("to", "TO", "The same for the other end"),
             list("port", "PORT", "A TCP port, or one such as 53/udp or 9000/sctp; or several, with commas")

@@ -104,6 +104,35 @@ fn the_source_survives_only_on_the_node_of_the_pod() {
     assert_verdicts_in(&site(), &live, &lines);
 }
 
+fn endpoint(interface: &str) -> Value {
+    let mut endpoint = calico("HostEndpoint", "own", json!({ "node": "n2", "interfaceName": interface }));
+    endpoint["metadata"]["labels"] = json!({ "own": "" });
+    endpoint
+}
+
+#[test]
+fn untracked_policy_sees_a_hosts_request_on_its_link_and_spoils_the_reply() {
+    let untracked = |direction: &str, action: &str| {
+        let spec = json!({ "selector": "has(own)", "doNotTrack": true, "applyOnForward": true, direction: [{ "action": action }] });
+        let mut own = endpoint("eth0");
+        own["spec"]["profiles"] = json!(["projectcalico-default-allow"]);
+        services(&[own, global("raw", spec)])
+    };
+    assert_verdicts_in(&site(), &untracked("egress", "Deny"), &["n2 shop/db 5432 allow", "n2 10.96.4.4 80 deny"]);
+    assert_verdicts_in(&site(), &untracked("egress", "Allow"), &["n2 shop/db 5432 allow", "n2 10.96.4.4 80 deny"]);
+}
+
+#[test]
+fn a_masqueraded_packet_that_no_forwarded_policy_decides_meets_the_hosts_own() {
+    let passing = |action: &str| {
+        let rule = json!([{ "action": action }]);
+        let spec = json!({ "selector": "has(own)", "applyOnForward": true, "ingress": rule, "egress": rule });
+        services(&[endpoint("*"), global("through", spec)])
+    };
+    assert_verdicts_in(&site(), &passing("Pass"), &["203.0.113.9 n2 30080 deny", "shop/db 10.96.3.3 80 allow"]);
+    assert_verdicts_in(&site(), &passing("Allow"), &["203.0.113.9 n2 30080 allow"]);
+}
+
 fn folder(files: &[(&str, String)]) -> Result<Live, calico_dsl::Error> {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());

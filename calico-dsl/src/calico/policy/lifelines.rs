@@ -209,7 +209,7 @@ impl<'s> Check<'s> {
                 let with_egress =
                     evaluator.ruleset.policies.iter().filter(|it| it.rules[Direction::Egress as usize].is_some());
                 let with_egress = with_egress
-                    .filter(|it| is_users(&evaluator.ruleset.tiers.get(it.tier).map_or("", |tier| &tier.name)));
+                    .filter(|it| is_users(evaluator.ruleset.tiers.get(it.tier).map_or("", |tier| &tier.name)));
                 let mut examples = StandIn::for_selectors(evaluator, with_egress.map(|policy| policy.selector));
                 examples.remove(&StandIn::dns());
                 let running = running(&|item| !self.is_dns(item) && is_users(&item.key.namespace));

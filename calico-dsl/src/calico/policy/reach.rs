@@ -21,6 +21,9 @@ use crate::model::Plan;
 use crate::rule::{Error, rules};
 use crate::value::Family;
 
+/// The ways that a connection can take, with remarks on them all; or a verdict that needs none.
+type Ways = Result<(Vec<Way>, Vec<Plain>), Plain>;
+
 /// The API server's default for `--service-node-port-range`.
 const NODE_PORTS: RangeInclusive<u16> = 30000..=32767;
 
@@ -149,7 +152,7 @@ impl<'a> Reachability<'a> {
     }
 
     /// The ways that the connection can take, with what else bears on its verdict; or the verdict, if policy has no say.
-    fn ways(&self, names: [&str; 2], port: Port) -> Result<Result<(Vec<Way>, Vec<Plain>), Plain>, Error> {
+    fn ways(&self, names: [&str; 2], port: Port) -> Result<Ways, Error> {
         let (evaluator, addresses) = (&self.evaluator, names.map(|it| it.parse::<IpAddr>().ok()));
         let sender = Place::find(evaluator, names[0])?;
         let families =

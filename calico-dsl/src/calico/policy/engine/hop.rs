@@ -30,8 +30,26 @@ pub(super) struct Hop<'h> {
     /// `None` if it is for the node itself.
     pub exit: Option<Interface<'h>>,
     pub is_sender: bool,
-    /// The packet as it came, if this node gives it another destination. The early stages see that one.
-    pub original: Option<&'h Packet<'h>>,
+    /// `None` unless this node gives the packet another destination.
+    pub original: Option<Original<'h>>,
+}
+
+/// A packet before its destination was changed.
+#[derive(Clone, Copy)]
+pub(super) struct Original<'h> {
+    /// The early stages see this one.
+    pub packet: &'h Packet<'h>,
+    /// Whether kube-proxy marks it for masquerading.
+    pub is_marked: bool,
+}
+
+impl<'h> Hop<'h> {
+    /// The hop as the raw table sees it: a host's own packet is first routed by the destination that was asked for.
+    fn at_first(self) -> Self {
+        let Some(original) = self.original.filter(|_| self.entry.is_none()) else { return self };
+        let is_own = original.packet.addresses[1].range == self.station.address.range;
+        Self { exit: Some(if is_own { Interface::Loopback } else { Interface::Link { is_far: true } }), ..self }
+    }
 }
 
 /// A hop, with one of the endpoints that its link may have.
@@ -48,7 +66,7 @@ impl Walk<'_> {
         let (wiring, uses) =
             (hop.station.wiring, |test: fn(Interface<'_>) -> bool| hop.entry.into_iter().chain(hop.exit).any(test));
         let through = |link| Passage { walk: self, hop, link }.connection(request, reply);
-        let is_far = uses(|it| it == Interface::Link { is_far: true });
+        let is_far = [hop.entry, hop.exit, hop.at_first().exit].contains(&Some(Interface::Link { is_far: true }));
         let links = wiring.link.iter().map(Option::as_ref).chain(wiring.link.is_empty().then_some(None));
         let passes = Truth::one_of(links.chain(wiring.others.iter().filter(|_| is_far).map(Some)).map(through));
         // The eBPF programs are not attached to every interface, and have rules of their own for tunnels.
@@ -95,24 +113,30 @@ impl<'h> Passage<'h> {
     }
 
     fn connection(&self, request: &Packet<'_>, reply: Option<&Packet<'_>>) -> Truth {
-        self.untracked(self.hop.original.unwrap_or(request)).then(|is_untracked| {
-            if is_untracked && self.hop.original.is_some() {
+        let first = Self { hop: self.hop.at_first(), ..*self };
+        first.untracked(self.hop.original.map_or(request, |it| it.packet)).then(|is_untracked| {
+            let is_translated = self.hop.original.is_some();
+            if is_untracked && is_translated {
                 let site =
                     self.site(Stage::Untracked, if self.hop.entry.is_some() { Ingress } else { Egress }, request);
                 return self.walk.built_in(site, Truth::No, "lost, since an untracked packet is not sent on to a pod");
             }
-            let answered = || reply.map_or(Truth::Yes, |reply| self.reversed().reply(reply, is_untracked));
+            let answered =
+                || reply.map_or(Truth::Yes, |reply| self.reversed().reply(reply, is_untracked, is_translated));
             self.filter(request, is_untracked).and(answered)
         })
     }
 
     /// A reply is let through as part of its connection, but only if conntrack has seen both directions.
-    fn reply(&self, reply: &Packet<'_>, was_untracked: bool) -> Truth {
+    fn reply(&self, reply: &Packet<'_>, was_untracked: bool, is_translated: bool) -> Truth {
         let is_local = self.hop.entry.is_none() || self.hop.exit.is_none();
         let site = self.site(Stage::Untracked, if self.hop.entry.is_some() { Ingress } else { Egress }, reply);
         let is_stream = [Protocol::TCP, Protocol::SCTP].contains(&reply.protocol);
         self.untracked(reply).then(|is_untracked| match (was_untracked, is_untracked) {
             (false, false) | (true, true) => Truth::Yes,
+            _ if is_translated => {
+                self.walk.built_in(site, Truth::No, "lost, since an untracked reply keeps the pod's own address")
+            }
             _ if is_local && !is_stream => self.filter(reply, is_untracked),
             (true, false) if reply.protocol == Protocol::TCP && self.hop.station.settings.drops_invalid => {
                 self.walk.built_in(site, Truth::No, "dropped as invalid, since only the requests are untracked")
@@ -164,7 +188,7 @@ impl<'h> Passage<'h> {
         Truth::one_of(has_own.cases().map(|has_own| {
             match if has_own { named } else { all }.filter(|endpoint| endpoint.has(Stage::BeforeDnat) != Truth::No) {
                 Some(endpoint) => {
-                    let original = self.hop.original.unwrap_or(packet);
+                    let original = self.hop.original.map_or(packet, |it| it.packet);
                     self.early(endpoint, self.site(Stage::BeforeDnat, Ingress, packet), original).then(rest)
                 }
                 None => rest(false),
@@ -271,14 +295,18 @@ impl<'h> Passage<'h> {
             _ => Truth::Yes,
         };
         // An endpoint with any policy for forwarded packets accepts only those that such a policy allows.
-        let is_left_to_host = self.hop.station.wiring.may_drop_forwarded
-            && self.guard(exit).is_some_and(|endpoint| endpoint.has(Stage::Forward) != Truth::No);
-        let leaves = |is_allowed: bool| {
-            if is_left_to_host && !is_allowed {
+        let is_left_to_host = self.guard(exit).map_or(Truth::No, |endpoint| endpoint.has(Stage::Forward));
+        let is_marked = self.hop.original.is_some_and(|it| it.is_marked);
+        let leaves = |is_allowed: bool| match exit {
+            _ if is_allowed || is_left_to_host == Truth::No => Truth::Yes,
+            Interface::Pod(_) if is_marked => Truth::Yes,
+            // kube-proxy accepts it before Felix's last rule can mark it as forwarded, so it leaves as the host's own
+            // (`StaticManglePostroutingChain`).
+            _ if is_marked => self.host(exit, self.site(Stage::Normal, Egress, packet), packet).max(!is_left_to_host),
+            _ if self.hop.station.wiring.may_drop_forwarded => {
                 walk.built_in(site(Egress), Truth::Maybe, "left to the host's FORWARD chain, which Docker sets to drop")
-            } else {
-                Truth::Yes
             }
+            _ => Truth::Yes,
         };
         let enters = if is_allowed { Truth::Yes } else { stage(entry, Ingress).then(|_| Truth::Yes) };
         let pods = || walk.both(pod(entry, Egress), || pod(exit, Ingress));

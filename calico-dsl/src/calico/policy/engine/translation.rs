@@ -3,7 +3,7 @@
 use super::chain::{Packet, Walk};
 use super::ends::{Address, End, Station};
 use super::evaluator::Evaluator;
-use super::hop::{Hop, Interface};
+use super::hop::{Hop, Interface, Original};
 use super::path::{
     self, BY_NAT, BY_TUNNEL, CLIENT_PORTS, Flow, Judgement, MASQUERADED_PORTS, cases, interface, pod, tunnel,
 };
@@ -74,7 +74,13 @@ impl Walk<'_> {
             ports: [original.ports[0], (port, port)],
             ..*original
         };
-        let hop = Hop { station, entry, exit: pod(to), is_sender: gate.is_beside[0], original: Some(original) };
+        let hop = Hop {
+            station,
+            entry,
+            exit: pod(to),
+            is_sender: gate.is_beside[0],
+            original: Some(Original { packet: original, is_marked: gate.masquerades }),
+        };
         if gate.is_beside[1] {
             let (reply, loopback) = (sent.reply(), Some(Interface::Loopback));
             let cross = |hop| self.cross(hop, &sent, Some(&reply));

@@ -6,8 +6,8 @@ from typing import Any, Dict, List
 
 from rollout.conductor import Answers, Conductor, Options, Stages
 from rollout.drive import drive
-from rollout.site import RollOut
 from rollout.fields import Object
+from rollout.site import RollOut
 from salt.client import get_local_client
 
 

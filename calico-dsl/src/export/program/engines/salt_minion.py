@@ -8,8 +8,8 @@ from typing import List
 from rollout.agent import serve
 from rollout.conductor import Answers, Options
 from rollout.drive import drive
-from rollout.site import RollOut
 from rollout.fields import Object
+from rollout.site import RollOut
 
 
 def read(path: str) -> str:

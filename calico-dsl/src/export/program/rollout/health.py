@@ -110,8 +110,9 @@ def after_restart() -> None:
 def hold(pools: List[str], moves_routes: bool, has_routers: bool) -> None:
     if moves_routes:
         remember(BEFORE_CHANGE)
-        # A router of another AS has each block from every node that knows it, and may name the wrong one while a session
-        # between nodes is replaced. That node sees only half of a connection, and drops it. So direct routes come first.
+        # A router of another AS has each block from every node that knows it, and may name the wrong one while a
+        # session between nodes is replaced. That node sees only half of a connection, and drops it. So direct routes
+        # come first.
         external, has_mesh = external_neighbours(), not all(map(is_explicit, sessions()))
         is_direct = (has_mesh or bool(external)) and not external & next_hops(in_pools(pools))
         hold_routes(in_pools(pools), are_preferred=is_direct and (has_routers or bool(external)))

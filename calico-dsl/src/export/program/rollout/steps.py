@@ -222,7 +222,12 @@ def look(host: Object, delivers: bool) -> Object:
     if found:
         raise Stop(found)
     is_due = rehearse(lambda: Steps(None, RESTARTS).take(host["steps"])) or jobs.is_busy()
-    asking = {"title": "", "triggers": [], "do": "script", "with": {"name": "credentials.sh", "arguments": host["identity"]}}
+    asking = {
+        "title": "",
+        "triggers": [],
+        "do": "script",
+        "with": {"name": "credentials.sh", "arguments": host["identity"]},
+    }
     lacks_identity = delivers and bool(host["identity"]) and rehearse(lambda: Steps(None, {}).take([asking]))
     felix = health.is_felix_ready()
     return {
