@@ -111,10 +111,11 @@ fn endpoint(interface: &str) -> Value {
 }
 
 #[test]
-fn untracked_policy_sees_a_hosts_request_on_its_link_and_spoils_the_reply() {
+fn untracked_policy_sees_a_hosts_request_on_its_link() {
     let untracked = |direction: &str, action: &str| {
         let spec = json!({ "selector": "has(own)", "doNotTrack": true, "applyOnForward": true, direction: [{ "action": action }] });
         let mut own = endpoint("eth0");
+        own["spec"]["expectedIPs"] = json!([super::n2().address()]);
         own["spec"]["profiles"] = json!(["projectcalico-default-allow"]);
         services(&[own, global("raw", spec)])
     };

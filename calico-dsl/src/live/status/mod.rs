@@ -57,7 +57,9 @@ pub(super) const SESSIONS: (&str, &str) = ("calico-dsl", "BgpSessions");
 /// ```
 #[derive(Clone, Debug)]
 pub struct Status {
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command prints the table"))]
     pub(crate) nodes: BTreeMap<Name, NodeRow>,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command prints the table"))]
     pub(crate) pools: Vec<addresses::PoolRow>,
     findings: Vec<Diagnostic>,
     unseen: Vec<String>,
