@@ -88,7 +88,10 @@ fn catalogue_faults(rules: &[&Rule], programs: &[Invalid], sources: &str) -> Vec
     rules.iter().for_each(|rule| *uses.entry(rule.code()).or_default() += 1);
     let shared = uses.iter().filter(|(_, count)| **count > 1);
     let is_tested = |rule: &Rule| {
-        sources.contains(&format!("\"{}\"", rule.code())) || programs.iter().any(|program| program.breaks(rule))
+        let code = rule.code();
+        sources.contains(&format!("\"{code}\""))
+            || sources.contains(&format!("[{code}]"))
+            || programs.iter().any(|program| program.breaks(rule))
     };
     let untested = rules.iter().filter(|rule| !is_tested(rule));
     shared

@@ -102,3 +102,10 @@ fn wireguard_as_a_setting_lowers_the_mtu_too() {
     assert!(rendered(Felix::new()).0.contains("FELIX_VXLANMTU=1450"));
     assert!(rendered(Felix::new().with_wireguard_enabled(true)).0.contains("FELIX_VXLANMTU=1440"));
 }
+
+#[test]
+fn on_etcd_a_setting_that_a_nodes_own_defaults_would_hide_is_a_variable_too() {
+    let (unit, manifests) = rendered(Felix::new().with_floating_ips(calico_dsl::calico::felix::Switch::Enabled));
+    assert!(unit.contains("FELIX_FLOATINGIPS=Enabled") && manifests.contains("floatingIPs: Enabled"), "{unit}");
+    assert!(!rendered(Felix::new()).0.contains("FELIX_FLOATINGIPS"));
+}
