@@ -1,7 +1,7 @@
 #![doc = include_str!("doc/front.md")]
 //!
 //! Start with the [`prelude`]. Each module builds only on those before it: [`value`], [`rule`],
-//! [`format`](mod@format), [`model`], [`runtime`], [`calico`], [`kubelet`], [`daemon`], [`live`], [`output`], [`catalogue`].
+//! [`format`](mod@format), [`model`], [`runtime`], [`calico`], [`kubelet`], [`daemon`], `live`, [`output`], [`catalogue`].
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![warn(clippy::missing_errors_doc)]

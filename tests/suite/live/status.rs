@@ -74,6 +74,14 @@ fn assert_finds(code: &str, words: &str, edit: impl FnOnce(&mut Vec<Value>)) {
 }
 
 #[test]
+fn on_etcd_ipams_settings_cannot_be_listed_and_are_no_finding() {
+    let plan = Sketch::bird("3.32").with(Ipam::new().with_strict_affinity(true)).workers(hosts(1)).planned();
+    let status = plan.status(&live(&[node(&hosts(1)[0])]));
+    assert!(status.unseen().iter().any(|it| it.starts_with("IPAM's settings")), "{:?}", status.unseen());
+    assert!(!status.findings().iter().any(|it| it.detail().contains("IPAM")), "{:#?}", status.findings());
+}
+
+#[test]
 fn other_spellings_defaults_and_applications_policies_are_no_drift() {
     let status = status(|all| {
         find(all, "BGPPeer", "router")["spec"]["nodeSelector"] = "has( kubernetes.io/os )".into();

@@ -6,8 +6,10 @@ use serde_json::Value;
 
 use super::rules::{FIELD, LEFT_OVER, MISSING, UNPLANNED};
 use super::{Report, Subject, some};
+use crate::calico::Datastore;
 use crate::calico::kinds::info::{KindInfo, Ownership};
 use crate::calico::kinds::installation::InstallationSpec;
+use crate::calico::kinds::ipam::IpamSpec;
 use crate::calico::kinds::others::SECRET;
 use crate::calico::kinds::{Kind, node::KubernetesNode};
 use crate::calico::members::{Labels, REFLECTOR_LABEL, selected_keys};
@@ -30,7 +32,11 @@ type Outcomes<'a> = HashMap<ObjectId<'a>, &'a Outcome<'a>>;
 
 pub(super) fn check(subject @ Subject { plan, live, found }: Subject<'_>, report: &mut Report) {
     let planned = State::of_plan(plan);
-    let outcomes = outcomes(live, &planned);
+    let mut outcomes = outcomes(live, &planned);
+    let is_on_etcd = plan.cluster().get::<Datastore>().is_some_and(|it| !it.is_kubernetes());
+    for _ in outcomes.extract_if(.., |it| is_on_etcd && !it.is_known && IpamSpec::INFO.covers(it.object.id())) {
+        report.unseen("IPAM's settings in etcd, which `calicoctl ipam show --show-configuration` prints");
+    }
     let (judge, is_rolled_out) = (Judge::new(found, &outcomes, |it| &it.new), Record::of(live).baseline.is_some());
     for outcome in outcomes.iter().filter(|it| it.is_known && it.object.kind() != SECRET.kind) {
         let object = outcome.object;

@@ -97,11 +97,11 @@ fn upstreams_manifest_tuned_by_hand() {
     assert_eq!(before["hosts"][1], json!([1400, {"floating_ips": true}, true, "1400\n"]));
 
     let (dumps, program) = (dump(&site, desk.path()), desk.path().join("adopted"));
-    site.as_user(env!("CARGO_BIN_EXE_lab-user").as_ref(), &["import", "--context", "lab", "--out", "/root/adopted"])
+    site.as_user(env!("CARGO_BIN_EXE_lab-user").as_ref(), &["import", "--context", "lab", "--out", "/srv/adopted"])
         .run();
-    for file in site.host(1).shell("cd /root/adopted; find . -type f").lines() {
+    for file in site.host(1).shell("cd /srv/adopted; find . -type f").lines() {
         fs::create_dir_all(program.join(file).parent().unwrap()).unwrap();
-        fs::write(program.join(file), site.host(1).read(&format!("/root/adopted/{file}"))).unwrap();
+        fs::write(program.join(file), site.host(1).read(&format!("/srv/adopted/{file}"))).unwrap();
     }
     // The first host has no checkout for the crate to name.
     let library = json!(super::crates::checkout().join("calico-dsl"));
@@ -148,7 +148,7 @@ fn upstreams_manifest_tuned_by_hand() {
     assert_eq!(left, "out: no changes\n");
     let built = super::crates::checkout().join("target/debug/adopted");
     let ask =
-        || site.as_user(&built, &["status", "--context=lab", "--inventory=/root/adopted/inventory.yaml"]).attempt();
+        || site.as_user(&built, &["status", "--context=lab", "--inventory=/srv/adopted/inventory.yaml"]).attempt();
     assert!(
         site.host(1).wait_for("a clean status", || ask().into_result()).contains("n2    ready    ready   10.0.0.12")
     );

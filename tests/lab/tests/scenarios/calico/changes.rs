@@ -135,7 +135,9 @@ fn units_give_way_to_the_daemon_set() {
     let Some(site) = Site::boot(2, 2) else { return };
     install(&site, Ansible, &Design::units(Store::Kubernetes, 2));
     let design = Design::daemon_set(Store::Kubernetes, 2);
-    change(&site, Ansible, "units to the DaemonSet", &design);
+    site.deliver_through(&site.tree(Ansible).acknowledging("migration-installation"), Ansible, &design.plan(&site));
+    site.hosts.iter().for_each(|host| _ = host.run(["systemctl", "disable", "--now", "calico-node"]));
+    site.run(Ansible, "site", &[]).into_result().unwrap();
     site.recreate_pods();
     site.assert_works();
     site.assert_is_clean(&design.plan(&site));

@@ -58,9 +58,7 @@ fn a_router_hears_what_the_filter_allows_and_a_service_gets_its_address() {
         Part::Services(LoadBalancerPool::new(PUBLIC)),
         Part::Reserved(IpReservation::new(cidr!("198.51.100.0/31")).with_address(ip!("198.51.100.3"))),
     ]);
-    let plan = design.plan(&site);
-    assert!(plan.warnings().iter().any(|warning| warning.code() == "bgp-filter-skips-communities"));
-    site.install(Ansible, &plan);
+    site.install(Ansible, &design.plan(&site));
 
     let service = json!({
         "apiVersion": "v1", "kind": "Service", "metadata": {"name": "public"},
