@@ -4,11 +4,13 @@ pub use crate::calico::policy::HostProtection;
 pub use crate::calico::{
     ApiServer, Autodetection, BgpFilter, BgpPeer, Bird, CalicoApi, CalicoNode, Calicoctl, ClusterNetwork, Cni,
     CniLogFile, ControllerSettings, Ebpf, Etcd, EtcdTls, EtcdV2, Felix, FilterRule, GoBgp, HostLocalIpam,
-    HostPreparation, IpPool, IpReservation, Ipam, Ipip, KubeProxy, KubernetesDatastore, LinkMtu, LoadBalancerPool,
-    LogLevel, MetricsServices, Nftables, NoDefaultPools, Operator, PolicyController, PolicyOnly, PoolUse, Rack,
-    Registry, RouteReflector, SelfHosted, Typha, TyphaTls, Unencapsulated, Vxlan, VxlanBackend, WireGuard, felix,
+    HostPreparation, InstalledElsewhere, IpPool, IpReservation, Ipam, Ipip, KubeProxy, KubernetesDatastore, LinkMtu,
+    LoadBalancerPool, LogLevel, MetricsServices, Nftables, NoDefaultPools, Operator, Pins, PolicyController,
+    PolicyOnly, PoolUse, Rack, Registry, RouteReflector, SelfHosted, Typha, TyphaTls, Unencapsulated, Vxlan,
+    VxlanBackend, WireGuard, felix,
 };
 pub use crate::daemon::{DaemonSet, HostAddress, HostName, HostSocket, StaticPod};
+pub use crate::export::GitRepository;
 pub use crate::format::container::Mount;
 pub use crate::format::kubernetes::{
     Affinity, ConfigMap, Namespace, Object, PodSettings, Resources, Service, Spread, UpdateStrategy,

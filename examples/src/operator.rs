@@ -24,9 +24,10 @@ struct Worker {
     runtime: Containerd,
 }
 
+// Whoever adds a node runs the export's `amend-nodes.sh`, which gives it the label of its rack.
 // VXLAN needs no BGP, so pods have their network before the peers arrive through Calico's API server.
 #[derive(Cluster)]
-#[cluster(calico = "3.32.1", kubernetes = "1.34.3", waive = ["sync-resources-come-late"])]
+#[cluster(calico = "3.32.1", kubernetes = "1.34.3", waive = ["sync-leaves-nodes", "sync-resources-come-late"])]
 struct Operated {
     datastore: KubernetesDatastore,
     backend: Bird,
@@ -37,6 +38,7 @@ struct Operated {
     public: LoadBalancerPool,
     routers: Vec<BgpPeer>,
     mtu: LinkMtu,
+    git: GitRepository,
     control_plane: Nodes<ControlPlane>,
     workers: Nodes<Worker>,
 }
@@ -59,6 +61,7 @@ pub fn cluster(inventory: &Inventory) -> Result<impl Cluster + use<>, Error> {
         .public(LoadBalancerPool::new(cidr!("198.51.100.0/26")))
         .routers(routers)
         .mtu(LinkMtu::new(9000))
+        .git(GitRepository::new("https://git.example.com/clusters.git", path!("/calico")))
         .control_plane(ControlPlane::builder().addons(addons).build().on(&groups.control_plane))
         .workers(Worker::builder().build().on(&groups.nodes))
         .build())

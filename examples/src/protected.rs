@@ -44,6 +44,8 @@ struct Protected {
     backend: VxlanBackend,
     calico: SelfHosted,
     controller: PolicyController,
+    api: CalicoApi,
+    git: GitRepository,
     pool: IpPool<Vxlan>,
     policy: Vec<Policy>,
     control_plane: Nodes<ControlPlane>,
@@ -62,8 +64,9 @@ pub fn policy() -> Result<Vec<Policy>, Error> {
         .with_egress(Rule::deny().tcp(80).to(cidr!("169.254.169.254/32")));
 
     let dns = Peer::selected(labels!("k8s-app == 'kube-dns'")).in_namespace(name!("kube-system"));
+    // Flux or Argo CD must keep its way to Git and to the API server.
     let default_deny = GlobalNetworkPolicy::for_pods(name!("default-deny"), labels!("all()"))
-        .in_namespaces(labels!("projectcalico.org/name != 'kube-system'"))
+        .in_namespaces(labels!("projectcalico.org/name not in {'kube-system', 'flux-system', 'argocd'}"))
         .closing_ingress()
         .with_egress(Rule::allow().udp(53).to(dns.clone()))
         .with_egress(Rule::allow().tcp(53).to(dns));
@@ -94,6 +97,8 @@ pub fn cluster(inventory: &Inventory) -> Result<impl Cluster + use<>, Error> {
     let addons = Addons::default().with_kubeconfig(path!("/etc/kubernetes/admin.conf"));
     Ok(Protected::builder()
         .calico(SelfHosted::new().with_autodetection(Family::V4, Autodetection::KubernetesInternalIp))
+        .api(CalicoApi::Native)
+        .git(GitRepository::new("https://git.example.com/clusters.git", path!("/calico")))
         .pool(IpPool::new(cidr!("10.244.0.0/16")))
         .policy(policy()?)
         .control_plane(ControlPlane::builder().addons(addons).build().on(&groups.control_plane))

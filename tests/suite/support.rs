@@ -43,7 +43,7 @@ any_of!(Part:
     StagedKubernetes(policy::Staged<policy::KubernetesNetworkPolicy>), Endpoint(policy::HostEndpoint),
     GlobalSet(policy::GlobalNetworkSet), Set(policy::NetworkSet),
     ClusterPolicy(policy::ClusterNetworkPolicy), Flow(policy::RequiredFlow),
-    Operator(Operator), Serving(CalicoApi),
+    Operator(Operator), Serving(CalicoApi), Elsewhere(InstalledElsewhere), Pins(Pins), Git(GitRepository),
 );
 
 any_of!(RolePart:
@@ -108,7 +108,8 @@ versions! {
     "3.24" => "3.24.6" on "1.24.0", "3.25" => "3.25.2" on "1.24.0", "3.26" => "3.26.5" on "1.28.0", "3.27" => "3.27.5" on "1.28.0",
     "3.28" => "3.28.5" on "1.30.0", "3.28 on 1.24" => "3.28.5" on "1.24.0", "3.29.0" => "3.29.0" on "1.30.0", "3.29" => "3.29.7" on "1.32.0",
     "3.32 on 1.36" => "3.32.1" on "1.36.0", "3.27 on 1.23" => "3.27.5" on "1.23.0", "3.27 on 1.24" => "3.27.5" on "1.24.0",
-    "3.32.4" => "3.32.4" on "1.34.3", "3.32.99" => "3.32.99" on "1.34.3",
+    "3.32.0" => "3.32.0" on "1.34.3", "3.32.2" => "3.32.2" on "1.34.3", "3.32.4" => "3.32.4" on "1.34.3",
+    "3.32.99" => "3.32.99" on "1.34.3",
 }
 
 /// A list of role components of any types.

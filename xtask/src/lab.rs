@@ -26,6 +26,12 @@ struct Options {
     /// The program of the operator v1.42.3, to give it our Installation
     #[arg(long, value_name = "FILE")]
     operator: Option<PathBuf>,
+    /// A folder with Flux's source-controller and kustomize-controller, and their CRDs in `manifests`
+    #[arg(long, value_name = "DIR")]
+    flux: Option<PathBuf>,
+    /// A folder with the programs argocd, kustomize and git-verify-wrapper.sh, and Argo CD's CRDs, ConfigMaps and Secret in `manifests`
+    #[arg(long, value_name = "DIR")]
+    argocd: Option<PathBuf>,
     /// Print the scenarios' names instead of running them
     #[arg(long)]
     list: bool,
@@ -42,7 +48,12 @@ pub fn run(args: &[OsString]) -> Result<()> {
     let upstream = options.upstream.as_deref().map(upstream).transpose()?;
     let calico = options.calico.iter().map(|directory| archive(directory)).collect::<Result<Vec<_>>>()?;
     let mut given = Vec::new();
-    for (option, path) in [("chart", &options.chart), ("operator", &options.operator)] {
+    for (option, path) in [
+        ("chart", &options.chart),
+        ("operator", &options.operator),
+        ("flux", &options.flux),
+        ("argocd", &options.argocd),
+    ] {
         if let Some(path) = path {
             let path = path.canonicalize().with_context(|| format!("--{option}: cannot find {}", path.display()))?;
             given.push((format!("CALICO_DSL_LAB_{}", option.to_uppercase()), path));

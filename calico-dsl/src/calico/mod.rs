@@ -43,14 +43,15 @@ pub(crate) mod rollout;
 pub use bgp::{BgpFilter, BgpPeer, Bird, FilterRule, Rack, RouteReflector};
 pub use common::capability::{BACKEND, CALICO_NODE, CNI_PLUGIN, DATASTORE, ETCD};
 pub(crate) use common::claims::{AdmitsPods, RegistersLabels};
-pub use common::{LogLevel, Registry};
+pub use common::{LogLevel, Pins, Registry};
 pub use dataplane::{ApiServer, Backend, Ebpf, GoBgp, KubeProxy, Nftables, PolicyOnly, VxlanBackend, WireGuard};
 pub use datastore::CalicoApi;
 pub use datastore::{Datastore, DatastoreAccess, Etcd, EtcdMember, EtcdTls, EtcdV2, KubernetesDatastore};
 pub use felix::Felix;
 pub use install::metrics::MetricsServices;
 pub(crate) use install::operator::installation::ENDPOINT;
-pub use install::{Operator, SelfHosted};
+pub(crate) use install::operator::own_pod;
+pub use install::{InstalledElsewhere, Operator, SelfHosted};
 pub use kinds::bgp::NextHopMode;
 pub use kinds::filter::PeerType;
 pub use mtu::{LinkMtu, PodMtu};
@@ -116,7 +117,13 @@ pub(crate) const PASSES: Passes = Passes {
         install::operator::installation::add,
         datastore::api::serve_natively,
     ],
-    reviews: &[checks::patches::check, checks::images::check, checks::releases::check, policy::review::check],
+    reviews: &[
+        checks::patches::check,
+        install::operator::validation::check,
+        checks::images::check,
+        checks::releases::check,
+        policy::review::check,
+    ],
 };
 
 pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[
@@ -150,7 +157,9 @@ pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[
     program::node::unit::RULES,
     program::pods::RULES,
     program::typha::RULES,
+    install::elsewhere::RULES,
     install::operator::rules::RULES,
+    common::pins::RULES,
     checks::dataplane::RULES,
     checks::images::RULES,
     program::controller_configuration::RULES,

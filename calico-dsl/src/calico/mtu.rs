@@ -1,6 +1,6 @@
 //! The link MTU, from which those of pods and tunnels follow.
 
-use super::common::capability::{HAS_DATASTORE, only};
+use super::common::capability::{HAS_DATASTORE, OF_THE_INSTALLATION, only};
 use super::common::claims::Overhead;
 use super::pool::{Addressing, Tunnel};
 use super::release::{Feature, Release};
@@ -67,7 +67,7 @@ impl LinkMtu {
 }
 
 impl Component for LinkMtu {
-    const FACTS: Facts = Facts::cluster(&[only("calico-dsl/link-mtu"), HAS_DATASTORE]);
+    const FACTS: Facts = Facts::cluster(&[only("calico-dsl/link-mtu"), HAS_DATASTORE, OF_THE_INSTALLATION]);
 
     fn publish(&self, publisher: &mut Publisher<'_>) {
         publisher.publish(*self);

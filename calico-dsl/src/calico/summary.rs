@@ -6,7 +6,7 @@ use crate::calico::dataplane::Backend;
 use crate::calico::datastore::Datastore;
 use crate::calico::members::Members;
 use crate::calico::mtu::PodMtu;
-use crate::calico::pool::{Addressing, Tunnel};
+use crate::calico::pool::Addressing;
 use crate::calico::release::Release;
 use crate::model::Plan;
 use crate::value::{Cidr, Version};
@@ -45,13 +45,10 @@ impl Summary {
         else {
             return Self::default();
         };
-        let pools = addressing.pools.iter().chain(&addressing.load_balancers).map(|pool| {
-            let encapsulation = match pool.tunnel() {
-                Tunnel::None => "none",
-                Tunnel::Ipip => "ipip",
-                Tunnel::Vxlan => "vxlan",
-            };
-            let (encapsulation, mode) = (encapsulation.to_owned(), pool.mode(pool.tunnel()).as_str().to_owned());
+        let pools = addressing.pools.iter().chain(&addressing.load_balancers).filter(|pool| !pool.is_described());
+        let pools = pools.map(|pool| {
+            let (encapsulation, mode) =
+                (pool.tunnel().as_str().to_owned(), pool.mode(pool.tunnel()).as_str().to_owned());
             PoolSummary {
                 name: pool.name().to_owned(),
                 cidr: pool.cidr(),

@@ -6,11 +6,13 @@ use serde_json::Value;
 
 use super::outcome::Outcome;
 use crate::calico::Addressing;
+use crate::calico::common::claims::RunsElsewhere;
 use crate::calico::kinds::others::SECRET;
 use crate::calico::policy::review;
 use crate::format::kubernetes::CALICO;
 use crate::model::Plan;
 use crate::rule::{Diagnostic, rules};
+use crate::state::expected::Expected;
 use crate::state::guarded::Guarded;
 use crate::state::machines::machines;
 use crate::state::record::Record;
@@ -26,6 +28,12 @@ rules! {
         "use `Operator` in place of `SelfHosted` and `CalicoNode`; leaving the operator stops calico-node on every host, \
          and `explain migration-installation` has the steps",
         "The operator keeps its DaemonSet in `calico-system`, and restores it when it is changed",
+    );
+    DIFFERS = error(
+        "installation-differs",
+        "the installation is not as the plan states it, so the plan's checks do not hold for this cluster",
+        "correct the version, `InstalledElsewhere` or the field that the message names; `import` writes them from a dump",
+        "The variables of calico-node, the operator's Installation, and the cluster's pools",
     );
     RECORD_DAMAGED = error(
         "live-record-damaged",
@@ -86,6 +94,9 @@ fn record(_: &Plan, live: &State) -> Vec<Diagnostic> {
 }
 
 fn installer(plan: &Plan, live: &State) -> Vec<Diagnostic> {
+    if let Some(expected) = Expected::of(plan) {
+        return expected.contradictions(live).iter().map(|detail| Diagnostic::new(&DIFFERS, detail)).collect();
+    }
     let runs_node = |_: &_| matches!(Guarded::of(plan).installer(), Some(Installer::DaemonSet | Installer::Units));
     let sign = Running::of(live).operator().filter(runs_node);
     Vec::from_iter(
@@ -124,7 +135,9 @@ fn first_address(plan: &Plan, live: &State) -> Vec<Diagnostic> {
 }
 
 fn pools(plan: &Plan, live: &State) -> Vec<Diagnostic> {
-    let Some(addressing) = plan.cluster().get::<Addressing>().filter(|it| it.has_pools()) else { return Vec::new() };
+    // Those of another tool are among the facts of its installation.
+    let addressing = plan.cluster().get::<Addressing>().filter(|_| !RunsElsewhere::is_so(plan.cluster()));
+    let Some(addressing) = addressing.filter(|it| it.has_pools()) else { return Vec::new() };
     let planned: BTreeSet<_> = addressing.all().map(|pool| pool.name()).collect();
     let others =
         live.of_kind(CALICO, "IPPool").filter(|it| !planned.contains(it.name()) && it.annotation(STATED).is_none());

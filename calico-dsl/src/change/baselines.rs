@@ -31,7 +31,7 @@ impl Baselines {
         let planned = Baseline::of_plan(plan);
         let Some((live, outcomes)) = dump else { return Self { planned, observed: None, recorded: None, earlier } };
         earlier.iter_mut().for_each(|earlier| earlier.untie_stopped_hosts(live));
-        let (running, record) = (Running::of(live), Record::of(live));
+        let (running, record) = (Running::under(plan, live), Record::of(live));
         let mut sides = [Baseline::observe(&running, &record, earlier.as_ref(), &planned), planned.clone()];
         add_shared_settings(&mut sides, &running, outcomes);
         Self { planned, observed: Some(sides), recorded: record.baseline, earlier }
@@ -86,7 +86,9 @@ fn add_shared_settings(sides: &mut [Baseline; 2], running: &Running<'_>, outcome
     // Felix's settings come from two places, and a dump that lacks one does not tell them.
     let knows_variables = running.node.is_some() || sides[0].installer != Some(Installer::DaemonSet);
     if knows_variables && live.mentions(CALICO, FelixSpec::NAME) {
+        // Another tool's variables are held against what the plan expects of them.
         let nodes = fields(ObjectId::new("apps", "DaemonSet", "kube-system", "calico-node"));
+        let nodes = if sides[1].keeper.is_some() { Default::default() } else { nodes };
         let resources = fields(ObjectId::new(CALICO, FelixSpec::NAME, "", "default"));
         for ((side, node), resource) in sides.iter_mut().zip(nodes).zip(resources) {
             side.set_felix(&main_container(&node, "calico-node")["env"], &resource["spec"]);

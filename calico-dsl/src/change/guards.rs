@@ -9,7 +9,7 @@ use super::migration_rules::*;
 use super::release::{DOWNGRADE, JUMP};
 use crate::calico::policy::transition::CUT_ON_THE_WAY;
 use crate::rule::Rule;
-use Condition::{Becomes, Had, Keeps, Same, Shared, Was};
+use Condition::{Becomes, Had, Keeps, Lacks, Same, Shared, Was};
 use Test::{Above, Below, Changes, ChangesOrGoes, Differs, Gains, Goes, NoMachineInCommon, NothingInCommon, Spans};
 
 #[derive(Serialize)]
@@ -67,6 +67,8 @@ pub(crate) enum Condition {
     Was(&'static [(&'static str, Option<&'static str>)]),
     /// The same for the new baseline.
     Becomes(&'static [(&'static str, Option<&'static str>)]),
+    /// The new baseline has no value there.
+    Lacks(&'static str),
     /// The two baselines' lists have an item in common.
     Shared(&'static str),
     /// The old one of the compared items has `true` there.
@@ -87,6 +89,8 @@ pub(super) const HOSTS: &str = "/hosts";
 const HAS_RUN: Condition = Was(&[("/installer", None)]);
 /// A plan without Calico is one migration, of the datastore.
 const STAYS: Condition = Becomes(&[("/datastore", None)]);
+/// Of another tool's installation, a plan only states what it is.
+const IS_OURS: Condition = Lacks("/keeper");
 /// The eBPF data plane forwards node ports through VXLAN.
 const HAS_VXLAN: Condition =
     Was(&[("/backend", Some("vxlan")), ("/pools/*/tunnel", Some("vxlan")), ("/felix/BPFEnabled", Some("true"))]);
@@ -103,6 +107,11 @@ const fn setting(rule: &'static Rule, subject: &'static str, path: &'static str)
     Guard { when: &[HAS_RUN, STAYS], ..guard(rule, subject, path, Changes) }
 }
 
+/// One that is a part of the installation.
+const fn installed(rule: &'static Rule, subject: &'static str, path: &'static str) -> Guard {
+    Guard { when: &[HAS_RUN, STAYS, IS_OURS], ..setting(rule, subject, path) }
+}
+
 const fn of_pool(rule: &'static Rule, subject: &'static str, path: &'static str, test: Test) -> Guard {
     Guard { each: Some(Each { list: "/pools", keys: &["/name", "/range"] }), ..guard(rule, subject, path, test) }
 }
@@ -117,7 +126,11 @@ pub(crate) const GUARDS: &[Guard] = &[
     guard(&OTHER_CLUSTER, "hosts' addresses", "/hosts/*/addresses", NothingInCommon),
     guard(&DATASTORE, "datastore", "/datastore", ChangesOrGoes),
     guard(&ETCD, "etcd members", "/etcd_members", NoMachineInCommon),
-    guard(&BACKEND, "backend", "/backend", ChangesOrGoes),
+    Guard {
+        when: &[HAS_RUN, STAYS],
+        ..guard(&HAND_OVER, "the other tool that keeps the installation,", "/keeper", Differs)
+    },
+    Guard { when: &[IS_OURS], ..guard(&BACKEND, "backend", "/backend", ChangesOrGoes) },
     of_pool(&POOL_RANGE, "range of the pool `{name}`", "/range", ChangesOrGoes),
     of_pool(&POOL_RANGE, "name of the pool `{name}`", "/name", Changes),
     of_pool(&BLOCK_SIZE, "block size of the pool `{name}`", "/block_size", Changes),
@@ -126,14 +139,17 @@ pub(crate) const GUARDS: &[Guard] = &[
         when: &[Keeps("/tunnel"), Keeps("/range")],
         ..of_pool(&ENCAPSULATION, "tunnel addresses for the pool `{name}`", "/tunnel_addresses", ChangesOrGoes)
     },
-    guard(&DOWNGRADE, "Calico", "/release", Above("/newest_release")),
-    guard(&JUMP, "Calico, whose new release upgrades {limit} and later,", "/release", Below("/upgrades_from")),
+    Guard { when: &[IS_OURS], ..guard(&DOWNGRADE, "Calico", "/release", Above("/newest_release")) },
     Guard {
-        when: &[Was(EBPF), Becomes(EBPF)],
+        when: &[IS_OURS],
+        ..guard(&JUMP, "Calico, whose new release upgrades {limit} and later,", "/release", Below("/upgrades_from"))
+    },
+    Guard {
+        when: &[Was(EBPF), Becomes(EBPF), IS_OURS],
         ..guard(&EBPF_VXLAN, "Calico under eBPF", "/release", Spans(["3.30.7", "3.31"]))
     },
     Guard {
-        when: &[Was(&[("/admin_policies", None)])],
+        when: &[Was(&[("/admin_policies", None)]), IS_OURS],
         ..guard(&ADMIN_POLICIES, "Calico with admin policies", "/release", Spans(["3.32", "3.32"]))
     },
     Guard {
@@ -148,28 +164,28 @@ pub(crate) const GUARDS: &[Guard] = &[
     Guard {
         // A roll-out stops the units that have left the plan.
         except: &[("units", None)],
-        when: &[STAYS],
+        when: &[STAYS, IS_OURS],
         ..guard(&INSTALLATION, "calico-node", "/installer", ChangesOrGoes)
     },
-    setting(&IPAM, "IPAM", "/ipam"),
+    installed(&IPAM, "IPAM", "/ipam"),
     // Between nodes alone, the roll-out holds the routes while the sessions come back.
     Guard { when: &[HAS_RUN, STAYS, Shared("/routers")], ..setting(&AS_NUMBER, "AS number", "/as_number") },
     // Calico's API server only adds a way to the data that calicoctl writes.
-    Guard { except: &[("calicoctl", Some("server"))], ..setting(&API, "`CalicoApi`", "/api") },
+    Guard { except: &[("calicoctl", Some("server"))], ..installed(&API, "`CalicoApi`", "/api") },
     Guard {
         when: &[HAS_RUN, STAYS, Same("/name")],
         ..of_pool(&POOL_OWNER, "owner of the pool `{name}`", "/owner", Changes)
     },
     Guard {
-        when: &[Was(OPERATED), Becomes(OPERATED), Becomes(&[("/api", Some("calicoctl"))]), Same("/owner")],
+        when: &[Was(OPERATED), Becomes(OPERATED), IS_OURS, Becomes(&[("/api", Some("calicoctl"))]), Same("/owner")],
         ..of_pool(&POOLS_WITHOUT_API, "the pool `{name}`", "/installed", Differs)
     },
     Guard {
-        when: &[HAS_RUN, Was(&[("/kube_proxy", Some("ipvs"))]), Becomes(EBPF)],
+        when: &[HAS_RUN, Was(&[("/kube_proxy", Some("ipvs"))]), Becomes(EBPF), IS_OURS],
         ..setting(&IPVS, "eBPF, where kube-proxy is in IPVS mode,", "/felix/BPFEnabled")
     },
-    setting(&DATA_PLANE, "Felix's `BPFEnabled`", "/felix/BPFEnabled"),
-    setting(&DATA_PLANE, "Felix's `NFTablesMode`", "/felix/NFTablesMode"),
+    installed(&DATA_PLANE, "Felix's `BPFEnabled`", "/felix/BPFEnabled"),
+    installed(&DATA_PLANE, "Felix's `NFTablesMode`", "/felix/NFTablesMode"),
     setting(&DATA_PLANE, "Felix's `IptablesBackend`", "/felix/IptablesBackend"),
     Guard { when: &[HAS_RUN, STAYS, HAS_VXLAN], ..setting(&TUNNEL, "Felix's `VXLANPort`", "/felix/VXLANPort") },
     Guard { when: &[HAS_RUN, STAYS, HAS_VXLAN], ..setting(&TUNNEL, "Felix's `VXLANVNI`", "/felix/VXLANVNI") },
@@ -201,6 +217,9 @@ const SOME_STEPS: &[(&str, &[Condition])] = &[
     (BIRD_FIRST, &[Was(&[("/backend", Some("vxlan"))])]),
     (PROXY_TO_NFTABLES, &[Becomes(&[("/felix/NFTablesMode", Some("enabled"))])]),
     (PROXY_FROM_NFTABLES, &[Was(&[("/felix/NFTablesMode", Some("enabled"))])]),
+    (DROP_POLICY_WAIT, &[Was(OPERATED), Becomes(&[("/felix/NFTablesMode", Some("enabled"))])]),
+    (LET_GO, &[IS_OURS]),
+    (HAND_TO_OTHER, &[Becomes(&[("/keeper", None)])]),
     (START_PROXY, &[Was(EBPF)]),
     (STOP_PROXY, &[Becomes(EBPF)]),
     (LEAVE_DAEMON_SET, &[Was(&[("/installer", Some("a DaemonSet"))])]),

@@ -152,6 +152,7 @@ impl Condition {
         match self {
             Self::Was(wanted) => has_any(sides[0], wanted),
             Self::Becomes(wanted) => has_any(sides[1], wanted),
+            Self::Lacks(path) => at(sides[1], path).is_null(),
             Self::Shared(path) => values(sides[0], path).iter().any(|value| values(sides[1], path).contains(value)),
             Self::Had(path) => *at(pair[0], path) == true,
             Self::Same(path) => pair.iter().any(|it| at(it, path).is_null()) || Self::Keeps(path).holds(sides, pair),

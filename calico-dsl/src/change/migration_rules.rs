@@ -16,6 +16,17 @@ pub(super) const BIRD_FIRST: &str = "If the backend is `VxlanBackend` and the po
     by the steps of `migration-backend`.";
 pub(super) const PROXY_TO_NFTABLES: &str = "To go to `Nftables`, set kube-proxy's mode to `nftables`.";
 pub(super) const PROXY_FROM_NFTABLES: &str = "To leave `Nftables`, set kube-proxy's mode to `iptables`.";
+pub(super) const DROP_POLICY_WAIT: &str = "The operator of Calico 3.30 has written a field into the Installation that it \
+    refuses beside nftables. On that release, run `kubectl edit installation default`, and in one edit set `linuxDataplane` \
+    to `Nftables` and remove `linuxPolicySetupTimeoutSeconds`.";
+pub(crate) const LET_GO: &str = "To take the installation over, first have the other tool let go without deleting anything. \
+    Helm: delete the release's Secrets, `kubectl --namespace NAMESPACE delete secret --selector owner=helm,name=RELEASE`, \
+    and never uninstall. Flux: set `prune: false` on the Kustomization, or suspend the HelmRelease, and then delete that. \
+    Argo CD: delete the Application with `--cascade=false`. A distribution: see whether it deletes its add-on when that is \
+    switched off; if so, keep `InstalledElsewhere`. Then remove the tool's labels and annotations from the objects.";
+pub(super) const HAND_TO_OTHER: &str = "To go to `InstalledElsewhere`, have the other tool adopt the running objects, as \
+    `helm install --take-ownership` does, and keep the plan's own pools as fields of the cluster. A roll-out then leaves \
+    the installation alone and forgets it. Under Argo CD or Flux, switch pruning off for this sync.";
 pub(super) const START_PROXY: &str = "To leave `Ebpf`, start kube-proxy again.";
 pub(super) const STOP_PROXY: &str = "Once `Ebpf` runs on every node, stop kube-proxy and state `KubeProxy::Absent`.";
 pub(super) const LEAVE_DAEMON_SET: &str =
@@ -212,6 +223,7 @@ rules! {
         "Calico's manual, \"Data plane guide: nftables\" and \"Enable the eBPF data plane\"",
         steps = [
             PROXY_TO_NFTABLES,
+            DROP_POLICY_WAIT,
             PROXY_FROM_NFTABLES,
             START_PROXY,
             "Acknowledge this code, and roll out. Open connections may break.",
@@ -245,6 +257,14 @@ rules! {
             GO_AHEAD,
             CLEAR_CONDITION,
         ],
+    );
+    HAND_OVER = error(
+        "migration-hand-over",
+        "Calico's installation passes between another tool and this program, and two that both apply it undo each other's work",
+        "state `InstalledElsewhere` while another tool installs Calico; or hand the installation over, and then acknowledge \
+         this code",
+        "The labels and annotations that Helm, Flux, Argo CD and distributions leave on what they apply",
+        steps = [LET_GO, HAND_TO_OTHER, GO_AHEAD],
     );
     API = error(
         "migration-api",

@@ -14,7 +14,7 @@ pub(crate) mod effects;
 pub(crate) mod guards;
 mod held;
 pub(crate) mod migration;
-mod migration_rules;
+pub(crate) mod migration_rules;
 pub(crate) mod outcome;
 pub(crate) mod programs;
 pub(crate) mod reconcile;

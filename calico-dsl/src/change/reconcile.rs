@@ -143,7 +143,7 @@ fn merge<'a>(held: &'a Entry, planned: Option<&'a Entry>, new: &State) -> Option
 /// What earlier roll-outs applied and the plan no longer has, in the order in which it goes: what uses before what is
 /// used, and otherwise backwards, so that the policies which hold the lifelines go last.
 pub(crate) fn leftovers<'a>(old: &'a State, new: &State) -> Vec<&'a Entry> {
-    let record = Record::of(old).for_owner(new.owner());
+    let record = Record::for_plan(old, new);
     let recorded: Option<HashMap<ObjectId<'_>, usize>> = record.applied().map(|ids| ids.zip(1..).collect());
     let is_leftover = |entry: &&Entry| {
         let id = entry.id();

@@ -11,6 +11,7 @@ use super::write::is_migration_code;
 use crate::calico::policy::Port;
 use crate::catalogue;
 use crate::output::export::Engine;
+use crate::value::Version;
 
 pub(super) fn command(suite: &Suite) -> Command {
     let inventory = path("inventory", "FILE", ValueHint::FilePath)
@@ -95,6 +96,15 @@ pub(super) fn command(suite: &Suite) -> Command {
         ]),
         on_one("ports", "List what the firewall must pass"),
         on_one("images", "List the images and downloads that hosts and pods fetch").arg(format(&["text", "json"])),
+        Command::new("pin")
+            .about("Download the manifests of a Calico release with curl, and write their checksums")
+            .args([
+                version("release", "The release, such as 3.32.4").required(true),
+                path("out", "FILE", ValueHint::FilePath)
+                    .short('o')
+                    .default_value("pins.json")
+                    .help("The file for `Pins`"),
+            ]),
         Command::new("explain")
             .about("Explain a rule, or list them all")
             .arg(Arg::new("code").value_name("CODE").help("The code in a diagnostic's brackets")),
@@ -116,6 +126,11 @@ pub(super) fn command(suite: &Suite) -> Command {
 
 pub(super) fn path(name: &'static str, value: &'static str, hint: ValueHint) -> Arg {
     Arg::new(name).long(name).value_name(value).value_hint(hint).value_parser(value_parser!(PathBuf))
+}
+
+pub(super) fn version(name: &'static str, help: &'static str) -> Arg {
+    let parser = |text: &str| text.trim_start_matches('v').parse::<Version>();
+    Arg::new(name).value_name("VERSION").value_parser(parser).help(help)
 }
 
 fn cluster(suite: &Suite, is_required: bool) -> Option<Arg> {

@@ -12,7 +12,7 @@ use clap::{ArgMatches, Command};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 use crate::output::Tree;
-use crate::rule::Diagnostic;
+use crate::rule::{Diagnostic, Error};
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const RED: Style = AnsiColor::Red.on_default();
@@ -92,6 +92,12 @@ impl Console {
     /// The line below findings that stopped a command.
     pub(super) fn conclude(&mut self, cluster: &str, findings: &[Diagnostic]) {
         self.error(Status::Findings, format_args!("{}stopped by {}", prefix(cluster), tally(findings)));
+    }
+
+    /// Reports what has stopped a command that is about no cluster.
+    pub(super) fn stop(&mut self, error: &Error) {
+        self.report(error.diagnostics());
+        self.conclude("", error.diagnostics());
     }
 
     pub(super) fn finish(mut self) -> ExitCode {

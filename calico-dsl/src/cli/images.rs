@@ -37,7 +37,7 @@ fn supplies(plan: &Plan) -> Result<HashSet<Supply>, Error> {
     let of_pods = plan.manifests().iter().flat_map(Manifest::objects).flat_map(Object::images).map(Supply::Image);
     let mut all: HashSet<_> = of_pods.chain(plan.remotes().iter().map(Remote::supply)).collect();
     let workloads = plan.remotes().iter().flat_map(|remote| &remote.workload);
-    all.extend(workloads.flat_map(|it| it.others.iter().chain([&it.image])).cloned().map(Supply::Image));
+    all.extend(workloads.flat_map(|it| it.others.iter().cloned().chain(it.patch.images())).map(Supply::Image));
     for at in 0..plan.hosts().len() {
         all.extend(plan.render_host(at)?.profile.supplies.iter().cloned());
     }

@@ -4,14 +4,14 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Arg, ArgMatches, Command, ValueHint, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
 
-use super::arguments::{context, path};
+use super::arguments::{context, path, version};
 use super::console::{Console, Status, count, some_of, tally};
-use crate::import::{self, Imported, Versions};
+use crate::calico::Pins;
+use crate::import::{self, Imported, Options};
 use crate::live::Live;
 use crate::rule::{Diagnostic, Error};
-use crate::value::Version;
 
 /// Runs the program `calico-dsl-import` with these arguments, which do not include its name. `name` is the command as a
 /// user types it.
@@ -25,20 +25,15 @@ pub fn __import(name: &str, arguments: impl IntoIterator<Item = impl Into<OsStri
         let folder = options.get_one::<PathBuf>("out").cloned().unwrap_or_default();
         match run(&options, &folder) {
             Ok(imported) => report(&mut console, &imported, &folder),
-            Err(error) => {
-                console.report(error.diagnostics());
-                console.conclude("", error.diagnostics());
-            }
+            Err(error) => console.stop(&error),
         }
     }
     console.finish()
 }
 
 fn command(name: &str) -> Command {
-    let version = |name, help| {
-        let parser = |text: &str| text.trim_start_matches('v').parse::<Version>();
-        Arg::new(name).long(name).value_name("VERSION").value_parser(parser).help(help)
-    };
+    let version = |name, help| version(name, help).long(name);
+    let flag = |name, help| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help);
     let dumps = Arg::new("dump").value_name("DUMP").value_hint(ValueHint::AnyPath).value_parser(value_parser!(PathBuf));
     Command::new("import")
         .bin_name(name.to_owned())
@@ -50,6 +45,9 @@ fn command(name: &str) -> Command {
             context().conflicts_with("dump"),
             path("out", "DIR", ValueHint::DirPath).short('o').required(true).help("The crate's folder: a new or an empty one"),
             path("inventory", "FILE", ValueHint::FilePath).short('i').help("Your inventory, in place of one of the dump's Nodes"),
+            flag("synced", "Only Flux or Argo CD applies the program, so it needs no hosts").conflicts_with("inventory"),
+            flag("take-over", "Have the program install Calico, even if another tool does now"),
+            path("pins", "FILE", ValueHint::FilePath).help("What the command `pin` wrote, for a release that is newer than calico-dsl"),
             version("calico", "Calico's release, if the dump does not tell it"),
             version("kubernetes", "Kubernetes' version, if the dump does not tell it"),
         ])
@@ -62,17 +60,27 @@ fn run(options: &ArgMatches, folder: &Path) -> Result<Imported, Error> {
         Some(files) => Live::load(files)?,
         None => Live::fetch(options.get_one::<String>("context").map(String::as_str), None, false)?,
     };
-    let versions =
-        Versions { calico: options.get_one("calico").copied(), kubernetes: options.get_one("kubernetes").copied() };
-    import::run(&live, options.get_one::<PathBuf>("inventory").map(PathBuf::as_path), versions, folder)
+    let file = |name| options.get_one::<PathBuf>(name).map(PathBuf::as_path);
+    let read = |path: &Path| {
+        std::fs::read_to_string(path).map_err(|cause| Error::other(format!("{}: {cause}", path.display())))
+    };
+    let options = Options {
+        calico: options.get_one("calico").copied(),
+        kubernetes: options.get_one("kubernetes").copied(),
+        inventory: file("inventory"),
+        pins: file("pins").map(|path| Pins::new(&read(path)?)).transpose()?,
+        takes_over: options.get_flag("take-over"),
+        is_synced: options.get_flag("synced"),
+    };
+    import::run(&live, &options, folder)
 }
 
-fn report(console: &mut Console, Imported { calico, hosts, files, review }: &Imported, folder: &Path) {
+fn report(console: &mut Console, Imported { calico, hosts, is_elsewhere, files, review }: &Imported, folder: &Path) {
     console.report(&review.findings);
     console.print(format_args!(
         "{}: Calico {calico} on {}, in {}\n",
         folder.display(),
-        count(*hosts, "host"),
+        hosts.map_or_else(|| "a cluster that is synced".to_owned(), |hosts| count(hosts, "host")),
         files.join(", ")
     ));
     if !review.left_alone.is_empty() {
@@ -89,8 +97,10 @@ fn report(console: &mut Console, Imported { calico, hosts, files, review }: &Imp
         );
     } else {
         console.print("Its plan changes nothing in how the dumped objects behave.\n");
-        console.print(
-            "It spells some settings differently, so the first roll-out can replace Calico's pods, one at a time.\n",
-        );
+        if !is_elsewhere {
+            console.print(
+                "It spells some settings differently, so the first roll-out can replace Calico's pods, one at a time.\n",
+            );
+        }
     }
 }

@@ -36,6 +36,7 @@ mod images;
 #[cfg(feature = "import")]
 mod import;
 mod inspect;
+mod pin;
 mod reach;
 mod review;
 mod run;

@@ -8,11 +8,12 @@ use clap::{ArgMatches, Command};
 use clap_complete::Shell;
 
 use super::console::Console;
-use super::{Entry, Suite, arguments, check, diff, explain, graph, images, inspect, reach, status, write};
+use super::{Entry, Suite, arguments, check, diff, explain, graph, images, inspect, pin, reach, status, write};
 use crate::live::Live;
 use crate::model::Plan;
 use crate::output::export::Engine;
 use crate::rule::{Diagnostic, Error};
+use crate::value::Version;
 
 pub(super) fn run(suite: &Suite, arguments: impl Iterator<Item = OsString>) -> ExitCode {
     let mut console = Console::default();
@@ -69,6 +70,9 @@ fn dispatch(console: &mut Console, suite: &Suite, command: &str, options: Option
     }
     if let Some(shell) = options.get::<Shell>("shell") {
         return completions(console, *shell, arguments::command(suite));
+    }
+    if let Some((release, path)) = options.get::<Version>("release").zip(options.path("out")) {
+        return pin::run(console, *release, path).unwrap_or_else(|error| console.stop(&error));
     }
     let chosen = options.text("cluster");
     let clusters: Vec<_> = suite.clusters.iter().filter(|it| chosen.is_none_or(|name| name == it.name)).collect();

@@ -44,7 +44,10 @@ fn apply_definitions(steps: &mut Steps, applying: &Applying<'_>, remote: &Remote
     let file = format!("--filename={}", downloaded(&remote.checksum)?);
     // On the client's side, each definition would have to fit into an annotation of 256 KiB.
     run(steps, kubectl(applying, ["apply", SERVER_SIDE[0], SERVER_SIDE[1], &file]));
-    await_definitions(steps, applying, Vec::from_iter(remote.workload.is_none().then_some(file)));
+    // The file may hold admission policies too, which are never established.
+    if remote.workload.is_none() {
+        await_definitions(steps, applying, words(["customresourcedefinitions", "--all"]));
+    }
     if let Some(patch) = remote.patch() {
         let namespace = format!("--namespace={}", patch.namespace().unwrap_or_default());
         let fields = format!("--patch={}", patch.data().json()?);

@@ -23,17 +23,21 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
+use crate::calico::policy::sync::SyncedPolicy;
 use crate::model::Plan;
 use crate::rule::{Diagnostic, Error};
 use crate::tree::{Tree, WriteReport};
 use crate::value::{Mode, ParseError};
 use fleet::Fleet;
+pub use sync::repository::GitRepository;
 
 pub(crate) const RULES: &[&[&crate::rule::Rule]] = &[
     applying::RULES,
     credentials::RULES,
     first_boot::RULES,
     fleet::RULES,
+    sync::helm::RULES,
+    sync::repository::RULES,
     sync::RULES,
     sync::unsynced::RULES,
     user_data::RULES,
@@ -56,6 +60,7 @@ pub enum Engine {
     /// `<host>.ign`, the config for each host's first boot.
     Ignition,
     /// `kustomization.yaml` with a folder for each wave, for Argo CD, Flux or `kubectl apply -k`. It reaches no host.
+    /// A [`GitRepository`] adds Argo CD's Application and Flux's Kustomizations.
     Kustomize,
     /// `values.yaml` for upstream's chart `tigera-operator`, beside a kustomization of all other objects. It needs an
     /// [`Operator`](crate::calico::Operator), and reaches no host.
@@ -155,8 +160,12 @@ impl Plan {
                 self.write_export(tree, engine, self.unwaived(findings)?, files)
             }
             Engine::Kustomize | Engine::Helm => {
-                let files = sync::files(self, engine, &mut findings)?;
-                self.write_export(tree, engine, self.unwaived(findings)?, readable(files))
+                let policy = SyncedPolicy::of(self);
+                let (files, earlier) =
+                    (sync::files(self, engine, &policy, &mut findings)?, || sync::earlier(tree.directory()));
+                let warnings = self.unwaived(findings)?;
+                let guard = || tree.guard_sync(self, &policy, earlier().as_deref());
+                Ok(tree.write_export(self, engine.name(), guard, readable(files))?.after(warnings))
             }
         }
     }
@@ -174,9 +183,14 @@ impl Plan {
         warnings: Vec<Diagnostic>,
         files: impl Iterator<Item = Result<ExportFile<B>, Error>>,
     ) -> Result<WriteReport, Error> {
-        let mut report = tree.write_export(self, engine.name(), files)?;
-        report.warnings.splice(..0, warnings);
-        Ok(report)
+        Ok(tree.write_export(self, engine.name(), || tree.guard_roll_out(self), files)?.after(warnings))
+    }
+}
+
+impl WriteReport {
+    fn after(mut self, warnings: Vec<Diagnostic>) -> Self {
+        self.warnings.splice(..0, warnings);
+        self
     }
 }
 

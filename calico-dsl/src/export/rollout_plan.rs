@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::applying::{Applying, ClusterStep};
 use super::step::downloaded;
-use crate::calico::common::order::{NAMESPACE, OPERATED_NAMESPACE};
+use crate::calico::common::order::{NAMESPACE, OPERATED_NAMESPACE, OPERATOR_NAMESPACE};
 use crate::calico::felix::FelixSpec;
 use crate::calico::kinds::bgp::{BgpConfigurationSpec, BgpPeerSpec};
 use crate::calico::kinds::endpoint::{HostEndpointSpec, SetSpec};
@@ -25,9 +25,11 @@ use crate::calico::schema::SCHEMAS;
 use crate::change::guards::{self, Condition, GUARDS, Guard};
 use crate::format::FieldPath;
 use crate::format::kubernetes::{Object, SPELLINGS, Spellings};
-use crate::model::{FileSecret, Manifest};
+use crate::model::{FileSecret, Manifest, RemoteWorkload};
 use crate::rule::Error;
 use crate::state::agreed::{AGREED, Agreed};
+use crate::state::expected::Expected;
+use crate::state::keeper::{MARKS, Mark};
 use crate::state::{Baseline, State, record};
 use crate::value::{AbsolutePath, Checksum, Name, Version};
 
@@ -94,6 +96,9 @@ pub(super) struct RolloutPlan<'a> {
     large: usize,
     agreed: Vec<AgreedRow>,
     baseline: Baseline,
+    /// What the plan takes for true of another tool's installation, and the marks by which such a tool shows.
+    expected: Option<Expected>,
+    marks: &'static [Mark],
     acknowledged: BTreeSet<&'a String>,
     /// Each host's name, with the keys of the labels that it declares.
     hosts: &'a BTreeMap<String, Vec<String>>,
@@ -149,7 +154,7 @@ enum Step<'a> {
         name: &'a Name,
         file: AbsolutePath,
         checksum: &'a Checksum,
-        runs_pods: bool,
+        workload: Option<Object>,
         patch: Option<&'a Object>,
     },
     Ipam(IpamCommand),
@@ -203,6 +208,8 @@ impl<'a> RolloutPlan<'a> {
             large: Object::LARGE,
             agreed: AGREED.iter().map(AgreedRow::of).collect(),
             baseline,
+            expected: Expected::of(plan),
+            marks: MARKS,
             acknowledged: acknowledged.iter().collect(),
             hosts: state.hosts(),
             kubelet_labels: KubernetesNode::KUBELET_LABELS,
@@ -294,7 +301,9 @@ impl<'a> Step<'a> {
                 name: &remote.name,
                 file: downloaded(&remote.checksum)?,
                 checksum: &remote.checksum,
-                runs_pods: remote.workload.is_some(),
+                workload: remote.workload.as_ref().map(|RemoteWorkload { patch, .. }| {
+                    Object::build(patch.api_version(), patch.kind(), patch.name(), Some(&OPERATOR_NAMESPACE), json!({}))
+                }),
                 patch: remote.patch(),
             },
             ClusterStep::Secret(FileSecret { name, namespace, .. }) => {

@@ -1,28 +1,43 @@
 //! Whether a dump tells enough for an import, and which versions the cluster runs.
 
+use std::path::Path;
+
 use serde_json::Value;
 
-use super::problem::{ASSUMED, INCOMPLETE, UNSUPPORTED};
-use crate::calico::common::order::OPERATED_NAMESPACE;
-use crate::calico::release::{self, line};
-use crate::format::kubernetes::{CALICO, Object};
+use super::problem::{ASSUMED, INCOMPLETE};
+use crate::calico::Pins;
+use crate::calico::kinds::installation::{DataPlane, PluginKind};
+use crate::calico::kinds::others::NODE_DAEMON_SET;
+use crate::calico::release::{self, Feature, line};
+use crate::format::kubernetes::CALICO;
 use crate::rule::{Diagnostic, Error};
-use crate::state::keyed::{items, json, text};
+use crate::state::keeper::is_synced;
+use crate::state::keyed::{json, text};
 use crate::state::machines::machines;
+use crate::state::operator::Installation;
 use crate::state::running::{Running, release_in};
 use crate::value::{Product, Version};
 
-/// The versions that the user has named, which hold over the dump's.
-#[derive(Clone, Copy)]
-pub(crate) struct Versions {
+/// What the user has asked for.
+pub(crate) struct Options<'a> {
+    /// These two hold over the dump's.
     pub calico: Option<Version>,
     pub kubernetes: Option<Version>,
+    /// Without one, the crate gets one of the dump's Nodes.
+    pub inventory: Option<&'a Path>,
+    pub pins: Option<Pins>,
+    /// Whether the program is to install Calico, whichever tool does now.
+    pub takes_over: bool,
+    pub is_synced: bool,
 }
 
-/// The versions that the program states.
+/// What each description of the cluster starts from.
 pub(super) struct Basis {
     pub calico: Version,
     pub kubernetes: Version,
+    pub pins: Option<Pins>,
+    /// Whether only Flux or Argo CD applies the program.
+    pub is_synced: bool,
     pub assumptions: Vec<Diagnostic>,
 }
 
@@ -31,20 +46,12 @@ fn incomplete(what: &str) -> Error {
 }
 
 impl Basis {
-    pub(super) fn of(running: &Running<'_>, versions: Versions) -> Result<Self, Error> {
+    pub(super) fn of(running: &Running<'_>, options: &Options<'_>) -> Result<Self, Error> {
         let (live, mut assumptions) = (running.live, Vec::new());
-        let runs_node = |it: &&Object| {
-            items(&json(it)["spec"]["template"]["spec"]["containers"]).iter().any(|it| it["name"] == "calico-node")
-        };
-        let is_operators =
-            |it: &&Object| running.installation.is_some() && it.namespace() == Some(OPERATED_NAMESPACE.as_str());
-        let other = live.of_kind("apps", "DaemonSet").filter(runs_node).find(|it| !is_operators(it));
-        if let Some(other) = other.filter(|_| running.node.is_none()) {
-            let detail = format_args!("calico-node runs in the DaemonSet `{}`", other.name());
-            return Err(live.locate(other, Diagnostic::new(&UNSUPPORTED, detail)).into());
-        }
         match (&running.node, running.config_map) {
-            (None, Some(_)) => return Err(incomplete("the DaemonSet `calico-node`, whose ConfigMap is in the dump")),
+            (None, Some(_)) if running.installation.is_none() => {
+                return Err(incomplete("the DaemonSet `calico-node`, whose ConfigMap is in the dump"));
+            }
             (Some(node), None) if json(node.object).to_string().contains("\"calico-config\"") => {
                 return Err(incomplete("the ConfigMap `calico-config`, which the DaemonSet reads"));
             }
@@ -58,7 +65,7 @@ impl Basis {
             }
             _ => {}
         }
-        let calico = versions.calico.or_else(|| running.version()).or_else(|| calico_2(running, &mut assumptions));
+        let calico = options.calico.or_else(|| running.version()).or_else(|| calico_2(running, &mut assumptions));
         let calico = calico.ok_or_else(|| incomplete("Calico's release; name it with `--calico`"))?;
         let machines = machines(live);
         let of_kubeadm = || release_in(kubeadm(running)["kubernetesVersion"].as_str()?);
@@ -71,14 +78,29 @@ impl Basis {
             ));
             Some(version)
         };
-        let kubernetes = versions.kubernetes.or_else(of_kubeadm).or_else(of_kubelets).or_else(tested);
+        let kubernetes = options.kubernetes.or_else(of_kubeadm).or_else(of_kubelets).or_else(tested);
         let kubernetes = kubernetes
             .ok_or_else(|| incomplete("the Nodes, to tell Kubernetes' version; or name it with `--kubernetes`"))?;
         for (product, version) in [(Product::Calico, calico), (Product::Kubernetes, kubernetes)] {
             release::unsupported(product, version).map_or(Ok(()), |rule| Err(Error::new(rule, version)))?;
         }
-        Ok(Self { calico, kubernetes, assumptions })
+        let is_synced = options.is_synced || (options.inventory.is_none() && running.installed().any(is_synced));
+        Ok(Self { calico, kubernetes, pins: options.pins.clone(), is_synced, assumptions })
     }
+}
+
+/// Why no program can write this installation, if that shows without trying.
+pub(super) fn obstacle(running: &Running<'_>, calico: Version) -> Option<String> {
+    let Some(Installation { spec, .. }) = &running.installation else {
+        let node = running.node.as_ref().map(|it| it.object).filter(|it| !NODE_DAEMON_SET.covers(it.id()))?;
+        return Some(format!("calico-node runs in the {}", node.title()));
+    };
+    let obstacles = [
+        (!Feature::OPERATOR.is_in(calico), "its operator is older than that of Calico 3.30"),
+        (spec.cni.kind == PluginKind::OfCloud, "a cloud's CNI plugin connects the pods"),
+        (spec.calico_network.linux_dataplane == DataPlane::Vpp, "its data plane is VPP"),
+    ];
+    obstacles.into_iter().find(|(is_so, _)| *is_so).map(|(_, obstacle)| obstacle.to_owned())
 }
 
 /// The YAML under a key of a ConfigMap in `kube-system`, or null.

@@ -7,6 +7,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use serde_json::{Value, json};
 
+use super::basis::kubeadm;
 use super::code::{Code, call, set};
 use super::problem::{ASSUMED, INCOMPLETE};
 use super::sketch::{Field, Sketch, field};
@@ -202,7 +203,7 @@ pub(super) fn add_roles(sketch: &mut Sketch, found: &Found<'_>, inventory: &Inve
 
     let (mut fields, mut summary) = (
         Vec::from_iter(is_shared.then(|| applying.clone())),
-        " The DaemonSet brings all that Calico needs. The hosts are declared so that they are checked.",
+        " Calico's pods bring all that they need. The hosts are declared so that they are checked.",
     );
     if !found.running.has_pods() {
         sketch.assume(
@@ -214,8 +215,9 @@ pub(super) fn add_roles(sketch: &mut Sketch, found: &Found<'_>, inventory: &Inve
     }
     sketch.add_role("nodes", "Node", summary, vec![(fields, hosts.of(&nodes, quote!(nodes), None))]);
 
+    // Without BIRD, a cluster ID on a Node does nothing.
     let mut by_id = BTreeMap::<_, Vec<_>>::new();
-    for machine in members(found) {
+    for machine in members(found).filter(|_| found.running.backend().is_none_or(|it| it == "bird")) {
         cluster_id(machine).into_iter().for_each(|id| by_id.entry(id).or_default().push(machine.name.to_string()));
     }
     let mut of_group = Vec::from_iter(reflectors.iter().map(|host| host.name().to_string()));
@@ -268,6 +270,13 @@ fn applier(sketch: &mut Sketch, found: &Found<'_>, runtime: &Field) -> Vec<Field
         set!(ctl.with_source(call!(BinarySource::present())));
     }
     set!(addons.with_kubectl(call!(Command::new(path!("/usr/local/bin/kubectl")))) if found.is_kubespray());
-    set!(addons.with_kubeconfig(path!("/etc/kubernetes/admin.conf")));
+    if found.is_kubespray() || kubeadm(&found.running).is_object() {
+        set!(addons.with_kubeconfig(path!("/etc/kubernetes/admin.conf")));
+    } else {
+        sketch.assume(
+            "nothing shows that kubeadm made this cluster, so root's `kubectl` on the control plane is taken to find its \
+             own credentials. Name others in `Addons`, or import with `--synced` if no roll-out logs in to the hosts",
+        );
+    }
     vec![runtime.clone(), field!(ctl: Calicoctl = ctl), field!(addons: Addons = addons)]
 }

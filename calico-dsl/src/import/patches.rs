@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 use crate::change::outcome::Outcome;
 use crate::format::without_unset;
 use crate::state::difference::Difference;
-use crate::state::found::Found;
 use crate::state::keyed::{CONFIG_MAP, container_key, entries, items, json, text};
 use crate::state::network::TEMPLATE;
 use crate::state::withheld::HIDDEN;
@@ -24,22 +23,15 @@ pub(super) fn header(outcome: &Outcome<'_>) -> Value {
 }
 
 /// `None` if it would change nothing. What may be a credential stays out, and is reported as a difference.
-pub(super) fn patch(found: &Found<'_>, outcome: &Outcome<'_>, differences: &[Difference]) -> Option<Value> {
+pub(super) fn patch(outcome: &Outcome<'_>, differences: &[Difference]) -> Option<Value> {
     let (mut patch, mut pod) = (header(outcome), Pod::new(outcome)?);
     for difference in differences.iter().filter(|it| !it.old.to_string().contains(HIDDEN)) {
         match difference.keys()[..] {
             ["spec", "template", "spec", list @ ("containers" | "initContainers"), key, ref below @ ..] => {
                 pod.restore(list, key, below, &difference.old);
             }
-            // The template is one text, so it goes back whole.
-            ["data", TEMPLATE, ..] if outcome.object.name() == CONFIG_MAP => {
-                let network = found
-                    .running
-                    .around
-                    .network()
-                    .filter(|_| !outcome.old["data"][TEMPLATE].to_string().contains(HIDDEN));
-                network.into_iter().for_each(|it| patch["data"][TEMPLATE] = format!("{it:#}\n").into());
-            }
+            // The template is one text, and a patch would keep it from following the plan.
+            ["data", TEMPLATE, ..] if outcome.object.name() == CONFIG_MAP => {}
             ["rules", ..] => {}
             // The plan's own annotation stands beside the others.
             ref path @ ["spec", "template", "metadata", "annotations"] if difference.old.is_null() => {

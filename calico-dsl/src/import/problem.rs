@@ -11,15 +11,27 @@ rules! {
     );
     OPERATOR = error(
         "import-operator",
-        "the Tigera operator runs Calico in this cluster, and the dump has no Installation that `Operator` could stand for",
-        "add the Installation to the dump; one with a cloud's CNI plugin or with VPP cannot be described",
+        "the Tigera operator runs Calico in this cluster, and the dump has no Installation that can be read",
+        "add the Installation `default` to the dump",
         "tigera/operator, `api/v1/installation_types.go`",
     );
     UNSUPPORTED = error(
         "import-unsupported",
-        "Calico is installed in a way that no program can describe, and a roll-out would start a second calico-node",
-        "go on managing it as it was installed",
-        "`SelfHosted` is the DaemonSet `kube-system/calico-node`",
+        "no program can write this installation, so it cannot be taken over",
+        "leave out `--take-over`, and the program leaves the installation to the tool that has made it",
+        "`SelfHosted` is the DaemonSet `kube-system/calico-node`, and `Operator` the operator of Calico 3.30 and later",
+    );
+    ELSEWHERE = warning(
+        "import-installed-elsewhere",
+        "the program states `InstalledElsewhere`, so it owns pools, BGP, Felix's settings and policy, and not the installation",
+        "go on upgrading Calico with the tool that has installed it; or import again with `--take-over`",
+        "Two tools that both apply an installation undo each other's work",
+    );
+    LEFT_OUT = warning(
+        "import-left-out",
+        "the program leaves a setting of the cluster to whoever has made it, so its checks take no account of that",
+        "to have the program own it, take it away from that tool or correct it, and import again",
+        "Another tool's labels are on the object, or a plan that stated it would be refused",
     );
     FOLDER = error(
         "import-folder",

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::problem::{DIFFERENCE, NEW_RIGHTS};
+use crate::calico::common::claims::RunsElsewhere;
 use crate::change::against_live::{self, not_compared};
 use crate::change::outcome::{Outcome, outcomes};
 use crate::change::same::{Judge, new_rights};
@@ -18,11 +19,13 @@ use crate::state::found::Found;
 use crate::state::keyed::{container_key, items, json};
 
 /// Whether it bears on the pod network. A dump may hold much else.
-fn concerns_calico(object: &Object) -> bool {
+fn concerns_calico(object: &Object, is_ours: bool) -> bool {
     let is_setting = !["ClusterInformation", "CustomResourceDefinition", "Endpoints", "IPAMBlock", "Node", "Pod"]
         .contains(&object.kind());
     is_setting
-        && (object.group() == CALICO || object.kind().ends_with("NetworkPolicy") || object.name().contains("calico"))
+        && (object.group() == CALICO
+            || object.kind().ends_with("NetworkPolicy")
+            || (is_ours && object.name().contains("calico")))
 }
 
 pub(crate) struct Review {
@@ -84,7 +87,7 @@ fn left_alone(found: &Found<'_>, plan: &Plan, outcomes: &[Outcome<'_>]) -> BTree
     let mut all = BTreeMap::<_, Vec<_>>::new();
     let stated: BTreeSet<_> =
         outcomes.iter().filter_map(|it| Some((it.live?.group(), it.live?.kind(), name(it.live?)))).collect();
-    for object in found.running.live.objects().filter(|it| concerns_calico(it)) {
+    for object in found.running.live.objects().filter(|it| concerns_calico(it, !RunsElsewhere::is_so(plan.cluster()))) {
         let is_default = |it: &crate::state::found::Setting<'_>| {
             it.object == object && it.fields["spec"].as_object().is_some_and(|spec| spec.is_empty())
         };

@@ -9,12 +9,12 @@ use quote::{format_ident, quote};
 use super::basis::Basis;
 use super::code::Code;
 use super::problem::ASSUMED;
-use crate::calico::PASSES;
+use crate::calico::{PASSES, Pins};
 use crate::model::hidden::{ClusterAttribute, Parts, Site};
 use crate::model::{Component, Host, NodeRole, Plan};
 use crate::rule::Diagnostic;
 use crate::rule::verdict::Role;
-use crate::value::Version;
+use crate::value::{Image, Version};
 
 /// A component of any type.
 trait AnyPart: Send + Sync {
@@ -92,6 +92,9 @@ pub(super) struct Sketch {
     pub waived: &'static [&'static str],
     pub calico: Version,
     pub kubernetes: Version,
+    /// Whether only a sync applies the program, which then has no hosts.
+    pub is_synced: bool,
+    pins: Option<Pins>,
     pub fields: Vec<Field>,
     pub roles: Vec<RoleStruct>,
     /// The functions that the fields' code calls.
@@ -105,13 +108,17 @@ pub(super) struct Sketch {
 
 impl Sketch {
     pub(super) fn new(basis: &Basis) -> Self {
-        let (fields, roles, functions, prologue, names) = Default::default();
+        let (roles, functions, prologue, names) = Default::default();
+        let pins =
+            basis.pins.clone().map(|value| Code { value, tokens: quote!(Pins::new(include_str!("../pins.json"))?) });
         let assumptions = basis.assumptions.clone();
         Self {
             waived: &[],
             calico: basis.calico,
             kubernetes: basis.kubernetes,
-            fields,
+            is_synced: basis.is_synced,
+            pins: basis.pins.clone(),
+            fields: Vec::from_iter(pins.map(|code| Field::new("pins", quote!(Pins), code))),
             roles,
             functions,
             prologue,
@@ -122,6 +129,25 @@ impl Sketch {
 
     pub(super) fn add(&mut self, fields: impl Into<Option<Field>>) {
         self.fields.extend(fields.into());
+    }
+
+    /// Takes a field away, with the functions that only it calls. Returns whether it was there.
+    pub(super) fn remove(&mut self, name: &str) -> bool {
+        let was_there = self.fields.extract_if(.., |field| field.name == name).count() > 0;
+        let code = self.fields.iter().flat_map(|field| &field.tokens).chain(&self.functions);
+        let code = code.map(ToString::to_string).collect::<Vec<_>>().join(" ");
+        let mentions =
+            |name: &str| code.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|it| *it == name).count();
+        self.functions.retain(|function| {
+            let name = function.clone().into_iter().map(|token| token.to_string()).skip_while(|it| it != "fn").nth(1);
+            name.is_none_or(|name| mentions(&name) > 1)
+        });
+        was_there
+    }
+
+    /// The public image of the release's operator, if it is known.
+    pub(super) fn operator_image(&self) -> Option<Image> {
+        Pins::operator(self.pins.as_ref(), self.calico)
     }
 
     pub(super) fn assume(&mut self, detail: impl std::fmt::Display) {

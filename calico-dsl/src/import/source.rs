@@ -55,8 +55,9 @@ fn declarations(fields: &[Field]) -> TokenStream {
     quote!({ #(#names: #types),* })
 }
 
-/// The sources, `Cargo.toml` and a workflow for pull requests. `inventory` is a path from the crate's folder.
-pub(super) fn files(sketch: &Sketch, package: &str, inventory: &str) -> Result<Vec<(String, String)>, Error> {
+/// The sources, `Cargo.toml` and a workflow for pull requests. `inventory` is a path from the crate's folder, unless
+/// the cluster is only synced.
+pub(super) fn files(sketch: &Sketch, package: &str, inventory: Option<&str>) -> Result<Vec<(String, String)>, Error> {
     let items = items(sketch);
     let mut used = words(&items.iter().cloned().collect());
     used.insert("*".to_owned());
@@ -70,7 +71,20 @@ pub(super) fn files(sketch: &Sketch, package: &str, inventory: &str) -> Result<V
         //! Calico as it ran in this cluster when it was imported.
     };
     let cluster = formatted([head, imports(true), imports(false)].into_iter().chain(items))?;
-    let below = format!("/{inventory}");
+    let (constant, program) = match inventory.map(|path| format!("/{path}")) {
+        Some(below) => (
+            quote!(
+                const INVENTORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), #below);
+            ),
+            quote!(Program::new(cluster::cluster).with_inventory(INVENTORY)),
+        ),
+        None => (TokenStream::new(), quote!(Program::from_plan(|_| cluster::cluster()?.plan()))),
+    };
+    let of_trait = inventory.is_none().then(|| {
+        quote!(
+            use calico_dsl::Cluster;
+        )
+    });
     let main = formatted([
         quote! {
             //! The command line for the cluster: `check`, `diff`, `gen`, `export` and more.
@@ -81,17 +95,9 @@ pub(super) fn files(sketch: &Sketch, package: &str, inventory: &str) -> Result<V
         quote!(
             use std::process::ExitCode;
         ),
-        quote!(
-            use calico_dsl::cli::Program;
-        ),
-        quote!(
-            const INVENTORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), #below);
-        ),
-        quote!(
-            fn main() -> ExitCode {
-                Program::new(cluster::cluster).with_inventory(INVENTORY).run()
-            }
-        ),
+        quote!(#of_trait use calico_dsl::cli::Program;),
+        constant,
+        quote!(fn main() -> ExitCode { #program.run() }),
     ])?;
     let all = [
         ("Cargo.toml", manifest(package, &used)),
@@ -135,9 +141,13 @@ fn items(sketch: &Sketch) -> Vec<TokenStream> {
         };
         setters.extend(quote!(.#name(#argument)));
     }
+    let (summary, inventory) = match sketch.is_synced {
+        true => (" The cluster, of whose hosts a sync needs to know nothing.", None),
+        false => (" The cluster on the hosts of an inventory.", Some(quote!(inventory: &Inventory))),
+    };
     items.push(quote! {
-        /// The cluster on the hosts of an inventory.
-        pub fn cluster(inventory: &Inventory) -> Result<impl Cluster + use<>, Error> {
+        #[doc = #summary]
+        pub fn cluster(#inventory) -> Result<impl Cluster + use<>, Error> {
             #prologue
             let site = Site::builder()#setters;
             Ok(site.build())

@@ -27,9 +27,10 @@ pub(super) fn add(
     sketch: &mut Sketch,
     found: &Found<'_>,
     outcomes: &[Outcome<'_>],
+    of_operator: Option<Value>,
 ) -> Result<Vec<(String, String)>, Error> {
     let judge = Judge::new(found, outcomes, |it| &it.stated);
-    let (mut resources, mut objects, mut patches) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut resources, mut objects, mut patches) = (Vec::new(), Vec::new(), Vec::from_iter(of_operator));
     let planned: BTreeMap<_, _> = outcomes
         .iter()
         .filter(|it| it.is_planned)
@@ -53,7 +54,7 @@ pub(super) fn add(
         if outcome.is_planned {
             let differences = judge.differences(outcome);
             objects.extend(kept_rights(outcome, outcomes, &differences));
-            patches.extend(patch(found, outcome, &differences));
+            patches.extend(patch(outcome, &differences));
         } else if live.kind() != "CustomResourceDefinition" && !outcome.old.to_string().contains(HIDDEN) {
             // An earlier roll-out applied it, so the next one would delete it.
             let mut object = json(live);

@@ -107,7 +107,8 @@ macro_rules! setters {
             self
         }
 
-        /// The runtime's cgroup driver: systemd by default, and up to Kubernetes 1.12 cgroupfs.
+        /// The runtime's cgroup driver: systemd by default, and up to Kubernetes 1.12 cgroupfs. From 1.38 none is stated
+        /// by default, and the kubelet asks its runtime, which must be containerd 2.0 or CRI-O 1.28, or a later one.
         #[must_use]
         pub fn with_cgroup_driver(mut self, driver: $crate::kubelet::CgroupDriver) -> Self {
             self.settings.cgroup_driver = Some(driver);

@@ -1,4 +1,4 @@
-//! Runs the user's kubectl and calicoctl.
+//! Runs the user's kubectl, calicoctl and curl.
 
 use std::process::{Command, Output};
 
@@ -8,7 +8,7 @@ use super::problem::COMMAND;
 use crate::rule::Diagnostic;
 
 /// One command that only reads.
-pub(super) struct Call(Vec<String>);
+pub(crate) struct Call(Vec<String>);
 
 impl Call {
     /// Without a `context`, kubectl takes its current one.
@@ -21,6 +21,14 @@ impl Call {
         Self(["calicoctl"].into_iter().chain(words).chain(["--allow-version-mismatch"]).map(str::to_owned).collect())
     }
 
+    pub(crate) fn curl(url: &str) -> Self {
+        Self(
+            ["curl", "--fail", "--silent", "--show-error", "--location", "--proto", "=https", url]
+                .map(str::to_owned)
+                .into(),
+        )
+    }
+
     fn failed(&self, why: impl std::fmt::Display) -> Diagnostic {
         Diagnostic::new(&COMMAND, format_args!("`{}`: {why}", self.0.join(" ")))
     }
@@ -31,7 +39,7 @@ impl Call {
     }
 
     /// What it prints, if it succeeds.
-    pub(super) fn text(&self) -> Result<String, Diagnostic> {
+    pub(crate) fn text(&self) -> Result<String, Diagnostic> {
         let Output { status, stdout, stderr } = self.attempt()?;
         if status.success() {
             return String::from_utf8(stdout).map_err(|cause| self.failed(cause));

@@ -19,6 +19,8 @@ mod reports;
 pub(crate) mod status;
 mod yaml;
 
+#[cfg(feature = "cli")]
+pub(crate) use clients::Call;
 pub use dump::Live;
 pub use status::Status;
 

@@ -27,8 +27,8 @@ rules! {
     );
     COMMAND = error(
         "dump-command",
-        "a command that reads the cluster has failed",
-        "install that program, and give it the cluster's address and the right to list that kind",
+        "a command that reads the cluster, or downloads a manifest, has failed",
+        "install that program; give kubectl or calicoctl the cluster's address and the right to list that kind",
         "A kind that could not be read is unknown, and never taken for empty",
     );
     UNWRITABLE = error(

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::agreed::{AGREED, DEFAULT};
 use super::guarded::Installer;
+use super::keeper::ANOTHER_TOOL;
 use super::outline::{Outline, StoredHost};
 use super::running::release_in;
 use crate::calico::CalicoApi;
@@ -41,6 +42,8 @@ pub(crate) struct Baseline {
     pub etcd_members: Vec<String>,
     pub backend: Option<String>,
     pub installer: Option<Installer>,
+    /// The other tool that applies the installation.
+    pub keeper: Option<String>,
     pub api: Option<CalicoApi>,
     /// The IPAM plugin that Calico's CNI plugin calls.
     pub ipam: Option<String>,
@@ -221,6 +224,7 @@ impl From<Outline> for Baseline {
             api: Some(guarded.api.unwrap_or_default()),
             as_number: Some(guarded.as_number.unwrap_or(DEFAULT_AS)),
             felix: felix.collect(),
+            keeper: guarded.is_elsewhere.then(|| ANOTHER_TOOL.to_owned()),
             ipam: guarded.ipam,
             routers: guarded.routers,
             kube_proxy: guarded.kube_proxy,

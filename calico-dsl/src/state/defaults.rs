@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::difference::is_same;
+use super::keeper::is_of_sync;
 use super::keyed::text;
 use super::reduce::LAST_APPLIED;
 use super::stamp::STATED;
@@ -40,6 +41,12 @@ pub(crate) fn without_defaults(mut object: Value) -> Value {
         remove(&mut object, metadata, &["creationTimestamp", "name", "namespace"]);
         remove(&mut object, &format!("{metadata}/annotations"), BOOKKEEPING);
     }
+    for map in ["/metadata/labels", "/metadata/annotations"] {
+        let fields = object.pointer_mut(map).and_then(Value::as_object_mut);
+        fields.into_iter().for_each(|it| it.retain(|key, value| !is_of_sync(key, value)));
+    }
+    // Calico copies a policy's tier there.
+    remove(&mut object, "/metadata/labels", &["projectcalico.org/tier"]);
     remove(&mut object, "/spec/template/spec", &["serviceAccount"]);
     if is_pool && object["spec"].is_object() && object["spec"]["blockSize"].as_u64().unwrap_or(0) == 0 {
         object["spec"]["blockSize"] = if text(&object["spec"]["cidr"]).contains(':') { 122 } else { 26 }.into();

@@ -16,7 +16,7 @@ use crate::calico::kinds::installation::{InstallationSpec, InstalledPool};
 use crate::calico::kinds::others::{CALICO_CONFIG, NODE_DAEMON_SET};
 use crate::calico::policy::transition;
 use crate::calico::rollout::NODE_UNIT;
-use crate::calico::{CalicoApi, KubeProxy};
+use crate::calico::{CalicoApi, InstalledElsewhere, KubeProxy};
 use crate::format::kubernetes::Object;
 use crate::model::{Document, HostPlan, Manifest, Plan};
 use crate::value::{AsNumber, Name, Version};
@@ -28,6 +28,9 @@ pub(crate) struct Guarded {
     /// Whether a DaemonSet runs calico-node, and whether units do.
     pub has_daemon_set: bool,
     pub has_units: bool,
+    /// Whether another tool installs that DaemonSet, or the operator.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_elsewhere: bool,
     /// The pools in the operator's Installation, if that runs calico-node.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub installed_pools: Option<Vec<InstalledPool>>,
@@ -68,7 +71,11 @@ impl Guarded {
         let objects = || plan.manifests().iter().flat_map(Manifest::objects);
         let ties: Ties = objects().collect();
         let tied = plan.hosts().filter(|host| ties.hold(host.name(), host.addresses()));
+        let elsewhere = plan.cluster().get::<InstalledElsewhere>();
         let mut guarded = Self {
+            is_elsewhere: elsewhere.is_some(),
+            has_daemon_set: elsewhere.is_some_and(|it| !it.is_operated),
+            installed_pools: elsewhere.filter(|it| it.is_operated).map(|_| Vec::new()),
             api,
             kubernetes: Some(plan.cluster().attribute.kubernetes),
             kube_proxy: plan.cluster().get().map(|mode: &KubeProxy| format!("{mode:?}").to_lowercase()),

@@ -115,6 +115,10 @@ impl Surroundings {
             }
         }
         normalise_pools(&mut object);
+        // The operator adds this slash.
+        if let Some(Value::String(registry)) = object.pointer_mut("/spec/registry").filter(|it| *it != "UseDefault") {
+            registry.extend((!registry.is_empty() && !registry.ends_with('/')).then_some('/'));
+        }
         for pointer in SETS {
             if let Some(Value::Array(set)) = object.pointer_mut(pointer) {
                 set.sort_by_cached_key(Value::to_string);

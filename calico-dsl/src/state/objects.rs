@@ -3,7 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::baseline::Baseline;
 use super::keyed::json;
+use crate::calico::common::claims::RunsElsewhere;
+use crate::calico::kinds::Kind;
+use crate::calico::kinds::installation::InstallationSpec;
 use crate::calico::rollout::{initial_fields, label_keys};
 use crate::format::kubernetes::{Object, ObjectId};
 use crate::format::{FieldPath, merge};
@@ -20,6 +24,8 @@ pub(crate) struct State {
     hosts: BTreeMap<String, Vec<String>>,
     /// The program of a plan.
     owner: Option<String>,
+    /// Whether a plan leaves the installation to another tool.
+    is_elsewhere: bool,
 }
 
 pub(crate) struct Entry {
@@ -82,11 +88,19 @@ impl State {
         }
         let keys = |at| label_keys(plan.cluster(), at).into_iter().map(str::to_owned).collect();
         let hosts = plan.hosts().enumerate().map(|(at, it)| (it.name().to_string(), keys(at))).collect();
-        Self { owner: plan.cluster().attribute.owner(), ..Self::of_statements(objects, hosts) }
+        let (owner, is_elsewhere) = (plan.cluster().attribute.owner(), RunsElsewhere::is_so(plan.cluster()));
+        Self { owner, is_elsewhere, ..Self::of_statements(objects, hosts) }
     }
 
-    pub(crate) fn owner(&self) -> Option<&str> {
-        self.owner.as_deref()
+    /// Whether what earlier roll-outs have applied to `old` is not this plan's to take away: another program has applied
+    /// it, or it is an installation that goes to another tool.
+    pub(super) fn disowns(&self, old: &Self, recorded: Option<&Baseline>) -> bool {
+        let owners = recorded.and_then(|it| it.owner.as_ref()).zip(self.owner.as_ref());
+        let is_installed = |it: &Entry| {
+            it.statement().is_some() && (it.id().name == "calico-node" || InstallationSpec::is_kind_of(&it.object))
+        };
+        let was_ours = || recorded.map_or_else(|| old.entries.iter().any(is_installed), |it| it.keeper.is_none());
+        owners.is_some_and(|(recorded, own)| recorded != own) || (self.is_elsewhere && was_ours())
     }
 
     /// `objects` are in the order in which they are applied.
@@ -101,7 +115,7 @@ impl State {
                 None => entries.push(entry),
             }
         }
-        Self { entries, listed: None, hosts, owner: None }
+        Self { entries, listed: None, hosts, owner: None, is_elsewhere: false }
     }
 
     /// Of two objects with one kind and name, the one that was read later stays.
@@ -111,7 +125,7 @@ impl State {
         entries.sort_by(|one, other| (one.id(), one.object.name()).cmp(&(other.id(), other.object.name())));
         entries.dedup_by(|one, other| is_same(one, other));
         entries.shrink_to_fit();
-        Self { entries, listed: Some(listed), hosts: BTreeMap::new(), owner: None }
+        Self { entries, listed: Some(listed), hosts: BTreeMap::new(), owner: None, is_elsewhere: false }
     }
 
     /// The same state with each object changed, but for its identity.
@@ -122,6 +136,7 @@ impl State {
             listed: self.listed.clone(),
             hosts: self.hosts.clone(),
             owner: self.owner.clone(),
+            is_elsewhere: self.is_elsewhere,
         }
     }
 

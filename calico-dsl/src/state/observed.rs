@@ -13,10 +13,10 @@ use super::operator;
 use super::record::Record;
 use super::running::{Running, felix_settings};
 use super::stamp::STATED;
-use super::stored::first_plugin;
 use super::ties::Ties;
 use crate::calico::CalicoApi;
 use crate::calico::checks::releases::is_admin_policy;
+use crate::calico::common::order::OPERATED_NAMESPACE;
 use crate::calico::kinds::bgp::DEFAULT_AS;
 use crate::calico::kinds::installation::OPERATOR;
 use crate::calico::summary::PoolSummary;
@@ -49,10 +49,12 @@ impl Baseline {
         }
         // The dump's CNI file has the pods' MTU, and is compared as an object.
         seen.pod_mtu = if running.config_map.is_some() { planned.pod_mtu } else { seen.pod_mtu };
-        let network = running.around.network().unwrap_or_default();
-        seen.ipam = first_plugin(&network)["ipam"]["type"].as_str().map(str::to_owned).or(seen.ipam);
+        seen.ipam = running.ipam().or(seen.ipam);
+        // An installer need leave no mark, so only our stamp contradicts a plan that names one.
+        let is_stamped = running.installed().any(|it| it.annotation(STATED).is_some());
+        seen.keeper =
+            if planned.keeper.is_some() { planned.keeper.clone().filter(|_| !is_stamped) } else { running.keeper() };
         if let Some(installation) = &running.installation {
-            seen.ipam = Some(installation.spec.cni.ipam.kind.program().to_owned());
             for agreed in &AGREED {
                 let value = agreed.under(installation.spec.calico_network.linux_dataplane);
                 seen.felix.extend(value.map(|value| (agreed.parameter.to_string(), value.to_owned())));
@@ -131,10 +133,11 @@ impl Baseline {
             let live: Vec<_> = running.live.of_kind(CALICO, "IPPool").filter_map(|it| Some((it, pool(it)?))).collect();
             let stated = || planned.pools.iter().filter(|it| it.is_stated);
             let is_planned = |pool: &Pool| stated().any(|it| it.name == pool.name || it.range.overlaps(pool.range));
-            let is_replaced = stated().next().is_some() && !live.iter().any(|(_, pool)| is_planned(pool));
+            let is_ours = planned.keeper.is_none();
+            let is_replaced = is_ours && stated().next().is_some() && !live.iter().any(|(_, pool)| is_planned(pool));
             let is_concerned = |(object, pool): &(&Object, Pool)| {
                 let is_lost = !pool.is_disabled && (is_replaced || object.annotation(STATED).is_some());
-                is_planned(pool) || is_installed(pool) || is_lost
+                is_planned(pool) || (is_ours && is_installed(pool)) || is_lost
             };
             pools = live.into_iter().filter(is_concerned).map(|(_, pool)| pool).collect();
         }
@@ -147,7 +150,7 @@ impl Baseline {
 
 fn installer(running: &Running<'_>, record: &Record, assumed: Option<Installer>) -> Option<Installer> {
     let live = running.live;
-    if running.node.is_some() {
+    if running.node.as_ref().is_some_and(|it| it.object.namespace() != Some(OPERATED_NAMESPACE.as_str())) {
         Some(Installer::DaemonSet)
     } else if running.operator().is_some() {
         Some(Installer::Operator)
@@ -163,7 +166,7 @@ fn installer(running: &Running<'_>, record: &Record, assumed: Option<Installer>)
     }
 }
 
-fn pool(object: &Object) -> Option<Pool> {
+pub(super) fn pool(object: &Object) -> Option<Pool> {
     let fields = without_defaults(json(object));
     let spec = &fields["spec"];
     let mut tunnels = [("ipip", "ipipMode"), ("vxlan", "vxlanMode")].into_iter();

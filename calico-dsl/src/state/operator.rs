@@ -14,7 +14,7 @@ pub(crate) struct Installation<'a> {
 }
 
 impl<'a> Installation<'a> {
-    /// `None` also for one that no plan could state, such as one with a cloud's CNI plugin.
+    /// `None` also for one that cannot be read.
     pub(crate) fn of(live: &'a State) -> Option<Self> {
         let object = live.find(OPERATOR, "Installation", "", "default")?;
         Some(Self { object, spec: InstallationSpec::of(object)? })
@@ -23,9 +23,10 @@ impl<'a> Installation<'a> {
     /// The value of `CALICO_NETWORKING_BACKEND` that the operator gives calico-node.
     pub(crate) fn backend(&self) -> &'static str {
         match (self.spec.calico_network.bgp, self.spec.cni.ipam.kind) {
+            _ if self.spec.cni.kind == PluginKind::OfCloud => "none",
             (None | Some(Switch::Enabled), _) => "bird",
             (Some(Switch::Disabled), PluginKind::Calico) => "vxlan",
-            (Some(Switch::Disabled), PluginKind::HostLocal) => "none",
+            (Some(Switch::Disabled), _) => "none",
         }
     }
 

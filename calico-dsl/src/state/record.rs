@@ -56,11 +56,14 @@ impl Record {
         serde_json::from_str(data[key].as_str()?).inspect_err(|_| self.damage = Some(key)).ok()?
     }
 
-    /// The record as the program of that `owner` reads it. What another program has applied is not its to take away.
-    pub(crate) fn for_owner(self, owner: Option<&str>) -> Self {
-        let recorded = self.baseline.as_ref().and_then(|baseline| baseline.owner.as_deref());
-        let is_foreign = recorded.zip(owner).is_some_and(|(recorded, owner)| recorded != owner);
-        if is_foreign { Self { applied: Some(Vec::new()), ..self } } else { self }
+    /// The record of `old`, with only those objects that the `planned` state may take away.
+    pub(crate) fn for_plan(old: &State, planned: &State) -> Self {
+        let record = Self::of(old);
+        if planned.disowns(old, record.baseline.as_ref()) {
+            Self { applied: Some(Vec::new()), ..record }
+        } else {
+            record
+        }
     }
 
     /// The objects that it lists, in order. `None` if only their stamps tell which are ours.

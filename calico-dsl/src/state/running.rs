@@ -5,13 +5,27 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::defaults::without_defaults;
-use super::keyed::{CONFIG_MAP, Surroundings, entries, json, text};
+use super::keeper::{is_ours, keeper};
+use super::keyed::{CONFIG_MAP, Surroundings, entries, items, json, text};
 use super::objects::State;
 use super::operator::Installation;
+use super::stored::first_plugin;
+use crate::calico::common::claims::RunsElsewhere;
+use crate::calico::common::order::OPERATOR_NAMESPACE;
 use crate::calico::felix::Parameter;
 use crate::calico::kinds::installation::OPERATOR;
+use crate::calico::own_pod;
 use crate::format::kubernetes::{CALICO, Object};
+use crate::model::Plan;
 use crate::value::{Image, Version};
+
+/// The name of calico-node's container, whoever installs it.
+const NODE: &str = "calico-node";
+
+/// Whether the workload has a container of that name.
+pub(crate) fn runs(workload: &Object, container: &str) -> bool {
+    items(&json(workload)["spec"]["template"]["spec"]["containers"]).iter().any(|it| it["name"] == container)
+}
 
 /// One of Calico's workloads.
 pub(crate) struct Workload<'a> {
@@ -27,7 +41,8 @@ pub(crate) fn main_container<'a>(workload: &'a Value, name: &str) -> &'a Value {
 
 impl Workload<'_> {
     pub(crate) fn container(&self) -> &Value {
-        main_container(&self.fields, self.object.name())
+        let own = main_container(&self.fields, self.object.name());
+        if own.is_null() { main_container(&self.fields, NODE) } else { own }
     }
 
     /// A variable of its main container, unless it is empty or comes from something that the dump does not resolve.
@@ -67,6 +82,48 @@ impl<'a> Running<'a> {
             controller: controller.map(workload),
             around,
         }
+    }
+
+    /// As that plan sees it.
+    pub(crate) fn under(plan: &Plan, live: &'a State) -> Self {
+        if RunsElsewhere::is_so(plan.cluster()) { Self::of(live).with_any_node() } else { Self::of(live) }
+    }
+
+    /// The same, with whichever DaemonSet runs calico-node: the operator's, Canal's, or one in another namespace.
+    pub(crate) fn with_any_node(mut self) -> Self {
+        let other = self.live.of_kind("apps", "DaemonSet").find(|it| runs(it, NODE)).filter(|_| self.node.is_none());
+        if let Some(object) = other {
+            self.config_map = self.live.find("", "ConfigMap", object.id().namespace, CONFIG_MAP);
+            self.around = Surroundings::new(self.config_map, Some(object));
+            self.node = Some(Workload { object, fields: without_defaults(self.around.keyed(json(object))) });
+        }
+        self
+    }
+
+    /// Whether a Deployment runs a container of that name.
+    pub(crate) fn deploys(&self, container: &str) -> bool {
+        let mut all = self.live.of_kind("apps", "Deployment");
+        all.any(|it| runs(it, container) && it.data().get("/spec/replicas") != Some(0))
+    }
+
+    /// The objects on which the tool that installs Calico leaves its marks.
+    pub(crate) fn installed(&self) -> impl Iterator<Item = &'a Object> + use<'a> {
+        let operator = self.live.of_kind("apps", "Deployment").find(|it| it.name() == own_pod::NAME.as_str());
+        let installation = self.installation.as_ref().map(|it| it.object);
+        let node = self.node.as_ref().map(|it| it.object).filter(|_| installation.is_none());
+        [installation, operator.filter(|_| installation.is_some()), node].into_iter().flatten()
+    }
+
+    /// The other tool that applies the installation, if it shows. Helm with the values of our own export is none.
+    pub(crate) fn keeper(&self) -> Option<String> {
+        let namespace = self.live.find("", "Namespace", "", OPERATOR_NAMESPACE.as_str());
+        self.installed().find_map(keeper).filter(|_| !namespace.is_some_and(is_ours))
+    }
+
+    /// The IPAM plugin that Calico's CNI plugin calls.
+    pub(crate) fn ipam(&self) -> Option<String> {
+        let of_template = || Some(first_plugin(&self.around.network()?)["ipam"]["type"].as_str()?.to_owned());
+        self.installation.as_ref().map(|it| it.spec.cni.ipam.kind.program().to_owned()).or_else(of_template)
     }
 
     /// An object that shows that the Tigera operator runs Calico.

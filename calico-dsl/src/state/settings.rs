@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use crate::calico::felix::Parameter;
 use crate::value::Variable;
 
-/// Of calico-node, the CNI installer, kube-controllers, the datastore's client and Go's runtime.
+/// Of calico-node, the CNI installer, kube-controllers, the operator, the datastore's client and Go's runtime.
 const VARIABLES: &str = "AS AUTODETECT_POLL_INTERVAL AUTO_HOST_ENDPOINTS CALICO_API_GROUP CALICO_CNI_SERVICE_ACCOUNT \
     CALICO_IPV4POOL_CIDR CALICO_IPV4POOL_IPIP CALICO_IPV4POOL_NAME CALICO_IPV4POOL_NODE_SELECTOR CALICO_IPV4POOL_VXLAN \
     CALICO_IPV6POOL_CIDR CALICO_IPV6POOL_NAME CALICO_IPV6POOL_NODE_SELECTOR CALICO_IPV6POOL_VXLAN CALICO_K8S_NODE_REF \
@@ -14,7 +14,7 @@ const VARIABLES: &str = "AS AUTODETECT_POLL_INTERVAL AUTO_HOST_ENDPOINTS CALICO_
     ETCD_CA_CERT_FILE ETCD_CERT_FILE ETCD_DISCOVERY_SRV ETCD_ENDPOINTS ETCD_KEY_FILE GODEBUG GOMEMLIMIT HTTPS_PROXY \
     HTTP_PROXY IP IP6 IP6_AUTODETECTION_METHOD IP_AUTODETECTION_METHOD K8S_API K8S_API_ENDPOINT K8S_CA_FILE K8S_CERT_FILE \
     K8S_KEY_FILE KUBECONFIG KUBERNETES_NODE_NAME KUBERNETES_SERVICE_HOST KUBERNETES_SERVICE_PORT LOG_FILE_PATH LOG_LEVEL \
-    NODENAME NO_PROXY RECONCILER_PERIOD SKIP_CNI_BINARIES TLS_ASSETS_DIR TZ";
+    NODENAME NO_PROXY OPERATOR_NAME POD_NAME TIGERA_OPERATOR_INIT_IMAGE_VERSION WATCH_NAMESPACE RECONCILER_PERIOD SKIP_CNI_BINARIES TLS_ASSETS_DIR TZ";
 
 /// Typha's parameters that take text (`typha/pkg/config/config_params.go`).
 const OF_TYPHA: &str = "CAFILE CLIENTCN CLIENTURISAN CONNECTIONREBALANCINGMODE DATASTORETYPE DEBUGHOST DEBUGMEMORYPROFILEPATH \
@@ -42,7 +42,7 @@ const ANNOTATIONS: &str = "calico-dsl/ checksum/ cluster-autoscaler.kubernetes.i
 /// The words of the commands of Calico's pods, beside paths and long flags.
 const WORDS: &str = "--type=liveness --type=readiness -best-effort -bird-live -bird-ready -bird6-live -bird6-ready -felix-live \
     -felix-ready -init -shutdown -skip-cgroup -upgrade bash calico calico-node cni component health init install \
-    kube-controllers node sh shutdown typha";
+    kube-controllers node operator sh shutdown typha";
 
 fn lists(list: &str, word: &str) -> bool {
     list.split(' ').any(|known| known == word)

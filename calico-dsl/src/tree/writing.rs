@@ -9,9 +9,11 @@ use super::diff::{self, Comparison, HostChanges, Steps, left};
 use super::folder::{Folder, Found, write_folder};
 use super::index::{self, Hosts, Index};
 use super::{Drift, WriteReport, earlier};
+use crate::calico::policy::sync::SyncedPolicy;
 use crate::calico::policy::transition::Transition;
 use crate::change::baselines::Baselines;
 use crate::change::{Diff, against_live, warnings};
+use crate::format::kubernetes::Object;
 use crate::model::{Manifest, Plan, threads};
 use crate::rule::{Diagnostic, Error};
 use crate::state::outline::Outline;
@@ -81,6 +83,7 @@ impl Tree {
         &self,
         plan: &Plan,
         kind: &str,
+        guard_order: impl Fn() -> Result<(), Error>,
         files: impl IntoIterator<Item = Result<(String, B, Mode), Error>>,
     ) -> Result<WriteReport, Error> {
         // Read before the folder is locked. A file of that name may be anyone's, so one that cannot be read is no tree.
@@ -89,7 +92,7 @@ impl Tree {
         let mut warnings = Vec::new();
         let note = |exported: Option<&Outline>| {
             warnings = self.guard(exported.cloned().map(Baseline::from).or(tree), plan)?;
-            self.guard_policy(None, plan)?;
+            guard_order()?;
             Ok(Outline::of_plan(plan))
         };
         let report = write_folder(&self.directory, kind, note, files)?;
@@ -112,6 +115,26 @@ impl Tree {
         let is_known = earlier.is_some() || self.dump.is_some();
         let transition = is_known.then(|| diff::policy::transition(plan, earlier, self.dump.as_deref())).flatten();
         self.refuse_unacknowledged(transition.iter().flat_map(Transition::cuts))
+    }
+
+    /// Refuses a roll-out that cuts a lifeline on its way from the dump.
+    pub(crate) fn guard_roll_out(&self, plan: &Plan) -> Result<(), Error> {
+        self.guard_policy(None, plan)
+    }
+
+    /// Refuses a sync that does, from the dump or from the objects of the `earlier` export.
+    pub(crate) fn guard_sync(
+        &self,
+        plan: &Plan,
+        policy: &SyncedPolicy,
+        earlier: Option<&[Object]>,
+    ) -> Result<(), Error> {
+        let transition = diff::policy::from_stored(plan, earlier.map(Vec::from_iter), self.dump.as_deref());
+        self.refuse_unacknowledged(transition.iter().flat_map(|it| it.cuts_of_sync(policy)))
+    }
+
+    pub(crate) fn directory(&self) -> &Path {
+        &self.directory
     }
 
     fn refuse_unacknowledged(&self, migrations: impl Iterator<Item = Diagnostic>) -> Result<(), Error> {

@@ -17,7 +17,7 @@ apt_get install \
   containerd runc docker.io docker-cli podman docker-registry containernetworking-plugins \
   etcd-server etcd-client \
   nftables conntrack ipset kmod iputils-ping bird2 network-manager openssh-server openssh-client \
-  python3 python3-venv ansible-core cloud-init ignition
+  python3 python3-venv ansible-core cloud-init ignition git redis-server
 
 # Salt depends on timelib, which has no wheel. pip trusts what the host trusts, for the sake of proxies.
 compiler='gcc libc6-dev python3-dev'

@@ -113,10 +113,23 @@ fn an_old_kubelet_is_told_the_directories() {
 fn a_plugin_is_chained_once() {
     let calico =
         Plugin::new(name!("calico"), json!({ "container_settings": { "allow_ip_forwarding": true } })).unwrap();
-    assert!(
-        units("3.32", Cni::new().with_plugin(calico)).refused(&["cni-calico-twice"]).contains("`with_ip_forwarding`")
-    );
+    assert!(units("3.32", Cni::new().with_plugin(calico)).refused(&["cni-calico-twice"]).contains("`with_cni_keys`"));
     let own_portmap = Cni::new().with_plugin(Plugin::portmap());
     assert!(units("3.32", own_portmap.clone()).finds("cni-plugin-twice"));
     assert!(!units("3.32", own_portmap.with_portmap(false)).finds("cni-plugin-twice"));
+}
+
+#[test]
+fn a_key_without_a_setter_leaves_the_rest_to_the_plan() {
+    let keyed = |keys| units("3.32", Cni::new().with_cni_keys(keys));
+    let plan = keyed(json!({ "num_queues": 4, "ipam": { "ipv4_pools": ["a"] } })).with(LinkMtu::new(1300)).planned();
+    let calico = plugin(&plan, "w1");
+    assert_eq!(
+        [&calico["num_queues"], &calico["ipam"]["ipv4_pools"][0], &calico["ipam"]["type"]],
+        [&json!(4), &json!("a"), &json!("calico-ipam")]
+    );
+    assert!(calico["mtu"].as_u64().unwrap() <= 1300);
+    for keys in [json!({ "mtu": 1400 }), json!({ "ipam": { "type": "host-local" } }), json!(["mtu"]), json!(null)] {
+        keyed(keys).refused(&["cni-key-derived"]);
+    }
 }

@@ -33,7 +33,7 @@ fn kinds(plan: &Plan) -> Vec<String> {
     objects(plan).iter().map(|object| object["kind"].as_str().unwrap().to_owned()).collect()
 }
 
-fn downloads(plan: &Plan) -> Vec<Value> {
+pub(super) fn downloads(plan: &Plan) -> Vec<Value> {
     let out = tempfile::tempdir().unwrap();
     plan.write(&out).unwrap();
     let index: Value = serde_json::from_slice(&std::fs::read(out.path().join("index.json")).unwrap()).unwrap();
@@ -125,7 +125,7 @@ fn it_installs_the_release_s_own_operator_and_definitions() {
 
     // An earlier patch's operator would install that earlier Calico.
     let text = with("3.32.4", Operator::new()).with(Bird::new()).refused(&["crds-unknown", "operator-unknown"]);
-    assert!(text.contains("v3.32.4/manifests/tigera-operator.yaml") && text.contains("sha256sum operator-crds.yaml"));
+    assert!(text.contains("the command `pin 3.32.4`"));
     let digest = checksum!("sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08");
     let named = Operator::new().with_manifest(
         url!("https://example.com/operator.yaml"),
@@ -237,10 +237,7 @@ fn what_it_has_no_field_for_is_refused_on_the_field() {
         controller: PolicyController,
         felix: Felix,
     }
-    let node = PodSettings::new()
-        .with_env(var!("GOGC"), "50")
-        .with_update_strategy(UpdateStrategy::OnDelete)
-        .with_priority_class(name!("high"));
+    let node = PodSettings::new().with_env(var!("GOGC"), "50").with_priority_class(name!("high"));
     let site = Site::builder()
         .calico(Operator::new().with_pod(node).with_cni_log_file(CniLogFile::new(path!("/var/log/cni.log"))))
         .typha(Typha::new().with_replicas(3).with_tls(TyphaTls::new(name!("a"), name!("b"))))
@@ -253,7 +250,6 @@ fn what_it_has_no_field_for_is_refused_on_the_field() {
     assert!(found.iter().all(|it| it.code() == "operator-lacks-setting"), "{error}");
     let expected = [
         ("calico", "`GOGC`"),
-        ("calico", "OnDelete"),
         ("calico", "`high`"),
         ("calico", "/var/log/cni.log"),
         ("typha", "replicas"),

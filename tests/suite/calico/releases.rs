@@ -146,9 +146,7 @@ fn versions_beyond_what_is_known_are_warnings() {
 #[test]
 fn a_later_release_needs_its_crds_named() {
     let error = Sketch::hosted("3.33").with(Bird::default()).refused(&["crds-unknown"]);
-    let url = "https://raw.githubusercontent.com/projectcalico/calico/v3.33.0/manifests/crds.yaml";
-    assert!(error.contains(&format!("`curl -fsSLO {url} && sha256sum crds.yaml`")), "{error}");
-    assert!(error.contains(&format!(".with_crds(url!(\"{url}\"), checksum!(")), "{error}");
+    assert!(error.contains("the command `pin 3.33.0` writes `pins.json`"), "{error}");
     let sum = checksum!("sha256:ec6d7ac63999ff5df68aa02dcb37063496306de16df04f5f26a4588819e707ec");
     let datastore = KubernetesDatastore::default().with_crds(url!("https://example.com/crds.yaml"), sum);
     assert!(Sketch::new("3.33").with(datastore).plan().is_ok());

@@ -44,7 +44,7 @@ fn desk(edit: impl FnOnce(&mut Value)) -> Desk {
     edit(&mut served);
     desk.write("served.json", &served.to_string());
     fs::create_dir(desk.path("bin")).unwrap();
-    for name in ["kubectl", "calicoctl"] {
+    for name in ["kubectl", "calicoctl", "curl"] {
         symlink(env!("CARGO_BIN_EXE_client"), desk.path("bin").join(name)).unwrap();
     }
     desk
@@ -156,4 +156,32 @@ fn the_import_reads_a_context_too() {
     );
     assert!(desk.read("prod/src/cluster.rs").contains("10.64.0.0/13"), "{}", outcome.stderr);
     assert_has(&desk.read("prod/.github/workflows/calico.yml"), &["gen --check", "--format markdown"]);
+}
+
+#[test]
+fn pin_writes_all_of_a_release_or_nothing() {
+    let pod = json!({ "spec": { "template": { "spec": { "containers": [{ "name": "a", "image": "quay.io/tigera/operator:v1.42.8" }] } } } });
+    let manifest = object("apps/v1", "Deployment", "tigera-operator", pod).to_string();
+    let names = ["crds", "tigera-operator", "operator-crds", "v3_projectcalico_org"];
+    let desk =
+        desk(|served| served["curl"] = names.iter().map(|name| (format!("{name}.yaml"), manifest.as_str())).collect());
+    let pin = |release, status| {
+        let outcome = Outcome::of(
+            desk.command(env!("CARGO_BIN_EXE_switchable"), &format!("pin {release}")).env("PATH", desk.path("bin")),
+        );
+        assert_eq!(outcome.status, status, "{}", outcome.stderr);
+        outcome.stderr
+    };
+    pin("3.31.9", 0);
+    pin("3.32.2", 0);
+    let text = desk.read("pins.json");
+    let pins: Value = text.parse().unwrap();
+    assert_eq!(["3.31.9", "3.32.2"].map(|it| pins[it]["files"].as_object().unwrap().len()), [3, 4]);
+    assert_eq!(pins["3.32.2"]["operator"], "quay.io/tigera/operator:v1.42.8");
+    assert_has(
+        &desk.read("calls"),
+        &["https://raw.githubusercontent.com/projectcalico/calico/v3.31.9/manifests/crds.yaml"],
+    );
+    assert_has(&pin("3.32.4", 1), &["v3_projectcalico_org-v1beta1.yaml", "404"]);
+    assert_eq!(desk.read("pins.json"), text);
 }

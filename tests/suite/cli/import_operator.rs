@@ -83,10 +83,15 @@ fn dump(objects: &[Value]) -> String {
 /// What the import prints, then the program without white space, and its patches.
 #[track_caller]
 fn import(objects: &[Value], status: i32) -> [String; 3] {
+    import_with(objects, &[], status)
+}
+
+#[track_caller]
+fn import_with(objects: &[Value], options: &[&str], status: i32) -> [String; 3] {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("dump.json"), dump(objects)).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_import"));
-    let output = command.args(["dump.json", "--out", "site"]).current_dir(&folder).output().unwrap();
+    let output = command.args(["dump.json", "--out", "site"]).args(options).current_dir(&folder).output().unwrap();
     let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     assert_eq!(output.status.code(), Some(status), "{printed}");
     let read = |file| fs::read_to_string(folder.path().join("site/src").join(file)).unwrap_or_default();
@@ -139,10 +144,7 @@ fn a_mirror_overrides_and_others_pools_are_kept() {
 }
 
 #[test]
-fn what_no_plan_can_state_is_refused() {
-    let mut objects = cluster();
-    objects[0]["spec"]["cni"]["type"] = json!("AmazonVPC");
-    assert_has(&import(&objects, 1)[0], &["import-operator", "AmazonVPC"]);
+fn a_dump_without_the_pools_is_refused() {
     let mut objects = cluster();
     objects.remove(1);
     assert_has(&import(&objects, 1)[0], &["import-incomplete", "IPPools"]);
@@ -175,4 +177,108 @@ fn a_dump_shows_the_migrations_of_a_plan_for_the_operator() {
     let mut daemon_set = object("apps/v1", "DaemonSet", "calico-node", json!({ "template": { "spec": pod } }));
     daemon_set["metadata"]["namespace"] = json!("kube-system");
     assert_eq!(migrations(&[daemon_set, live[1].clone()], beside()), ["migration-installation"]);
+}
+
+fn edited(edit: impl FnOnce(&mut Value)) -> Vec<Value> {
+    let mut objects = cluster();
+    edit(&mut objects[0]);
+    objects
+}
+
+fn on_release(release: &str) -> Vec<Value> {
+    serde_json::from_str(&json!(cluster()).to_string().replace("3.32.1", release)).unwrap()
+}
+
+#[test]
+fn the_operator_s_own_pod_is_kept() {
+    let container = json!({
+        "name": "tigera-operator",
+        "image": "registry.example.com/mirror/calico-operator:v1.42.3",
+        "env": [{ "name": "HTTPS_PROXY", "value": "http://192.0.2.80:3128" }],
+        "resources": { "limits": { "memory": "256Mi" } },
+    });
+    let pod = json!({
+        "nodeSelector": { "example.com/infra": "yes" }, "dnsConfig": { "nameservers": ["192.0.2.53"] }, "containers": [container],
+    });
+    let mut deployment = object("apps/v1", "Deployment", "tigera-operator", json!({ "template": { "spec": pod } }));
+    deployment["metadata"]["namespace"] = json!("tigera-operator");
+    let [_, program, patches] = import(&[cluster(), vec![deployment]].concat(), 0);
+    let image = r#"with_image(image!("registry.example.com/mirror/calico-operator:v1.42.3")"#;
+    assert_has(&program, &[image, "with_own_pod(", "example.com/infra=yes", "HTTPS_PROXY", "256Mi"]);
+    assert_has(&patches, &["name: tigera-operator", "192.0.2.53"]);
+}
+
+#[test]
+fn registries_and_the_bootstrap_have_setters() {
+    let renamed = edited(|it| {
+        let spec = &mut it["spec"];
+        (spec["registry"], spec["imagePath"], spec["imagePrefix"]) =
+            (json!("registry.example.com"), json!("vendor"), json!("copy-"));
+    });
+    let [_, program, patches] = import(&renamed, 0);
+    assert_has(&program, &["calico:Operator", r#"with_image_path(path!("/vendor"))"#, r#"with_image_prefix("copy-")"#]);
+    assert!(!patches.contains("registry"), "{patches}");
+
+    let mut bootstrapped = edited(|it| {
+        let network = &mut it["spec"]["calicoNetwork"];
+        network["linuxDataplane"] = json!("BPF");
+        (network["bpfNetworkBootstrap"], network["kubeProxyManagement"]) = (json!("Enabled"), json!("Enabled"));
+    });
+    bootstrapped[2]["spec"] = json!({ "bpfEnabled": true });
+    let [_, program, patches] = import(&bootstrapped, 0);
+    assert_has(&program, &["calico:Operator", "ebpf:Ebpf", "with_kube_proxy_management(true)"]);
+    assert!(!patches.contains("Bootstrap") && !program.contains("ApiServer"), "{patches}");
+}
+
+fn under_helm() -> Vec<Value> {
+    edited(|it| {
+        it["metadata"]["labels"] =
+            json!({ "app.kubernetes.io/managed-by": "Helm", "addonmanager.kubernetes.io/mode": "Reconcile" });
+        it["metadata"]["annotations"] = json!({ "meta.helm.sh/release-name": "net" });
+    })
+}
+
+#[test]
+fn what_another_tool_keeps_or_no_plan_can_write_stays_elsewhere() {
+    let mut of_cloud = edited(|it| it["spec"] = json!({ "cni": { "type": "AmazonVPC" } }));
+    of_cloud[1] = json!({ "apiVersion": "crd.projectcalico.org/v1", "kind": "IPPoolList", "items": [] });
+    for (objects, reason) in [
+        (under_helm(), "Helm keeps the installation"),
+        (on_release("3.28.5"), "older than"),
+        (of_cloud, "a cloud's CNI plugin"),
+    ] {
+        let [printed, program, patches] = import(&objects, 0);
+        assert_has(&printed, &["warning[import-installed-elsewhere]", reason, "changes nothing"]);
+        assert_has(&program, &["InstalledElsewhere::by_operator()"]);
+        assert!(
+            patches.is_empty() && !program.contains("admin.conf") && !printed.contains("replace Calico's pods"),
+            "{program}"
+        );
+    }
+}
+
+#[test]
+fn a_take_over_has_the_steps_and_none_of_the_other_tool_s_marks() {
+    let [printed, program, patches] = import_with(&under_helm(), &["--take-over"], 1);
+    assert_has(&printed, &["[migration-hand-over]", "Helm keeps it now", "never uninstall"]);
+    assert_has(&program, &["calico:Operator"]);
+    assert!(!patches.to_lowercase().contains("helm") && !patches.contains("addonmanager"), "{patches}");
+}
+
+#[test]
+fn a_cluster_that_is_only_synced_has_no_roles() {
+    let by_flux = edited(|it| it["metadata"]["labels"] = json!({ "kustomize.toolkit.fluxcd.io/name": "cni" }));
+    for [printed, program, _] in [import(&by_flux, 0), import_with(&cluster(), &["--synced"], 0)] {
+        assert!(!program.contains("NodeRole") && !program.contains("Inventory"), "{program}");
+        assert!(printed.contains("a cluster that is synced") && !printed.contains("inventory.yaml"), "{printed}");
+    }
+}
+
+#[test]
+fn a_release_that_is_not_known_needs_its_pins() {
+    assert_has(&import(&on_release("3.32.4"), 0)[0], &["import-installed-elsewhere", "`pin 3.32.4`"]);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, crate::calico::pins::text("3.32.4")).unwrap();
+    let [_, program, _] = import_with(&on_release("3.32.4"), &["--pins", file.path().to_str().unwrap()], 0);
+    assert_has(&program, &["calico:Operator", r#"Pins::new(include_str!("../pins.json"))"#]);
 }

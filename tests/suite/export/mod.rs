@@ -6,3 +6,4 @@ mod program;
 mod refusals;
 mod support;
 mod sync;
+mod sync_order;

@@ -23,18 +23,18 @@ fn site(installer: impl Into<Part>, api: CalicoApi) -> Sketch {
         .role(Vec::new(), labelled)
 }
 
-fn export(sketch: &Sketch, engine: Engine) -> Export {
+pub(super) fn export(sketch: &Sketch, engine: Engine) -> Export {
     let directory = tempfile::tempdir().unwrap();
     let report = sketch.planned().export(engine, directory.path()).unwrap();
     Export { directory, report }
 }
 
-fn yaml(path: &Path) -> Vec<Value> {
+pub(super) fn yaml(path: &Path) -> Vec<Value> {
     serde_saphyr::from_multiple(&fs::read_to_string(path).unwrap()).unwrap()
 }
 
 /// Each object that the kustomization of that folder lists in a file, with the file's path.
-fn synced(root: &Path, folder: &str) -> Vec<(String, Value)> {
+pub(super) fn synced(root: &Path, folder: &str) -> Vec<(String, Value)> {
     let kustomization = yaml(&root.join(folder).join("kustomization.yaml")).remove(0);
     let resources = kustomization["resources"].as_array().unwrap().iter().map(|it| it.as_str().unwrap());
     let of_resource = |name: &str| {
@@ -74,7 +74,7 @@ fn resources_come_when_their_api_is_there() {
 }
 
 /// The codes of all findings, where no refusal is waived.
-fn refusal(sketch: &Sketch, engine: Engine) -> Vec<&'static str> {
+pub(super) fn refusal(sketch: &Sketch, engine: Engine) -> Vec<&'static str> {
     let error = sketch.plan().unwrap().export(engine, tempfile::tempdir().unwrap()).unwrap_err();
     error.diagnostics().iter().map(|it| it.code()).collect()
 }
@@ -157,7 +157,7 @@ fn it_names_what_it_cannot_carry() {
     );
     let mut codes = refusal(&sketch, Engine::Kustomize);
     codes.dedup();
-    assert_eq!(codes, ["sync-leaves-hosts", "sync-leaves-resources", "sync-leaves-secrets"]);
+    assert_eq!(codes, ["sync-repository-unknown", "sync-leaves-hosts", "sync-leaves-resources", "sync-leaves-secrets"]);
 
     let mirror = Registry::new(endpoint!("mirror.example.com")).with_pull_secret(name!("login"));
     let operated = export(&site(Operator::new(), CalicoApi::Server).with(mirror), Engine::Kustomize);
@@ -190,6 +190,17 @@ fn helm_s_values_hold_what_the_chart_makes() {
     assert_eq!(yaml(&export.directory.path().join("values.yaml")), [expected]);
     assert_eq!(order(&export).join(" "), "Namespace Role RoleBinding FelixConfiguration BGPPeer BGPConfiguration");
     assert!(!export.text("1-prerequisites/kustomization.yaml").contains("tigera-operator.yaml"));
+}
+
+#[test]
+fn helm_s_values_hold_the_operator_s_own_pod() {
+    let pod = PodSettings::new().with_env(var!("NO_PROXY"), "10.0.0.0/8").with_label(label!("team=net"));
+    let sketch = site(Operator::new().with_own_pod(pod), CalicoApi::Server);
+    let values = yaml(&export(&sketch, Engine::Helm).directory.path().join("values.yaml")).remove(0);
+    assert_eq!([&values["podLabels"]["team"], &values["tigeraOperator"]["env"][0]["name"]], ["net", "NO_PROXY"]);
+    let aliases = json!({ "template": { "spec": { "hostAliases": [{ "ip": "10.0.0.1", "hostnames": ["api"] }] } } });
+    let patch = json!({ "apiVersion": "apps/v1", "kind": "Deployment", "metadata": { "name": "tigera-operator" }, "spec": aliases });
+    assert_eq!(refusal(&sketch.with(Patch::new(patch).unwrap()), Engine::Helm), ["export-helm-lacks-value"]);
 }
 
 #[test]

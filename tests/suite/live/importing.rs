@@ -34,6 +34,7 @@ programs!(
     bgp_racks "programs/bgp_racks/cluster.rs",
     containerd "programs/containerd/cluster.rs",
     docker_etcd2 "programs/docker_etcd2/cluster.rs",
+    elsewhere "programs/elsewhere/cluster.rs",
     operator "programs/operator/cluster.rs",
     protected "programs/protected/cluster.rs",
     rkt_kubelet "programs/rkt_kubelet/cluster.rs",
@@ -99,9 +100,13 @@ fn import_with(files: &[(&str, &str)], options: &[&str]) -> Imported {
 }
 
 fn import(edit: impl FnOnce(&mut Vec<Value>)) -> Imported {
+    import_edited(edit, &[])
+}
+
+fn import_edited(edit: impl FnOnce(&mut Vec<Value>), options: &[&str]) -> Imported {
     let mut all = tuned();
     edit(&mut all);
-    import_with(&[("dump.yaml", &list(&all))], &[])
+    import_with(&[("dump.yaml", &list(&all))], options)
 }
 
 /// A plan's objects as a cluster holds them after a roll-out, with the pools that the operator makes.
@@ -270,7 +275,7 @@ fn no_credential_reaches_the_crate_or_the_terminal() {
         config["cni_network_config"] =
             template.replacen("\"log_level\"", "\"x\": \"planted\", \"log_level\"", 1).into();
     };
-    let imported = import(plant);
+    let imported = import_edited(plant, &["--take-over"]);
     imported.assert(1, &["import-withheld", "`logs.IMPORTED_ARGS_1`"]);
     let files = fs::read_dir(imported.path("src")).unwrap().map(|it| fs::read_to_string(it.unwrap().path()).unwrap());
     let all = files.collect::<String>() + &imported.text;
@@ -314,15 +319,42 @@ fn the_users_own_inventory_is_amended_in_the_program() {
 fn an_install_by_the_operator_gets_no_second_daemon_set() {
     let mut of_a_cloud = installation();
     of_a_cloud["spec"] = json!({ "cni": { "type": "AmazonVPC" } });
-    import(|all| all.push(of_a_cloud)).assert_refused("import-operator", "Installation");
+    import_edited(|all| all.push(of_a_cloud.clone()), &["--take-over"])
+        .assert_refused("import-unsupported", "a cloud's");
+    // Nothing reads the peers there.
+    let imported = import(|all| all.push(of_a_cloud));
+    imported.assert(0, &["import-installed-elsewhere", "warning[import-left-out]", "`bgp-needs-bird`"]);
+    assert!(!imported.path("src/resources.yaml").exists() && !imported.read("src/cluster.rs").contains("fn read"));
     import(|all| find(all, "DaemonSet", "calico-node")["metadata"]["namespace"] = json!("calico-system"))
         .assert_refused("import-operator", "DaemonSet");
 }
 
 #[test]
 fn calico_node_in_another_daemon_set_is_not_taken_for_units() {
-    import(|all| find(all, "DaemonSet", "calico-node")["metadata"]["name"] = json!("canal"))
-        .assert_refused("import-unsupported", "`canal`");
+    let rename = |all: &mut Vec<Value>| find(all, "DaemonSet", "calico-node")["metadata"]["name"] = json!("canal");
+    import_edited(rename, &["--take-over"]).assert_refused("import-unsupported", "kube-system/canal");
+    let imported = import(rename);
+    imported.assert(0, &["import-installed-elsewhere", "kube-system/canal"]).assert_is("elsewhere");
+    let plan = plan_of("elsewhere", &Inventory::load(imported.path("inventory.yaml")).unwrap()).unwrap();
+    assert!(objects(&plan).iter().all(|it| it["apiVersion"] != "apps/v1"), "{:?}", objects(&plan));
+}
+
+#[test]
+fn an_unknown_key_of_the_cni_file_does_not_freeze_it() {
+    let imported = import(|all| {
+        let template = &mut find(all, "ConfigMap", "calico-config")["data"]["cni_network_config"];
+        *template = template.as_str().unwrap().replacen("\"log_level\"", "\"num_queues\": 4, \"log_level\"", 1).into();
+    });
+    let source = imported.assert(0, &[]).read("src/cluster.rs");
+    assert!(source.contains("with_cni_keys") && source.contains("num_queues"), "{source}");
+    assert!(!imported.read("src/patches.yaml").contains("cni_network_config"));
+}
+
+#[test]
+fn a_variable_that_nodes_must_agree_on_stays_where_a_sync_applies_it() {
+    let imported = import(|all| variables(all).push(json!({ "name": "FELIX_VXLANPORT", "value": "8472" })));
+    let source = imported.assert(0, &[]).read("src/cluster.rs");
+    assert!(source.contains(r#".with_env(var!("FELIX_VXLANPORT"), "8472")"#) && !source.contains("with_vxlan_port"));
 }
 
 #[test]

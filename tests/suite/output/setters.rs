@@ -249,6 +249,8 @@ fn of_datastores(rows: &mut Rows) {
     rows! { rows, Registry = Registry::new(endpoint!("mirror.example.com")), with;
         with_digest(image!("calico/node:v3.32.1"), format!("sha256:{:064}", 1).parse().unwrap()) => "node",
         with_downloads(url!("https://mirror.example.com")) => "",
+        with_image_path(path!("/vendor")) => "node",
+        with_image_prefix("copy-") => "node",
         with_prefix(path!("/cache")) => "node",
         with_pull_secret(name!("login")) => "",
     }
@@ -280,6 +282,7 @@ macro_rules! chain_rows {
             with_ip_forwarding(true) => $effects,
             with_policy_wait(std::time::Duration::from_secs(5)) => $passing,
             with_cni_version(CniVersion::V0_4_0) => $passing,
+            with_cni_keys(serde_json::json!({ "num_queues": 4 })) => $effects,
             with_network_name(name!("other")) => $effects,
             with_plugin(Plugin::new(name!("tuning"), serde_json::json!({})).unwrap()) => $effects,
             with_portmap(false) => $effects,
@@ -404,7 +407,19 @@ fn of_operator(rows: &mut Rows) {
     let base = || Sketch::new("3.32").with(KubernetesDatastore::new()).with(Bird::new()).with(pool::<Ipip>());
     let operated = |operator: Operator| base().with(CalicoApi::Server).with(operator).role(Vec::new(), hosts(3));
     let checksum = || format!("sha256:{:064}", 1).parse().unwrap();
+    rows! { rows, InstalledElsewhere = InstalledElsewhere::new(), |it| base().with(it).role(Vec::new(), hosts(3));
+        with_controller(false) => "",
+        with_felix(Felix::new().with_vxlan_port(8472)) => "",
+        with_namespace(name!("calico")) => "",
+        with_pool(IpPool::<Ipip>::new(cidr!("10.9.0.0/16"))) => "",
+        with_typha(true) => "",
+    }
+    rows! { rows, Operator = Operator::new(), |operator| operated(operator).with(Ebpf::new());
+        with_kube_proxy_management(true) => "at-once",
+    }
     rows! { rows, Operator = Operator::new(), operated;
+        with_image(image!("example.com/operator:v1.42.3")) => "pods:tigera-operator",
+        with_own_pod(PodSettings::new().with_label(label!("team=net"))) => "pods:tigera-operator",
         with_autodetection(Family::V4, Autodetection::KubernetesInternalIp) => "interrupts pods:calico-node",
         with_cni_binary_directory(path!("/srv/bin")) => "at-once pods:calico-node",
         with_cni_config_directory(path!("/srv/net.d")) => "at-once pods:calico-node",

@@ -106,6 +106,8 @@ const OF_UNLISTED_LINE: &[(&str, &str, &str, bool)] = &[
         "Seconds (floating point)",
         false,
     ),
+    ("LogConnectionTransitions", "logConnectionTransitions", "One of: `Disabled`, `FirstResponseAfterLog`", false),
+    ("LogConnectionTransitionsPrefix", "logConnectionTransitionsPrefix", "String", false),
     ("NFTablesFlowTableDataIfacePattern", "nftablesFlowTableDataIfacePattern", "Regular expression", false),
     ("NFTablesFlowTableOffload", "nftablesFlowTableOffload", "One of: `All`, `Disabled`", false),
     (

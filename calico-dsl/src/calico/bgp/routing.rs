@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::bird::Bird;
-use crate::calico::common::claims::{FarEnd, NamesNode, OpensSessions, Port, ReadsSecret, SelectsNodes};
+use crate::calico::common::claims::{FarEnd, NamesNode, OpensSessions, Port, ReadsSecret, RunsElsewhere, SelectsNodes};
 use crate::calico::common::order::Slot;
 use crate::calico::datastore::Datastore;
 use crate::calico::kinds::Resource;
@@ -128,8 +128,9 @@ pub(crate) fn add_resources(context: &mut ClusterContext<'_>) {
     let has_resources = cluster.get::<Release>().is_some_and(|release| release.has(Feature::V3_API));
     let Some(routing) = cluster.get::<Bird>().and(cluster.get::<Routing>()).filter(|_| has_resources) else { return };
     let typed = routing.typed_configuration.as_ref().map(|it| it.spec.clone());
-    // A cluster that sets nothing keeps whatever its operator has applied by hand.
-    let configuration = typed.or_else(|| cluster.get::<Peer>().map(|_| BgpConfigurationSpec::default())).map(|spec| {
+    // A cluster that sets nothing keeps whatever its operator has applied by hand, or its installer.
+    let peer = cluster.get::<Peer>().filter(|_| !RunsElsewhere::is_so(cluster));
+    let configuration = typed.or_else(|| peer.map(|_| BgpConfigurationSpec::default())).map(|spec| {
         let mesh = spec.node_to_node_mesh_enabled.or(Some(routing.configuration.has_mesh()));
         Resource::new(DEFAULT, BgpConfigurationSpec { node_to_node_mesh_enabled: mesh, ..spec }).object()
     });

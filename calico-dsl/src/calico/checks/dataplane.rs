@@ -129,7 +129,11 @@ fn check_mark_mask(context: &mut ClusterContext<'_>) {
     let Some(mask) = parameter.stated_number(cluster).filter(is_unjudged) else { return };
     let taken = if Ebpf::is_on(cluster) { EBPF_MARKS } else { 0 };
     // Some releases take a fifth bit.
-    let least = 4 + u32::from(Family::BOTH.into_iter().any(|family| WireGuard::is_on(cluster, family)));
+    let logs_answers =
+        Felix::of(cluster).is(Parameter::LogConnectionTransitions, felix::TransitionLogging::FirstResponseAfterLog);
+    let least = 4
+        + u32::from(Family::BOTH.into_iter().any(|family| WireGuard::is_on(cluster, family)))
+        + u32::from(logs_answers);
     let free = (mask & !taken).count_ones();
     if mask & taken != taken {
         context.report(&MARK_MASK, format_args!("`{parameter}` is {mask:#x}, and eBPF uses {taken:#x}"));

@@ -10,6 +10,7 @@ use crate::calico::kinds::info::KindInfo;
 use crate::calico::policy::Declared;
 use crate::calico::raw::merged;
 use crate::calico::release::line::NEWEST;
+use crate::calico::release::operator::ReleaseFile;
 use crate::calico::release::{Feature, Release};
 use crate::calico::schema::{SCHEMAS, Schema, check_release};
 use crate::format::kubernetes::CALICO;
@@ -143,7 +144,8 @@ pub(super) fn check(context: &mut ClusterContext<'_>, release: &Release, schema:
     }
     let (major, minor) = release.version().line();
     // A patch release that came after this crate may have a field that the struct lacks.
-    let is_listed = release.version() <= release.crds().map_or(Version::new(major, minor, 0), |(listed, ..)| listed);
+    let is_listed =
+        release.version() <= ReleaseFile::Crds.stand_in(release.version()).unwrap_or(Version::new(major, minor, 0));
     let [unknown, unreadable] = if is_listed { [&UNKNOWN_FIELD, &UNREADABLE] } else { [&UNLISTED; 2] };
     let keys = object.data().get::<Map<String, Value>>("").into_iter().flatten().map(|(key, _)| key);
     for key in keys.filter(|key| !["apiVersion", "kind", "metadata", "spec", "status"].contains(&key.as_str())) {

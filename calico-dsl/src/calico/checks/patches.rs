@@ -53,12 +53,15 @@ const SOURCES: &[(&str, &[&str])] = &[
 /// The fields of the operator's Installation that follow from other parts.
 const INSTALLED: &[&str] = &[
     "/spec/calicoNetwork/bgp",
+    "/spec/calicoNetwork/bpfNetworkBootstrap",
     "/spec/calicoNetwork/clusterRoutingMode",
     "/spec/calicoNetwork/ipPools",
     "/spec/calicoNetwork/linuxDataplane",
     "/spec/calicoNetwork/mtu",
     "/spec/cni/ipam",
     "/spec/cni/type",
+    "/spec/imagePath",
+    "/spec/imagePrefix",
     "/spec/registry",
 ];
 

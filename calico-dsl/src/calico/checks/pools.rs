@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::calico::common::claims::{InstallsPlugin, RegistersLabels, RunsController, RunsNodePods};
+use crate::calico::common::claims::{InstallsPlugin, RegistersLabels, RunsController, RunsElsewhere, RunsNodePods};
 use crate::calico::dataplane::Backend;
 use crate::calico::datastore::Datastore;
 use crate::calico::kinds::pool::AllowedUse;
@@ -76,7 +76,11 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
         return;
     }
     let has_plugin = cluster.get::<RunsNodePods>().is_some() || cluster.in_roles::<InstallsPlugin>().next().is_some();
-    if has_plugin && cluster.get().is_some_and(Datastore::is_kubernetes) && cluster.get::<RunsController>().is_none() {
+    if has_plugin
+        && cluster.get().is_some_and(Datastore::is_kubernetes)
+        && cluster.get::<RunsController>().is_none()
+        && !RunsElsewhere::is_so(cluster)
+    {
         context.report(&NO_CONTROLLER, "");
     }
     if addressing.has_pools() && addressing.pools().all(|pool| pool.has_blocks() || pool.is_disabled()) {

@@ -24,7 +24,7 @@ rules! {
     FAULTY_PATCH = refusal(
         "upgrade-faulty-patch",
         "this patch release has a known fault that concerns the cluster",
-        "choose a patch release without it; on the Kubernetes datastore, name that release's own CRDs with `with_crds`",
+        "choose a patch release without it; on the Kubernetes datastore, give that release its own CRDs with `Pins`",
         "Calico's release notes of 3.32.3, 3.32.4, 3.33.0 and 3.33.1",
     );
     OLD_KUBERNETES = refusal(

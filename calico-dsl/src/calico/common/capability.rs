@@ -24,6 +24,9 @@ pub(crate) const WITHOUT_BIRD: Capability = Capability::cluster("calico-dsl/othe
 pub(crate) const VXLAN_BACKEND: Capability = Capability::cluster("calico-dsl/vxlan-backend");
 pub(crate) const SELF_HOSTED: Capability = Capability::cluster("calico-dsl/self-hosted");
 pub(crate) const OPERATOR: Capability = Capability::cluster("calico-dsl/operator");
+pub(crate) const INSTALLED_ELSEWHERE: Capability = Capability::cluster("calico-dsl/installed-elsewhere");
+/// What installs Calico tells its pods where the API server is.
+pub(crate) const FINDS_API_SERVER: Capability = Capability::cluster("calico-dsl/finds-api-server");
 /// The cluster runs kube-controllers.
 pub(crate) const CONTROLLER: Capability = Capability::cluster("calico-dsl/policy-controller");
 pub(crate) const API_SERVER: Capability = Capability::cluster("calico-dsl/api-server");
@@ -73,6 +76,18 @@ rules! {
         LATER_OR_REMOVE.as_str(),
         "VXLAN, WireGuard and eBPF came after 3.3; the self-hosted manifests of those lines are not modelled",
     );
+    INSTALLERS = error(
+        "installer-owns-setting",
+        "only the tool that installs Calico can change this, and `InstalledElsewhere` leaves the installation to it",
+        "remove it here, and set it in that tool",
+        "Helm, a distribution and the operator each put back their own workloads, variables and CNI file",
+    );
+    BESIDE_INSTALLER = error(
+        "installer-beside-units",
+        "the tool that installs Calico owns calico-node's and the CNI plugin's rights, so no role can run either beside it",
+        "remove `CalicoNode` and `Cni` from the roles, or use `SelfHosted` in place of `InstalledElsewhere`",
+        "An `InstalledElsewhere` plan writes no service account and no cluster role",
+    );
     OLD_KUBERNETES = error(
         "kubernetes-too-old",
         "Calico's pods and its Kubernetes datastore read APIs that Kubernetes serves only from 1.21",
@@ -86,6 +101,7 @@ pub(crate) const HAS_DATASTORE: Clause = Clause::needs(DATASTORE, &NO_DATASTORE)
 pub(crate) const HAS_BACKEND: Clause = Clause::needs(BACKEND, &NO_BACKEND);
 pub(crate) const IS_DATASTORE: Clause = Clause::provides_alone(DATASTORE, &TWO_DATASTORES);
 pub(crate) const IS_BACKEND: Clause = Clause::provides_alone(BACKEND, &TWO_BACKENDS);
+pub(crate) const OF_THE_INSTALLATION: Clause = Clause::conflicts(INSTALLED_ELSEWHERE, &INSTALLERS);
 pub(crate) const ON_KUBERNETES_1_21: Clause = Clause::refuses(KUBERNETES.before(1, 21), &OLD_KUBERNETES);
 
 /// For a part that needs a feature which Calico 2 and 3.1 to 3.3 lack, and all later supported lines have.

@@ -36,6 +36,15 @@ pub(crate) struct NameService {
 /// The operator makes Calico's workloads and their rights, so no other part does.
 pub(crate) struct UsesOperator;
 
+/// Another tool installs Calico, whose calico-node runs in this namespace.
+pub(crate) struct RunsElsewhere(pub Name);
+
+impl RunsElsewhere {
+    pub(crate) fn is_so(cluster: &ClusterView) -> bool {
+        cluster.get::<Self>().is_some()
+    }
+}
+
 /// Of a role: its hosts get the CNI plugin from the roll-out.
 pub(crate) struct InstallsPlugin;
 

@@ -1,6 +1,6 @@
 //! The order in which Calico's manifests are applied.
 
-use super::claims::UsesOperator;
+use super::claims::{RunsElsewhere, UsesOperator};
 use crate::format::kubernetes::{Namespace, Object};
 use crate::model::Manifest;
 use crate::model::plan::ClusterView;
@@ -16,7 +16,11 @@ pub(crate) const OPERATOR_NAMESPACE: Name = name!("tigera-operator");
 
 /// The namespace of calico-node's pods.
 pub(crate) fn node_namespace(cluster: &ClusterView) -> Name {
-    if cluster.get::<UsesOperator>().is_some() { OPERATED_NAMESPACE } else { NAMESPACE }
+    match cluster.get() {
+        Some(RunsElsewhere(namespace)) => namespace.clone(),
+        None if cluster.get::<UsesOperator>().is_some() => OPERATED_NAMESPACE,
+        None => NAMESPACE,
+    }
 }
 
 /// A namespace whose pods may use the host, with the labels that the operator gives its own.

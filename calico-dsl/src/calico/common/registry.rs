@@ -6,7 +6,7 @@ use crate::model::{AirGap, Component, Publisher};
 use crate::rule::Facts;
 use crate::value::{AbsolutePath, Checksum, Endpoint, Image, Name, Url};
 
-/// A cluster part that names a registry mirror, which holds Calico's images under their own names, such as
+/// A cluster part that names a registry mirror, which by default holds Calico's images under their own names, such as
 /// `calico/node`.
 ///
 /// All of Calico's pods and all hosts pull from the mirror. `plan()` warns of an image or a download that still comes
@@ -25,6 +25,8 @@ use crate::value::{AbsolutePath, Checksum, Endpoint, Image, Name, Url};
 pub struct Registry {
     host: Endpoint,
     prefix: Option<AbsolutePath>,
+    image_path: Option<AbsolutePath>,
+    image_prefix: Option<String>,
     pub(crate) pull_secret: Option<Name>,
     digests: Vec<(Image, Checksum)>,
     downloads: Option<Url>,
@@ -33,13 +35,33 @@ pub struct Registry {
 impl Registry {
     /// The registry at this host and port.
     pub fn new(host: Endpoint) -> Self {
-        Self { host, prefix: None, pull_secret: None, digests: Vec::new(), downloads: None }
+        Self {
+            host,
+            prefix: None,
+            image_path: None,
+            image_prefix: None,
+            pull_secret: None,
+            digests: Vec::new(),
+            downloads: None,
+        }
     }
 
     /// The project or folder that holds `calico/`, such as `/mirror`.
     #[must_use]
     pub fn with_prefix(self, prefix: AbsolutePath) -> Self {
         Self { prefix: Some(prefix), ..self }
+    }
+
+    /// The folder that stands in place of `calico/`. With `/vendor`, the mirror has `calico/node` as `vendor/node`.
+    #[must_use]
+    pub fn with_image_path(self, path: AbsolutePath) -> Self {
+        Self { image_path: Some(path), ..self }
+    }
+
+    /// What stands before the last part of each name. With `copy-`, the mirror has `calico/node` as `calico/copy-node`.
+    #[must_use]
+    pub fn with_image_prefix(self, prefix: impl Into<String>) -> Self {
+        Self { image_prefix: Some(prefix.into()), ..self }
     }
 
     /// States that the registry needs a login, which this Secret holds for all of Calico's pods.
@@ -83,7 +105,12 @@ impl Component for Registry {
     fn publish(&self, publisher: &mut Publisher<'_>) {
         let prefix = self.prefix.as_ref().map_or("", |prefix| prefix.as_str().trim_end_matches('/'));
         publisher.publish(self.clone());
-        publisher.publish(Mirror { location: self.authority() + prefix, digests: self.digests.clone() });
+        publisher.publish(Mirror {
+            location: self.authority() + prefix,
+            image_path: self.image_path.as_ref().map(|path| path.as_str().trim_matches('/').to_owned()),
+            image_prefix: self.image_prefix.clone().filter(|prefix| !prefix.is_empty()),
+            digests: self.digests.clone(),
+        });
         publisher.publish(AirGap {
             registry: self.authority(),
             downloads: self.downloads.clone(),

@@ -1,6 +1,6 @@
 //! Switches of Felix's data plane: WireGuard, eBPF and nftables.
 
-use crate::calico::common::capability::{API_SERVER, ETCD, HAS_BACKEND, HAS_DATASTORE, needs, only};
+use crate::calico::common::capability::{API_SERVER, ETCD, FINDS_API_SERVER, HAS_BACKEND, HAS_DATASTORE, needs, only};
 use crate::calico::common::claims::Overhead;
 use crate::calico::felix::Parameter;
 use crate::calico::release::{Feature, KUBERNETES, line};
@@ -78,7 +78,8 @@ impl Component for WireGuard {
 /// A cluster part that selects Felix's eBPF data plane, in place of iptables and kube-proxy.
 ///
 /// The cluster needs [`KubernetesDatastore`](crate::calico::KubernetesDatastore), and an
-/// [`ApiServer`](crate::calico::ApiServer) that Calico can reach without kube-proxy.
+/// [`ApiServer`](crate::calico::ApiServer) that Calico can reach without kube-proxy. From Calico 3.31, an
+/// [`Operator`](crate::calico::Operator) can do without that, and looks the API server up while kube-proxy still runs.
 ///
 /// ```
 /// use calico_dsl::prelude::*;
@@ -110,7 +111,7 @@ impl Component for Ebpf {
         HAS_BACKEND,
         needs(Feature::EBPF),
         Clause::conflicts(ETCD, &EBPF_ON_ETCD),
-        Clause::needs(API_SERVER, &EBPF_WITHOUT_API),
+        Clause::needs(API_SERVER, &EBPF_WITHOUT_API).unless(FINDS_API_SERVER),
     ]);
 
     fn publish(&self, publisher: &mut Publisher<'_>) {

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::access::Datastore;
 use crate::calico::common::capability::{ETCD, HAS_DATASTORE, HAS_VERSION, only};
-use crate::calico::common::claims::UsesOperator;
+use crate::calico::common::claims::{RunsElsewhere, UsesOperator};
 use crate::calico::kinds::API_VERSION;
 use crate::calico::kinds::policy::{Direction, PolicySpec};
 use crate::calico::release::{Feature, Release};
@@ -54,7 +54,7 @@ pub enum CalicoApi {
     Calicoctl,
     /// Calico's API server, which an [`Operator`](crate::calico::Operator) installs.
     Server,
-    /// CRDs of that group, from Calico 3.32, where upstream calls them a preview.
+    /// CRDs of that group: a preview in Calico 3.32, and upstream's choice for new clusters from 3.33.
     Native,
 }
 
@@ -86,7 +86,9 @@ impl Component for CalicoApi {
         match self {
             Self::Calicoctl => {}
             _ if context.cluster().provider(&ETCD).is_some() => context.report(&ON_ETCD, ""),
-            Self::Server if context.get::<UsesOperator>().is_none() => context.report(&NOT_INSTALLED, ""),
+            Self::Server if context.get::<UsesOperator>().is_none() && !RunsElsewhere::is_so(context.cluster()) => {
+                context.report(&NOT_INSTALLED, "");
+            }
             Self::Server => {}
             Self::Native => _ = context.accept(release.require(Feature::NATIVE_V3_CRDS, "`CalicoApi::Native`")),
         }

@@ -2,7 +2,9 @@
 
 use super::access::{Datastore, KUBECONFIG, Store};
 use super::api::CalicoApi;
-use crate::calico::common::capability::{HAS_VERSION, IS_DATASTORE, ON_KUBERNETES_1_21, OPERATOR, needs};
+use crate::calico::common::Pins;
+use crate::calico::common::capability::{HAS_VERSION, INSTALLERS, IS_DATASTORE, ON_KUBERNETES_1_21, OPERATOR, needs};
+use crate::calico::common::claims::RunsElsewhere;
 use crate::calico::release::operator::ReleaseFile;
 use crate::calico::release::{Feature, Release};
 use crate::model::pass::Claim;
@@ -16,20 +18,28 @@ rules! {
     NO_CRDS = error(
         "crds-unknown",
         "the checksum of this release's CRD file is not known",
-        "name the file with `KubernetesDatastore::with_crds`",
+        "run the command `pin`, and add a field of type `Pins`; or name the file with `KubernetesDatastore::with_crds`",
         "`manifests/crds.yaml` differs between patch releases",
     );
     EARLIER_CRDS = warning(
         "crds-of-earlier-patch",
         "the checksum of this release's CRD file is not known, so the roll-out applies that of an earlier patch",
-        "name the release's own file with `KubernetesDatastore::with_crds`, or waive this",
+        "run the command `pin` and add a field of type `Pins`, or waive this",
         "`manifests/crds.yaml` differs between patch releases",
     );
     CRDS_TOO_NEW = error(
         "crds-need-newer-kubernetes",
         "the API server of this Kubernetes refuses the release's CRDs",
         "state a later Kubernetes, or an earlier Calico",
-        "`x-kubernetes-validations` came with Kubernetes 1.23, and CRDs can call `isCIDR` there from 1.31",
+        "`x-kubernetes-validations` came with Kubernetes 1.23, `isCIDR` in them with 1.31, and the admission policies \
+         beside native CRDs are beta from 1.34 and stable from 1.36",
+    );
+    NEEDS_GATE = refusal(
+        "crds-need-feature-gate",
+        "the native CRDs come with admission policies that Kubernetes 1.34 and 1.35 serve only behind a feature gate",
+        "start the API servers with `--feature-gates=MutatingAdmissionPolicy=true` and \
+         `--runtime-config=admissionregistration.k8s.io/v1beta1=true`, and waive this; or state Kubernetes 1.36",
+        "Calico's manual of 3.33, \"Enable native v3 CRDs\"",
     );
 }
 
@@ -96,55 +106,64 @@ impl Component for KubernetesDatastore {
 pub(crate) fn add_crds(context: &mut ClusterContext<'_>) {
     let (Some(release), Some(crds)) = (context.get::<Release>(), context.get::<Claim<Crds>>()) else { return };
     context.in_field(crds.field, |context| {
-        let is_native = CalicoApi::of(context.cluster()) == CalicoApi::Native && release.has(Feature::NATIVE_V3_CRDS);
-        let has_operator = context.cluster().provider(&OPERATOR).is_some();
-        let file = is_native.then_some(ReleaseFile::NativeCrds).or(has_operator.then_some(ReleaseFile::OperatorCrds));
-        let Some((url, checksum)) = crds.0.clone().or_else(|| known_crds(context, release, file)) else { return };
+        let (cluster, version) = (context.cluster(), release.version());
+        if RunsElsewhere::is_so(cluster) {
+            return crds.0.iter().for_each(|_| context.report(&INSTALLERS, "`with_crds`"));
+        }
+        let file = file(cluster, release);
+        let Some((url, checksum)) = crds.0.clone().or_else(|| known_crds(context, version, file)) else { return };
         // A file from elsewhere may have been changed to suit the cluster.
-        let is_upstreams = url.as_str() == location(release, file)
-            || file.and_then(|file| file.of(release.version())).is_some_and(|(_, known)| known == checksum)
-            || release.crds().is_some_and(|(_, _, known)| known == checksum);
-        let (needed, kubernetes) = (release.line.crds_need, context.kubernetes_version());
-        if is_upstreams && kubernetes.line().1 < needed {
-            context.report(
-                &CRDS_TOO_NEW,
-                format_args!("the CRDs of Calico {} need Kubernetes 1.{needed}, not {kubernetes}", release.version()),
-            );
+        let is_upstreams = crds.0.is_none()
+            || url.as_str() == file.location(version)
+            || Pins::file(cluster, file, file.stand_in(version).unwrap_or(version)).is_some_and(|it| it.1 == checksum);
+        if is_upstreams {
+            check_kubernetes(context, release, file);
         }
         context.add_remote(Remote { name: name!("calico-crds"), url, checksum, workload: None });
     });
 }
 
+fn file(cluster: &ClusterView, release: &Release) -> ReleaseFile {
+    if CalicoApi::of(cluster) == CalicoApi::Native && release.has(Feature::NATIVE_V3_CRDS) {
+        ReleaseFile::native(release.version(), cluster.attribute.kubernetes)
+    } else if cluster.provider(&OPERATOR).is_some() {
+        ReleaseFile::OperatorCrds
+    } else {
+        ReleaseFile::Crds
+    }
+}
+
+fn check_kubernetes(context: &mut ClusterContext<'_>, release: &Release, file: ReleaseFile) {
+    let needed = match file {
+        ReleaseFile::NativeCrds if release.has(Feature::NATIVE_ADMISSION) => 36,
+        ReleaseFile::NativeBetaCrds => 34,
+        _ => release.line.crds_need,
+    };
+    let (calico, kubernetes) = (release.version(), context.kubernetes_version());
+    if kubernetes.line().1 < needed {
+        let detail = format_args!("the CRDs of Calico {calico} need Kubernetes 1.{needed}, not {kubernetes}");
+        context.report(&CRDS_TOO_NEW, detail);
+    } else if file == ReleaseFile::NativeBetaCrds {
+        context.report(&NEEDS_GATE, kubernetes);
+    }
+}
+
 /// The release whose CRDs a roll-out applies, on this datastore. A file that the user names is taken for the declared one's.
 pub(crate) fn crds_release(cluster: &ClusterView) -> Option<Version> {
     let (release, crds) = (cluster.get::<Release>()?, cluster.get::<Claim<Crds>>()?);
-    Some(release.crds().filter(|_| crds.0.is_none()).map_or(release.version(), |(listed, ..)| listed))
+    let (file, version) = (file(cluster, release), release.version());
+    let is_own = crds.0.is_some() || RunsElsewhere::is_so(cluster) || Pins::file(cluster, file, version).is_some();
+    Some(file.stand_in(version).filter(|_| !is_own).unwrap_or(version))
 }
 
-/// With no `file`, the CRDs are those of `manifests/crds.yaml`.
-fn location(release: &Release, file: Option<ReleaseFile>) -> String {
-    file.map_or_else(|| Release::crd_location(release.version()), |file| file.location(release.version()))
-}
-
-fn known_crds(
-    context: &mut ClusterContext<'_>,
-    release: &Release,
-    file: Option<ReleaseFile>,
-) -> Option<(Url, Checksum)> {
-    let (version, url, name) =
-        (release.version(), location(release, file), file.map_or("crds.yaml", ReleaseFile::name));
-    let known = match file {
-        Some(file) => file.of(version).map(|(url, checksum)| (version, url, checksum)),
-        None => release.crds(),
-    };
-    let remedy = format!(
-        "run `curl -fsSLO {url} && sha256sum {name}`, and put the digest in \
-         `KubernetesDatastore::new().with_crds(url!(\"{url}\"), checksum!(\"sha256:DIGEST\"))`"
-    );
-    match &known {
-        None => context.report(&NO_CRDS, format_args!("{version}; {remedy}")),
-        Some((of, ..)) if *of != version => context.report(&EARLIER_CRDS, format_args!("{of} for {version}; {remedy}")),
-        Some(_) => {}
-    }
-    known.map(|(_, url, checksum)| (url, checksum))
+fn known_crds(context: &mut ClusterContext<'_>, version: Version, file: ReleaseFile) -> Option<(Url, Checksum)> {
+    let cluster = context.cluster();
+    Pins::file(cluster, file, version).or_else(|| {
+        let earlier = file.stand_in(version);
+        match earlier {
+            Some(earlier) => context.report(&EARLIER_CRDS, format_args!("{earlier} for {}", Pins::remedy(version))),
+            None => context.report(&NO_CRDS, Pins::remedy(version)),
+        }
+        Pins::file(cluster, file, earlier?)
+    })
 }

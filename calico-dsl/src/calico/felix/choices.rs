@@ -372,6 +372,16 @@ pub enum Switch {
     Enabled,
 }
 
+/// The values of [`Felix::with_log_connection_transitions`](super::Felix::with_log_connection_transitions).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TransitionLogging {
+    /// `Disabled`.
+    Disabled,
+    /// `FirstResponseAfterLog`.
+    FirstResponseAfterLog,
+}
+
 spellings! {
     AllowAction { Accept "ACCEPT" "Accept", Return "RETURN" "Return" }
     AttachType { Tc "TC" "TC", Tcx "TCX" "TCX", Netkit "Netkit" "Netkit" in since(3, 33, 0) }
@@ -405,4 +415,5 @@ spellings! {
     SrcDstCheck { Disable "Disable" "Disable", DoNothing "DoNothing" "DoNothing", Enable "Enable" "Enable" }
     SubnetReachability { Disabled "Disabled" "Disabled", PodsAndLoadBalancers "PodsAndLoadBalancers" "PodsAndLoadBalancers" }
     Switch { Disabled "Disabled" "Disabled", Enabled "Enabled" "Enabled" }
+    TransitionLogging { Disabled "Disabled" "Disabled", FirstResponseAfterLog "FirstResponseAfterLog" "FirstResponseAfterLog" }
 }

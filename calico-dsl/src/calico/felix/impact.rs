@@ -31,7 +31,7 @@ fn impacts(parameter: Parameter) -> &'static [Impact] {
         | HealthPort | HealthTimeoutOverrides | InterfaceRefreshInterval | IpsetsRefreshInterval
         | IptablesLockFilePath | IptablesLockProbeIntervalMillis | IptablesLockTimeoutSecs
         | IptablesPostWriteCheckIntervalSecs | IptablesRefreshInterval | LocalSubnetL2ReachabilityRefreshInterval
-        | LogActionRateLimit | LogActionRateLimitBurst | LogDebugFilenameRegex | LogFilePath | LogPrefix
+        | LogActionRateLimit | LogActionRateLimitBurst | LogConnectionTransitionsPrefix | LogDebugFilenameRegex | LogFilePath | LogPrefix
         | LogSeverityFile | LogSeverityScreen | LogSeveritySys | NetlinkTimeoutSecs | NftablesRefreshInterval
         | PrometheusGoMetricsEnabled | PrometheusMetricsCAFile | PrometheusMetricsCertFile
         | PrometheusMetricsClientAuth | PrometheusMetricsEnabled | PrometheusMetricsHost | PrometheusMetricsKeyFile
@@ -72,7 +72,7 @@ fn impacts(parameter: Parameter) -> &'static [Impact] {
         | GenericXDPEnabled | IPv4ElevatedRoutePriority | IPv4NormalRoutePriority | IPv6ElevatedRoutePriority
         | IPv6NormalRoutePriority | InterfaceExclude | IpInIpEnabled | IptablesFilterAllowAction
         | IptablesFilterDenyAction | IptablesMangleAllowAction | IstioAmbientMode | IstioDSCPMark
-        | KubeNodePortRanges | LiveMigrationRouteConvergenceTime | LocalSubnetL2Reachability | MaxIpsetSize
+        | KubeNodePortRanges | LiveMigrationRouteConvergenceTime | LocalSubnetL2Reachability | LogConnectionTransitions | MaxIpsetSize
         | MetadataAddr | MetadataPort | NFTablesFlowTableDataIfacePattern | NFTablesFlowTableOffload
         | NftablesFilterAllowAction | NftablesFilterDenyAction | NftablesMangleAllowAction | OpenstackRegion
         | PolicySyncPathPrefix | RemoveExternalRoutes | ServiceLoopPrevention | SidecarAccelerationEnabled

@@ -506,6 +506,14 @@ macro_rules! meaning {
         "Felix's log file, inside calico-node's container. `None` writes none. Default: none in calico-node's \
          image; `/var/log/calico/felix.log` in Felix itself."
     };
+    (LogConnectionTransitions) => {
+        "Whether Felix also logs the first answer to a connection that a `Log` rule has matched. That takes one bit of \
+         the mark mask, and works neither under eBPF nor for untracked policies. Default: `Disabled`."
+    };
+    (LogConnectionTransitionsPrefix) => {
+        "What the kernel's lines for `LogConnectionTransitions` start with, before `-est`, `-rst` or `-icmp-err`. \
+         Default: `calico-response`."
+    };
     (LogPrefix) => {
         "The text that starts each kernel log line from a policy rule with the action `Log`. Default: \
          `calico-packet`."

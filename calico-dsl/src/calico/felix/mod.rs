@@ -33,7 +33,7 @@ pub use pattern::Pattern;
 pub(crate) use raw::publish_raw;
 pub use settings::Felix;
 pub(crate) use settings::Setting;
-pub(crate) use stated::publish_variable;
+pub(crate) use stated::{publish_settings, publish_variable};
 pub use values::{ConntrackTimer, FailsafePort, Interface, InterfaceMatch, ListenAddress, Rate};
 
 #[doc(inline)]

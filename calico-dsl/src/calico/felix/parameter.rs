@@ -55,7 +55,7 @@ macro_rules! parameters {
         }
 
         impl Parameter {
-            pub(super) const ALL: &[Self] = &[$(Self::$name),*];
+            pub(crate) const ALL: &[Self] = &[$(Self::$name),*];
         }
 
         static ROWS: &[Row] = {
@@ -75,6 +75,9 @@ macro_rules! parameters {
 with_table!(parameters);
 
 impl Parameter {
+    /// The two that choose between eBPF, nftables and iptables.
+    pub(crate) const OF_DATA_PLANE: [Self; 2] = [Self::BPFEnabled, Self::NFTablesMode];
+
     pub(super) fn row(self) -> &'static Row {
         &ROWS[self as usize]
     }

@@ -56,6 +56,14 @@ impl Setting {
         let text = value.to_text();
         Self { parameter, in_resource: parameter.in_resource(&text), text, port: value.port(), is_split: false }
     }
+
+    /// Its value in the FelixConfiguration. The operator reads the health server's address there, and passes it on to
+    /// calico-node's variables and probes.
+    pub(crate) fn as_field(&self, is_operated: bool) -> Option<Value> {
+        let is_passed_on = is_operated && [Parameter::HealthHost, Parameter::HealthPort].contains(&self.parameter);
+        let passed_on = || self.parameter.row().grammar.read(&self.text).filter(|it| is_passed_on && !it.is_null());
+        self.in_resource.clone().or_else(passed_on)
+    }
 }
 
 impl Felix {
@@ -123,7 +131,7 @@ impl Felix {
         self.get(parameter)?.port
     }
 
-    pub(super) fn set(mut self, setting: Setting) -> Self {
+    pub(crate) fn set(mut self, setting: Setting) -> Self {
         match self.settings.binary_search_by_key(&setting.parameter, |known| known.parameter) {
             Ok(at) => self.settings[at] = setting,
             Err(at) => self.settings.insert(at, setting),

@@ -16,7 +16,17 @@ struct FelixVariable(Parameter, String);
 pub(crate) fn publish_variable(publisher: &mut Publisher<'_>, variable: &Variable, value: &EnvValue) {
     // Felix skips an empty variable.
     let text = value.as_text().filter(|text| !text.is_empty());
-    let (Some(parameter), Some(text)) = (Parameter::of_variable(variable), text) else { return };
+    if let Some((parameter, text)) = Parameter::of_variable(variable).zip(text) {
+        publish(publisher, parameter, text);
+    }
+}
+
+/// Lets other parts see settings that another tool gives Felix.
+pub(crate) fn publish_settings(publisher: &mut Publisher<'_>, felix: &Felix) {
+    felix.settings().iter().for_each(|setting| publish(publisher, setting.parameter, &setting.text));
+}
+
+fn publish(publisher: &mut Publisher<'_>, parameter: Parameter, text: &str) {
     publisher.publish(FelixVariable(parameter, text.to_owned()));
     for family in Family::BOTH.into_iter().filter(|_| boolean(text) == Some(true)) {
         if parameter == Parameter::wireguard(family) {

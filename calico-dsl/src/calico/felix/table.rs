@@ -147,6 +147,8 @@ macro_rules! with_table {
             LocalSubnetL2ReachabilityRefreshInterval "LocalSubnetL2ReachabilityRefreshInterval" with_local_subnet_l2_reachability_refresh_interval one(Duration) "localSubnetL2ReachabilityRefreshInterval" Resource [since(3, 33, 0)] "3.33.0 and later" Clearable Seconds;
             LogActionRateLimit "LogActionRateLimit" with_log_action_rate_limit one(Rate) "logActionRateLimit" Resource [since(3, 30, 6).except((3, 31, 0), (3, 31, 4))] "3.30.6 and later, but in 3.31 only from 3.31.4" Clearable Rate;
             LogActionRateLimitBurst "LogActionRateLimitBurst" with_log_action_rate_limit_burst one(u16) "logActionRateLimitBurst" Resource [since(3, 30, 6).except((3, 31, 0), (3, 31, 4))] "3.30.6 and later, but in 3.31 only from 3.31.4" Clearable Integer(0, 9999);
+            LogConnectionTransitions "LogConnectionTransitions" with_log_connection_transitions one(TransitionLogging) "logConnectionTransitions" Resource [since(3, 33, 0)] "3.33.0 and later" Clearable Choice(TransitionLogging::CHOICES);
+            LogConnectionTransitionsPrefix "LogConnectionTransitionsPrefix" with_log_connection_transitions_prefix one(&str) "logConnectionTransitionsPrefix" Resource [since(3, 33, 0)] "3.33.0 and later" Clearable LogPrefix;
             LogDebugFilenameRegex "LogDebugFilenameRegex" with_log_debug_filename_regex one(Pattern) "logDebugFilenameRegex" Resource [since(3, 24, 0)] "3.24.0 and later" Clearable Pattern;
             LogFilePath "LogFilePath" with_log_file_path maybe(AbsolutePath) "logFilePath" Resource [since(3, 24, 0)] "3.24.0 and later" Clearable Text;
             LogPrefix "LogPrefix" with_log_prefix one(&str) "logPrefix" Resource [since(3, 24, 0)] "3.24.0 and later" Clearable LogPrefix;

@@ -1,6 +1,6 @@
 //! Services through which Prometheus finds the metrics of Calico's pods.
 
-use crate::calico::common::capability::{HAS_DATASTORE, HAS_VERSION, needs, only};
+use crate::calico::common::capability::{HAS_DATASTORE, HAS_VERSION, OF_THE_INSTALLATION, needs, only};
 use crate::calico::common::claims::{RunsController, UsesOperator};
 use crate::calico::common::order::{NAMESPACE, OPERATED_NAMESPACE, Slot, privileged_namespace};
 use crate::calico::felix::Parameter;
@@ -52,6 +52,7 @@ impl Component for MetricsServices {
         HAS_VERSION,
         HAS_DATASTORE,
         needs(Feature::TOKEN_RENEWAL),
+        OF_THE_INSTALLATION,
     ]);
 
     fn publish(&self, publisher: &mut Publisher<'_>) {

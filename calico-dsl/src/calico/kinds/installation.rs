@@ -1,7 +1,8 @@
 //! The operator's kind Installation, as far as a plan states it (`api/v1/installation_types.go` in tigera/operator).
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value, json};
 
 use super::info::Impact::{self, AtOnce, ForNewPods, Interrupts, Restarts};
 use super::info::{BETWEEN_NODES, FieldInfo, KindInfo, Removal};
@@ -28,6 +29,8 @@ pub(crate) const RESTARTS_ALL: &[Impact] = &[NODE, TYPHA, CONTROLLER];
 pub(crate) struct InstallationSpec {
     /// What stands before `calico/node` in an image's name, with its slash.
     pub registry: Option<String>,
+    pub image_path: Option<String>,
+    pub image_prefix: Option<String>,
     pub image_pull_secrets: Option<Vec<SecretName>>,
     pub cni: Plugin,
     pub calico_network: Network,
@@ -73,9 +76,14 @@ impl Kind for InstallationSpec {
             FieldInfo::new("/spec/calicoNetwork/linuxDataplane", r#""Iptables""#, &[NODE, CUTS]),
             FieldInfo::new("/spec/calicoNetwork/nodeAddressAutodetectionV4", "null", &[NODE, CUTS]),
             FieldInfo::new("/spec/calicoNetwork/nodeAddressAutodetectionV6", "null", &[NODE, CUTS]),
+            FieldInfo::new("/spec/calicoNetwork/bpfNetworkBootstrap", r#""Disabled""#, &[NODE]),
+            FieldInfo::new("/spec/calicoNetwork/kubeProxyManagement", r#""Disabled""#, &[AtOnce]),
             FieldInfo::new("/spec/calicoNetwork/clusterRoutingMode", "null", &[CUTS]),
         ],
         inner_defaults: &[
+            ("/spec/registry", r#""UseDefault""#),
+            ("/spec/imagePath", r#""UseDefault""#),
+            ("/spec/imagePrefix", r#""UseDefault""#),
             ("/spec/variant", r#""Calico""#),
             ("/spec/controlPlaneReplicas", "2"),
             ("/spec/nonPrivileged", r#""Disabled""#),
@@ -129,12 +137,15 @@ pub(crate) struct PluginIpam {
     pub kind: PluginKind,
 }
 
-/// A CNI plugin or an IPAM plugin. Those of clouds are not modelled.
+/// A CNI plugin or an IPAM plugin.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum PluginKind {
     #[default]
     Calico,
     HostLocal,
+    /// No plan writes it.
+    #[serde(other)]
+    OfCloud,
 }
 
 impl PluginKind {
@@ -143,6 +154,7 @@ impl PluginKind {
         match self {
             Self::Calico => "calico-ipam",
             Self::HostLocal => "host-local",
+            Self::OfCloud => "a cloud's",
         }
     }
 }
@@ -152,11 +164,15 @@ impl PluginKind {
 pub(crate) struct Network {
     pub bgp: Option<Switch>,
     pub linux_dataplane: DataPlane,
+    pub bpf_network_bootstrap: Option<Switch>,
+    pub kube_proxy_management: Option<Switch>,
     pub cluster_routing_mode: Option<RoutingMode>,
     /// Without the field the operator makes a pool of its own choice, and with an empty list none.
     pub ip_pools: Option<Vec<InstalledPool>>,
     pub mtu: Option<u16>,
+    #[serde(deserialize_with = "detection")]
     pub node_address_autodetection_v4: Option<Detection>,
+    #[serde(deserialize_with = "detection")]
     pub node_address_autodetection_v6: Option<Detection>,
     pub host_ports: Option<Switch>,
     #[serde(rename = "containerIPForwarding")]
@@ -171,6 +187,9 @@ pub(crate) enum DataPlane {
     Nftables,
     #[serde(rename = "BPF")]
     Ebpf,
+    /// No plan writes it.
+    #[serde(rename = "VPP")]
+    Vpp,
 }
 
 /// What programs the routes of the pools that are not VXLAN.
@@ -194,6 +213,14 @@ pub(crate) enum Detection {
     SkipInterface(String),
     CanReach(String),
     Cidrs(Vec<Cidr>),
+}
+
+/// The operator takes a way that is `false` or empty as not chosen, and so do users' files.
+fn detection<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Detection>, D::Error> {
+    let ways = Option::<Map<String, Value>>::deserialize(deserializer)?.unwrap_or_default();
+    let is_chosen = |value: &Value| ![json!(false), json!(""), json!([]), Value::Null].contains(value);
+    let chosen = ways.into_iter().find(|(_, value)| is_chosen(value));
+    chosen.map(|way| serde_json::from_value(Value::from_iter([way])).map_err(D::Error::custom)).transpose()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -30,12 +30,14 @@ macro_rules! policy_spec {
 
         impl Kind for $type {
             const NAME: &str = $info.kind;
-            const INFO: KindInfo = $info;
+            const INFO: KindInfo = KindInfo { inner_defaults: POLICY_DEFAULTS, ..$info };
             const RELEASES: Feature = $releases;
             const LATER_FIELDS: &[(&str, Feature)] = &[("tier", Feature::TIERS), ("performanceHints", since(3, 27, 0))];
         }
     };
 }
+
+const POLICY_DEFAULTS: &[(&str, &str)] = &[("/spec/tier", r#""default""#), ("/spec/stagedAction", r#""Set""#)];
 
 const fn enforced(kind: &'static str) -> KindInfo {
     KindInfo { policy_group: Some(PolicyGroup::Policies), ..KindInfo::calico(kind) }
@@ -140,7 +142,8 @@ pub(crate) struct TierSpec {
 
 impl Kind for TierSpec {
     const NAME: &str = "Tier";
-    const INFO: KindInfo = KindInfo::named_by_policy(Self::NAME);
+    const INFO: KindInfo =
+        KindInfo { inner_defaults: &[("/spec/defaultAction", r#""Deny""#)], ..KindInfo::named_by_policy(Self::NAME) };
     const RELEASES: Feature = Feature::TIERS;
 }
 

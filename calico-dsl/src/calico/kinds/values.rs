@@ -93,6 +93,18 @@ impl Period {
     pub(crate) fn seconds(&self) -> f64 {
         seconds(&self.0).unwrap_or_default()
     }
+
+    /// The one spelling that Go gives this time, such as `1m30s` for `90s`.
+    pub(crate) fn canonical(&self) -> String {
+        let time = Duration::from_nanos((self.seconds() * 1e9).round() as u64);
+        let rest = (time.as_nanos() % 60_000_000_000) as f64 / 1e9;
+        match time.as_secs() {
+            0 if !time.is_zero() => format!("{time:?}"),
+            0..60 => format!("{rest}s"),
+            whole @ 60..3600 => format!("{}m{rest}s", whole / 60),
+            whole => format!("{}h{}m{rest}s", whole / 3600, whole / 60 % 60),
+        }
+    }
 }
 
 impl FromStr for Period {

@@ -55,6 +55,7 @@ mod reach;
 mod required;
 pub(crate) mod review;
 mod stand_in;
+pub(crate) mod sync;
 pub(crate) mod transition;
 mod validate;
 

@@ -14,7 +14,7 @@ use super::engine::ranges::Ranges;
 use super::engine::wiring::Device;
 use super::stand_in::StandIn;
 use crate::calico::common::claims::{
-    FarEnd, NameService, OpensSessions, ReflectsRoutes, RunsController, RunsTypha, ServesDatastore,
+    FarEnd, NameService, OpensSessions, ReflectsRoutes, RunsController, RunsNodePods, RunsTypha, ServesDatastore,
 };
 use crate::calico::dataplane::{ApiServer, Backend, WireGuard};
 use crate::calico::datastore::Datastore;
@@ -378,7 +378,8 @@ impl Needs {
         let routers = if speaks_bgp { list.add_bgp(members, addressing) } else { Vec::new() };
         list.add_tunnels(addressing);
         let kubelets: Arc<[_]> = members.nodes(cluster).filter(|it| it.2.is_kubernetes_node).map(|it| it.0).collect();
-        if !kubelets.is_empty() {
+        // A cluster that is only synced names no hosts, and still has pods.
+        if !kubelets.is_empty() || (cluster.hosts().len() == 0 && cluster.get::<RunsNodePods>().is_some()) {
             list.add_kubernetes(kubelets, &api_servers, &resolvers);
         }
         list.use_caches(cluster.get::<NameService>().map_or(&[], |it| &it.caches));

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use serde_json::{Value, json};
 
@@ -14,13 +13,14 @@ use super::engine::settings::Failsafe;
 use super::engine::truth::Truth;
 use super::flows::{self, Flows};
 use super::needs::{Need, Needs, Origin, Who};
+use super::sync::SyncedPolicy;
 use super::{allowing, inputs, lifelines};
 use crate::calico::felix::Parameter;
 use crate::calico::kinds::info::KindInfo;
 use crate::calico::kinds::policy::Direction;
 use crate::calico::kinds::policy_rule::Protocol;
 use crate::calico::release::{Feature, Release};
-use crate::format::kubernetes::{CALICO, Object, ObjectId};
+use crate::format::kubernetes::Object;
 use crate::model::{Manifest, Plan};
 use crate::rule::{Diagnostic, rules};
 
@@ -77,13 +77,12 @@ pub(crate) fn scaffold(plan: &Plan) -> Vec<Object> {
 }
 
 /// The FelixConfiguration as it is during the change: with the failsafes of both states.
-fn widened(before: &PolicyObjects, after: &PolicyObjects) -> Item {
-    let specs = [before, after].map(|policy_objects| {
-        match policy_objects.get("FelixConfiguration", "", "default").map(|it| &it.body) {
+fn widened(states: [&PolicyObjects; 2]) -> Item {
+    let specs =
+        states.map(|policy_objects| match policy_objects.get("FelixConfiguration", "", "default").map(|it| &it.body) {
             Some(Body::Settings(spec)) if spec.is_object() => spec.clone(),
             _ => json!({}),
-        }
-    });
+        });
     let mut spec = specs[1].clone();
     for (field, default) in default_failsafes() {
         spec[field] = specs.iter().flat_map(|spec| spec[field].as_array().unwrap_or(&default)).cloned().collect();
@@ -145,26 +144,53 @@ impl<'a> Transition<'a> {
         flows::between(&evaluators.each_ref())
     }
 
-    /// The lifelines that hold before and after, and not in between.
+    /// The lifelines that hold before and after, and not at some point of a roll-out.
     pub(crate) fn cuts(&self) -> Vec<Diagnostic> {
-        let Self { plan, needs, platform, earlier, .. } = self;
-        let (cluster, mut before, mut after) = (plan.cluster(), self.before.clone(), self.after.clone());
-        let needs = &needs.beside(cluster, &after);
-        let planned = || plan.manifests().iter().flat_map(Manifest::objects);
+        // It adds and changes in the plan's order, and then removes: by rank, and otherwise backwards.
+        let [added, mut removed] = self.changed();
+        removed.sort_by_key(|object| Reverse(KindInfo::of(object.id()).rank));
+        let steps = Vec::from_iter(added.into_iter().chain(removed));
+        let scaffold = if steps.is_empty() { Vec::new() } else { scaffold(self.plan) };
+        self.cuts_along(&steps, widened([&self.before, &self.after]), &scaffold)
+    }
 
-        // The roll-out adds and changes in the plan's order, and then removes: by rank, and otherwise backwards.
-        let is_new = |item: &&Arc<Item>| {
-            !item.only_describes_pods() && before.find(&item.key).is_none_or(|old| !old.is_like(item))
+    /// The same for a sync, which puts up no scaffold. Argo CD takes the policies of one wave all at once, so those are
+    /// tried in both orders.
+    pub(crate) fn cuts_of_sync(&self, policy: &SyncedPolicy) -> Vec<Diagnostic> {
+        let along = |is_turned: bool| {
+            let [mut added, mut removed] = self.changed();
+            if is_turned {
+                added.reverse();
+                removed.reverse();
+                added.sort_by_key(|object| policy.role(object));
+            }
+            removed.sort_by_key(|object| Reverse(policy.role(object)));
+            self.cuts_along(&Vec::from_iter(added.into_iter().chain(removed)), widened([&self.after; 2]), &[])
         };
-        let added = planned().filter_map(Key::of).filter(|key| key.kind != "FelixConfiguration" && key.kind != "Node");
-        let mut steps: Vec<_> =
-            added.filter_map(|key| Some((after.find(&key).filter(is_new)?.key.clone(), true))).collect();
-        let mut removed: Vec<_> =
-            earlier.iter().rev().filter_map(|it| Key::of(it)).filter(|key| after.find(key).is_none()).collect();
-        removed.retain(|key| inputs::OF_POLICY.contains(&key.kind));
-        removed.sort_by_key(|key| Reverse(KindInfo::of(ObjectId::new(CALICO, key.kind, "", "")).rank));
-        steps.extend(removed.into_iter().map(|key| (key, false)));
+        Some(along(false)).filter(|cuts| !cuts.is_empty()).unwrap_or_else(|| along(true))
+    }
 
+    /// What is added or changed, in the plan's order, and what is removed, backwards.
+    fn changed(&self) -> [Vec<&'a Object>; 2] {
+        let Self { before, after, .. } = self;
+        let is_new = |key: Key| {
+            let item = after.find(&key).filter(|_| key.kind != "FelixConfiguration" && key.kind != "Node");
+            item.is_some_and(|it| !it.only_describes_pods() && before.find(&key).is_none_or(|old| !old.is_like(it)))
+        };
+        let is_gone = |key: Key| inputs::OF_POLICY.contains(&key.kind) && after.find(&key).is_none();
+        let planned = self.plan.manifests().iter().flat_map(Manifest::objects);
+        [
+            planned.filter(|it| Key::of(it).is_some_and(is_new)).collect(),
+            self.earlier.iter().rev().copied().filter(|it| Key::of(it).is_some_and(is_gone)).collect(),
+        ]
+    }
+
+    /// `felix` and the `scaffold` are in place before the first step.
+    fn cuts_along(&self, steps: &[&Object], felix: Item, scaffold: &[Object]) -> Vec<Diagnostic> {
+        let Self { plan, needs, platform, .. } = self;
+        let (cluster, mut before, mut after) = (plan.cluster(), self.before.clone(), self.after.clone());
+        let (needs, steps) =
+            (&needs.beside(cluster, &after), Vec::from_iter(steps.iter().copied().filter_map(Key::of)));
         [&mut before, &mut after].into_iter().for_each(|policy_objects| {
             policy_objects.retain(|item| item.key.kind != "Pod" && !WORKLOADS.contains(&item.key.kind))
         });
@@ -174,26 +200,24 @@ impl<'a> Transition<'a> {
         let [at_start, at_end] =
             [&before, &after].map(|policy_objects| if steps.is_empty() { Vec::new() } else { holds(policy_objects) });
         let (mut state, mut cuts, mut reported) = (before.clone(), Vec::new(), HashSet::new());
-        state.insert(widened(&before, &after).into());
-        if !steps.is_empty() {
-            scaffold(plan).iter().for_each(|object| state.add(object, Author::Cluster));
-        }
-        let last_policy = steps.iter().rposition(|(key, _)| key.kind.ends_with("Policy")).unwrap_or(0);
-        let first_policy = steps.iter().position(|(key, _)| key.kind.ends_with("Policy")).unwrap_or(0);
-        for (at, (key, is_added)) in steps.iter().enumerate() {
+        state.insert(felix.into());
+        scaffold.iter().for_each(|object| state.add(object, Author::Cluster));
+        let last_policy = steps.iter().rposition(|key| key.kind.ends_with("Policy")).unwrap_or(0);
+        let first_policy = steps.iter().position(|key| key.kind.ends_with("Policy")).unwrap_or(0);
+        for (at, key) in steps.iter().enumerate() {
             match after.find(key) {
                 Some(item) => state.insert(item.clone()),
                 None => state.remove(key),
             }
             let is_near_end = at.abs_diff(first_policy) < MOST_STATES || at.abs_diff(last_policy) < MOST_STATES;
-            let is_last_of_kind = steps.get(at + 1).is_none_or(|(next, _)| next.kind != key.kind);
+            let is_last_of_kind = steps.get(at + 1).is_none_or(|next| next.kind != key.kind);
             if !is_near_end && !is_last_of_kind {
                 continue;
             }
             for (number, (need, holds)) in needs.all.iter().zip(holds(&state)).enumerate() {
                 let is_cut = holds == Truth::No && at_start[number] != Truth::No && at_end[number] != Truth::No;
                 if is_cut && reported.insert((need.purpose, need.protocol, need.port)) {
-                    let verb = if *is_added { "applied" } else { "removed" };
+                    let verb = if after.find(key).is_some() { "applied" } else { "removed" };
                     let detail =
                         format_args!("{}, {}, once the {key} is {verb}", need.purpose, lifelines::traffic(need));
                     cuts.push(Diagnostic::new(&CUT_ON_THE_WAY, detail));

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::entry::{Intent, Pool, Tunnel};
 use super::networks::HostNetworks;
 use super::ranges::NoDefaultPools;
-use crate::calico::common::claims::{NamesHost, SelectsNodes};
+use crate::calico::common::claims::{NamesHost, RunsElsewhere, SelectsNodes};
 use crate::calico::dataplane::Backend;
 use crate::calico::datastore::Datastore;
 use crate::calico::felix::{ClusterRoutes, Felix};
@@ -84,7 +84,9 @@ impl Derived for Addressing {
             backend: cluster.get().copied(),
             felix_routes_ipip: ipip && release.has(Feature::FELIX_ROUTES_IPIP),
             felix_routes_plain: plain && release.has(Feature::FELIX_ROUTES_ALL),
-            makes_default_pool: pools.is_empty() && cluster.get::<NoDefaultPools>().is_none(),
+            makes_default_pool: pools.is_empty()
+                && cluster.get::<NoDefaultPools>().is_none()
+                && !RunsElsewhere::is_so(cluster),
             has_ipv6_hosts: cluster.hosts().any(|host| host.address_of(Family::V6).is_some()),
             kinds: pools.iter().map(|pool| (pool.family(), pool.tunnel())).chain(elsewhere.clone()).collect(),
             serving: serving.chain(elsewhere.map(|(family, _)| family)).collect(),

@@ -96,7 +96,7 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
     if is_host_local && !is_on_kubernetes && backend != Some(Backend::PolicyOnly) {
         context.report(&HOST_LOCAL_ON_ETCD, "");
     }
-    for pool in addressing.all() {
+    for pool in addressing.all().filter(|pool| !pool.is_described()) {
         context.in_field(pool.field, |context| {
             check_accepted(context, pool);
             if pool.intent.is_typed {
@@ -104,7 +104,7 @@ pub(crate) fn check(context: &mut ClusterContext<'_>) {
             }
         });
     }
-    for pool in &addressing.pools {
+    for pool in addressing.pools.iter().filter(|pool| !pool.is_described()) {
         context.in_field(pool.field, |context| {
             check_routed(context, release, addressing, pool);
             check_reach(context, pool);

@@ -17,6 +17,16 @@ pub enum Tunnel {
     Vxlan,
 }
 
+impl Tunnel {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Ipip => "ipip",
+            Self::Vxlan => "vxlan",
+        }
+    }
+}
+
 /// An [`IpPool`](crate::calico::IpPool) of any encapsulation, or a raw IPPool, as components read it from
 /// [`Addressing`](crate::calico::Addressing).
 ///
@@ -38,6 +48,8 @@ pub struct Pool {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Intent {
     pub is_typed: bool,
+    /// Whether it is another tool's, which the plan counts with and does not write.
+    pub is_described: bool,
     pub is_routed_outside: bool,
     pub is_outside_pod_range: bool,
     pub states_nat: bool,
@@ -100,6 +112,10 @@ impl Pool {
     /// The nodes whose pods it serves; `None` for all.
     pub fn node_selector(&self) -> Option<&Selector> {
         self.spec.node_selector.as_ref()
+    }
+
+    pub(crate) fn is_described(&self) -> bool {
+        self.intent.is_described
     }
 
     pub(crate) fn is_outside_pod_range(&self) -> bool {

@@ -16,7 +16,7 @@ pub(crate) fn add_resources(context: &mut ClusterContext<'_>) {
     let Some(release) = context.get::<Addressing>().and(context.get::<Release>()) else { return };
     if release.has(Feature::V3_API) {
         // A pool is disabled only once its successor is there.
-        let mut pools: Vec<_> = context.all::<Claim<Pool>>().collect();
+        let mut pools: Vec<_> = context.all::<Claim<Pool>>().filter(|pool| !pool.is_described()).collect();
         pools.sort_by_key(|pool| pool.is_disabled());
         let pools = pools.into_iter().map(|pool| resource(pool, release).object());
         // A reservation holds only for what is handed out after it.

@@ -148,6 +148,11 @@ impl<E: Encapsulation> IpPool<E> {
         self.0.cidr()
     }
 
+    pub(crate) fn described(mut self) -> Pool {
+        self.0.intent.is_described = true;
+        self.0
+    }
+
     /// The resource's name; by default its range, as in `pool-10-244-0-0-16`.
     ///
     /// To take over the pool that calico-node made, name it `default-ipv4-ippool`.

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::calico::common::claims::{InstallsPlugin, ReadsSecret, RunsNodePods, RunsNodeUnit, UsesOperator};
+use crate::calico::common::claims::{
+    InstallsPlugin, ReadsSecret, RunsElsewhere, RunsNodePods, RunsNodeUnit, UsesOperator,
+};
 use crate::calico::common::order::{NAMESPACE, OPERATED_NAMESPACE, Slot, node_namespace, privileged_namespace};
 use crate::calico::datastore::Datastore;
 use crate::calico::program::typha::Typha;
@@ -18,6 +20,9 @@ pub(crate) fn add_accounts(context: &mut ClusterContext<'_>) {
     // Earlier releases run calico-node and the plugin with the host's own credentials.
     if !release.has(Feature::TOKEN_RENEWAL) {
         return;
+    }
+    if RunsElsewhere::is_so(cluster) {
+        return context.add_manifest(Slot::NodeAccess.manifest(password_rights(cluster)));
     }
     if cluster.get::<UsesOperator>().is_some() {
         // The operator grants all else, and makes its namespace only after this is applied.

@@ -15,7 +15,7 @@ use crate::calico::policy::inputs::knows_pods;
 use crate::calico::pool::{Addressing, HostLocalIpam};
 use crate::calico::release::{CalicoImage, Feature, Release};
 use crate::format::cni::{CniVersion, NetworkConfig, Plugin};
-use crate::format::{merge, without_unset};
+use crate::format::{FieldPath, merge, without_unset};
 use crate::model::plan::ClusterView;
 use crate::model::{ClusterContext, Publisher};
 use crate::rule::{Error, rules};
@@ -26,9 +26,14 @@ rules! {
     SECOND_CALICO = error(
         "cni-calico-twice",
         "`with_plugin` adds a second Calico to the chain, which has no IPAM and fails for every pod",
-        "remove that `with_plugin` call, and set Calico's own keys with `with_ip_forwarding`, `with_policy_wait` or \
-         `with_cni_log_file`",
+        "remove that `with_plugin` call, and set Calico's own keys with their setters or with `with_cni_keys`",
         "`cni-plugin/pkg/plugin/plugin.go`: each entry of a chain is run by itself",
+    );
+    DERIVED_KEY = error(
+        "cni-key-derived",
+        "`with_cni_keys` takes a map of keys that the plan does not work out itself",
+        "remove that key, and use its setter or the part that it follows from, such as `LinkMtu`",
+        "A second value would contradict the tunnels' MTU, the pools or the datastore",
     );
     TWICE = refusal(
         "cni-plugin-twice",
@@ -60,6 +65,7 @@ pub(crate) struct CniSettings {
     pub has_portmap: Option<bool>,
     pub has_bandwidth: Option<bool>,
     pub plugins: Vec<Plugin>,
+    pub keys: Vec<Value>,
     pub has_ip_forwarding: bool,
     pub policy_wait: Duration,
     /// The outer `None` leaves it to the release.
@@ -113,6 +119,14 @@ macro_rules! setters {
         #[must_use]
         pub fn with_plugin(mut self, plugin: $crate::format::cni::Plugin) -> Self {
             self.cni.plugins.push(plugin);
+            self
+        }
+
+        /// Adds keys without a setter to Calico's own entry in the CNI file, such as `{"ipam": {"ipv4_pools": ["a"]}}`.
+        /// Maps merge. A key that the plan works out, such as `mtu`, is refused.
+        #[must_use]
+        pub fn with_cni_keys(mut self, keys: impl serde::Serialize) -> Self {
+            self.cni.keys.push(serde_json::to_value(keys).unwrap_or_default());
             self
         }
 
@@ -284,6 +298,17 @@ impl CniSettings {
         let keys =
             datastore.settings.iter().filter_map(|(key, value)| Some((key.cni?.to_owned(), value.as_str().into())));
         merge(&mut calico, keys.collect::<Map<_, _>>().into());
+        for more in &self.keys {
+            if !more.is_object() {
+                return Err(Error::new(&DERIVED_KEY, "this is no map"));
+            }
+            for (path, value) in FieldPath::leaves(more) {
+                if !path.get(&calico).is_null() || matches!(path.keys()[..], ["mtu" | "type", ..]) {
+                    return Err(Error::new(&DERIVED_KEY, format_args!("`{path}`")));
+                }
+                path.put(&mut calico, value.clone());
+            }
+        }
 
         let mut chain: Vec<_> = self.chains_portmap(release).then(Plugin::portmap).into_iter().collect();
         chain.extend(

@@ -1,7 +1,9 @@
 //! The policy controller: `kube-policy-controller` before Calico 2.6, `kube-controllers` from then on.
 
 use super::pods;
-use crate::calico::common::capability::{CNI_PLUGIN, CONTROLLER, HAS_DATASTORE, HAS_VERSION, only};
+use crate::calico::common::capability::{
+    CNI_PLUGIN, CONTROLLER, HAS_DATASTORE, HAS_VERSION, OF_THE_INSTALLATION, only,
+};
 use crate::calico::common::claims::{CopiesFromKubernetes, PlacesPods, ReplacesImage, RunsController, UsesOperator};
 use crate::calico::common::order::{NAMESPACE, Slot};
 use crate::calico::dataplane::ApiServer;
@@ -183,6 +185,7 @@ impl Component for PolicyController {
     const FACTS: Facts = Facts::cluster(&[
         only("calico-dsl/PolicyController"),
         Clause::provides(CONTROLLER),
+        OF_THE_INSTALLATION,
         HAS_VERSION,
         HAS_DATASTORE,
         Clause::needs(CNI_PLUGIN, &NO_PLUGIN),

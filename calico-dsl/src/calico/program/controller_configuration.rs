@@ -5,7 +5,9 @@
 
 use serde_json::Value;
 
-use crate::calico::common::claims::{NeedsHostEndpoints, RunsController, RunsNodePods, SelectsNodes, UsesOperator};
+use crate::calico::common::claims::{
+    NeedsHostEndpoints, RunsController, RunsElsewhere, RunsNodePods, SelectsNodes, UsesOperator,
+};
 use crate::calico::common::order::{NAMESPACE, Slot};
 use crate::calico::kinds::Resource;
 use crate::calico::kinds::controllers::{
@@ -93,7 +95,7 @@ pub(crate) fn add(context: &mut ClusterContext<'_>) {
         });
     }
     let is_apart = context.get::<RunsNodePods>().is_none() || *namespace != NAMESPACE;
-    if is_apart && context.get::<UsesOperator>().is_none() {
+    if is_apart && context.get::<UsesOperator>().is_none() && !RunsElsewhere::is_so(context.cluster()) {
         let (off, all) = (Some(Switch::Disabled), &mut spec.controllers);
         all.policy_migration = release.has(Feature::POLICY_MIGRATION_KEY).then_some(PolicyMigration { enabled: off });
         all.migration = release.has(Feature::MIGRATION_KEY).then_some(Migration { policy_name_migrator: off });

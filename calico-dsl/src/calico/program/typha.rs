@@ -1,7 +1,9 @@
 //! Typha, which watches the datastore once for many Felixes.
 
 use super::pods;
-use crate::calico::common::capability::{ETCD, HAS_DATASTORE, HAS_VERSION, ON_KUBERNETES_1_21, needs, only};
+use crate::calico::common::capability::{
+    ETCD, HAS_DATASTORE, HAS_VERSION, OF_THE_INSTALLATION, ON_KUBERNETES_1_21, needs, only,
+};
 use crate::calico::common::claims::{PlacesPods, Port, ReplacesImage, RunsTypha, UsesOperator};
 use crate::calico::common::order::{NAMESPACE, Slot};
 use crate::calico::datastore::Datastore;
@@ -258,6 +260,7 @@ impl Component for Typha {
         needs(Feature::TYPHA_MANIFEST),
         ON_KUBERNETES_1_21,
         Clause::conflicts(ETCD, &ON_ETCD),
+        OF_THE_INSTALLATION,
     ]);
 
     fn publish(&self, publisher: &mut Publisher<'_>) {

@@ -28,20 +28,34 @@ rules! {
 }
 
 /// Where the release's images are, in place of its own registry.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Mirror {
     /// What stands before `calico/node` in an image's name.
     pub location: String,
+    /// What stands in place of `calico`, and what stands before `node`.
+    pub image_path: Option<String>,
+    pub image_prefix: Option<String>,
     pub digests: Vec<(Image, Checksum)>,
 }
 
 impl Mirror {
+    /// What the mirror has in place of `calico/`.
+    fn start(&self) -> String {
+        let (path, prefix) = (self.image_path.as_deref(), self.image_prefix.as_deref());
+        format!("{}/{}", path.unwrap_or("calico"), prefix.unwrap_or_default())
+    }
+
+    fn renamed(&self, repository: &str) -> String {
+        repository.strip_prefix("calico/").map_or_else(|| repository.to_owned(), |name| self.start() + name)
+    }
+
     /// The image with its digest, if it is one of the mirror's and has none.
     fn pin(&self, image: Image) -> Result<Image, Error> {
         let name = format!("{}/{}", image.registry(), image.repository());
         let below = name.strip_prefix(&self.location).and_then(|rest| rest.strip_prefix('/'));
         let is_same = |known: &Image| {
-            known.tag() == image.tag() && [below, Some(image.repository())].contains(&Some(known.repository()))
+            let is_named = below == Some(&self.renamed(known.repository())) || image.repository() == known.repository();
+            is_named && known.tag() == image.tag()
         };
         match self.digests.iter().rfind(|(known, _)| is_same(known)) {
             Some((_, digest)) if below.is_some() && image.digest().is_none() => {
@@ -74,7 +88,7 @@ pub enum CalicoImage {
 #[derive(Clone, Debug)]
 pub struct Release {
     version: Version,
-    mirror: Mirror,
+    pub(crate) mirror: Mirror,
     pub(crate) line: &'static Line,
 }
 
@@ -121,12 +135,7 @@ impl Release {
 
     /// An image that lies beside Calico's in its registry, with its digest if one is stated.
     pub(crate) fn mirrored(&self, repository: &str, version: Version) -> Result<Image, Error> {
-        self.mirror.pin(Image::release(&self.mirror.location, repository, version)?)
-    }
-
-    /// What stands before `calico/node` in an image's name.
-    pub(crate) fn location(&self) -> &str {
-        &self.mirror.location
+        self.mirror.pin(Image::release(&self.mirror.location, &self.mirror.renamed(repository), version)?)
     }
 
     /// The image that the user named, else the release's.
@@ -138,10 +147,12 @@ impl Release {
     #[cfg(feature = "cli")]
     pub(crate) fn original(&self, image: &Image) -> Option<Image> {
         let name = image.to_string();
-        let rest = name.strip_prefix(&self.mirror.location)?;
-        let registries = [("/calico/", self.line.registry), ("/tigera/operator:", "quay.io")];
-        let (_, registry) = registries.into_iter().find(|(prefix, _)| rest.starts_with(prefix))?;
-        format!("{registry}{rest}").parse().ok().filter(|original| original != image)
+        let rest = name.strip_prefix(&self.mirror.location)?.strip_prefix('/')?;
+        let original = match rest.strip_prefix(&self.mirror.start()) {
+            _ if rest.starts_with("tigera/operator:") => format!("quay.io/{rest}"),
+            own => format!("{}/calico/{}", self.line.registry, own?),
+        };
+        original.parse().ok().filter(|original| original != image)
     }
 
     pub(crate) fn has(&self, feature: Feature) -> bool {
@@ -179,17 +190,6 @@ impl Release {
             .ok()
     }
 
-    /// Where the CRD file of a release is published.
-    pub(crate) fn crd_location(release: Version) -> String {
-        format!("https://raw.githubusercontent.com/projectcalico/calico/v{release}/manifests/crds.yaml")
-    }
-
-    /// The release whose CRD file stands for this one's, and that file. It is an earlier patch if this one's is not known.
-    pub(crate) fn crds(&self) -> Option<(Version, Url, Checksum)> {
-        let (release, digest) = table::crds(self.version)?;
-        Some((release, Self::crd_location(release).parse().ok()?, format!("sha256:{digest}").parse().ok()?))
-    }
-
     /// Fails for a setting that the release lacks, and says which release has it.
     pub(crate) fn require(&self, feature: Feature, setting: impl Display) -> Result<(), Error> {
         let version = self.version;
@@ -208,7 +208,7 @@ impl Derived for Release {
     fn derive(cluster: &ClusterView) -> Option<Self> {
         let version = cluster.attribute.calico?;
         let line = line::of(version.line());
-        let public = || Mirror { location: line.registry.to_owned(), digests: Vec::new() };
+        let public = || Mirror { location: line.registry.to_owned(), ..Mirror::default() };
         Some(Self { version, mirror: cluster.get().cloned().unwrap_or_else(public), line })
     }
 }

@@ -173,6 +173,16 @@ impl Feature {
     pub const OPERATOR_CNI_DIRECTORIES: Self = since(3, 31, 0);
     /// Under eBPF, the operator has Felix write its remaining rules with nftables.
     pub const OPERATOR_EBPF_ON_NFTABLES: Self = since(3, 31, 0);
+    /// The Installation's `bpfNetworkBootstrap` and `kubeProxyManagement`.
+    pub const OPERATOR_BOOTSTRAP: Self = since(3, 31, 0);
+    /// The operator takes `linuxPolicySetupTimeoutSeconds` beside the nftables data plane.
+    pub const OPERATOR_WAITS_ON_NFTABLES: Self = since(3, 31, 0);
+    /// The Installation's `nonPrivileged`.
+    pub const OPERATOR_UNPRIVILEGED: Self = Self::OPERATOR.until(3, 32, 0);
+    /// The Installation's `fipsMode`.
+    pub const OPERATOR_FIPS: Self = Self::OPERATOR.until(3, 33, 0);
+    /// The operator's chart has values for the variables and the DNS policy of the operator's pod.
+    pub const CHART_VARIABLES: Self = since(3, 32, 0);
     /// The operator's chart takes `kubeletVolumePluginPath` from beside `installation`.
     pub const CHART_VOLUME_PATH: Self = Self::OPERATOR.until(3, 31, 0);
     /// Felix can program the routes of IPIP pools.
@@ -198,6 +208,12 @@ impl Feature {
     pub const POLICY_MIGRATION_KEY: Self = Self::POLICY_MIGRATION.until(3, 33, 0);
     /// Calico's objects may be stored in the group `projectcalico.org`, and the controller can move them.
     pub const NATIVE_V3_CRDS: Self = since(3, 32, 0);
+    /// The file of those CRDs also has admission policies, in the API of Kubernetes 1.36.
+    pub const NATIVE_ADMISSION: Self = since(3, 32, 2);
+    /// A second file has them in the beta API of Kubernetes 1.34 and 1.35.
+    pub const NATIVE_BETA_FILE: Self = since(3, 32, 3);
+    /// Calico's API server fails a server-side apply that creates a policy.
+    pub const SERVER_REFUSES_APPLY: Self = since(3, 32, 0).until(3, 32, 1);
     /// Kubernetes' ClusterNetworkPolicy is enforced.
     pub const CLUSTER_POLICIES: Self = since(3, 32, 0);
     /// KubeVirt's machines keep their addresses when they move. Only 3.32.1's manifests grant all that this needs.

@@ -1,6 +1,8 @@
 //! The operator of each Calico release, and the checksums of the files that install it and the native CRDs.
 
-use crate::value::{Checksum, Url, Version};
+use super::feature::Feature;
+use super::table;
+use crate::value::{Checksum, Image, Version};
 
 struct Row {
     calico: Version,
@@ -120,6 +122,12 @@ const OPERATORS: &[Row] = &[
         manifest: "f18e073794207d372606bc3ea6f8fd73972f86d6828f4ba666dfe0d4aa8ab07f",
         crds: "192f8b2d934ef24b62e86b7e1a6e1762d1c8af26a916f78057bc13fa5ed60f71",
     },
+    Row {
+        calico: Version::new(3, 32, 2),
+        operator: Version::new(1, 42, 6),
+        manifest: "4e372754e4e1c3a61cf7c0ceb9bc9fff2f78aa6575dcadcb5ea4e716bb00dffa",
+        crds: "cb46786692404fb7955c6d31329c667d0dd8f1ff4821dc7869d0156c93d3a859",
+    },
 ];
 
 /// The SHA-256 of `manifests/v3_projectcalico_org.yaml`.
@@ -128,32 +136,63 @@ const NATIVE_CRDS: &[(Version, &str)] = &[
     (Version::new(3, 32, 1), "3486a86cad6e3daa7733f03ceff2755cae25b83511d820d3fc83121b27ba6429"),
 ];
 
-/// A file in the folder `manifests` of a release. An operator installs exactly one release of Calico, so no other
-/// patch's file can stand in for one of these.
+/// A file in the folder `manifests` of a release.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ReleaseFile {
+    /// Calico's CRDs in the group `crd.projectcalico.org`.
+    Crds,
     Operator,
     /// The operator's CRDs, and Calico's in the group `crd.projectcalico.org`.
     OperatorCrds,
     /// The operator's CRDs, and Calico's in the group `projectcalico.org`.
     NativeCrds,
+    /// The same for Kubernetes 1.34 and 1.35, which have only the beta API of the admission policies in that file.
+    NativeBetaCrds,
 }
 
 fn row(calico: Version) -> Option<&'static Row> {
     OPERATORS.iter().find(|row| row.calico == calico)
 }
 
-/// The version of the operator that installs that Calico.
-pub(crate) fn operator_version(calico: Version) -> Option<Version> {
-    row(calico).map(|row| row.operator)
+pub(crate) const REPOSITORY: &str = "tigera/operator";
+
+/// Where the operator takes Calico's images from if the Installation names no registry.
+pub(crate) fn public_registry(calico: Version) -> &'static str {
+    if Feature::OPERATOR_ON_QUAY.is_in(calico) { "quay.io" } else { "docker.io" }
+}
+
+/// The public image of the operator that installs that Calico.
+pub(crate) fn operator_image(calico: Version) -> Option<Image> {
+    Image::release("quay.io", REPOSITORY, row(calico)?.operator).ok()
 }
 
 impl ReleaseFile {
+    /// Those that the release has.
+    #[cfg(feature = "cli")]
+    pub(crate) fn all(calico: Version) -> impl Iterator<Item = Self> {
+        let all = [
+            (Self::Crds, Feature::CHECKED_CRDS),
+            (Self::Operator, Feature::OPERATOR),
+            (Self::OperatorCrds, Feature::OPERATOR),
+            (Self::NativeCrds, Feature::NATIVE_V3_CRDS),
+            (Self::NativeBetaCrds, Feature::NATIVE_BETA_FILE),
+        ];
+        all.into_iter().filter(move |(_, feature)| feature.is_in(calico)).map(|(file, _)| file)
+    }
+
+    /// The file of native CRDs that suits these versions best.
+    pub(crate) fn native(calico: Version, kubernetes: Version) -> Self {
+        let needs_beta = kubernetes.line() < (1, 36) && Feature::NATIVE_BETA_FILE.is_in(calico);
+        if needs_beta { Self::NativeBetaCrds } else { Self::NativeCrds }
+    }
+
     pub(crate) fn name(self) -> &'static str {
         match self {
+            Self::Crds => "crds.yaml",
             Self::Operator => "tigera-operator.yaml",
             Self::OperatorCrds => "operator-crds.yaml",
             Self::NativeCrds => "v3_projectcalico_org.yaml",
+            Self::NativeBetaCrds => "v3_projectcalico_org-v1beta1.yaml",
         }
     }
 
@@ -162,12 +201,20 @@ impl ReleaseFile {
     }
 
     /// `None` unless that release's file is known.
-    pub(crate) fn of(self, calico: Version) -> Option<(Url, Checksum)> {
+    pub(crate) fn checksum(self, calico: Version) -> Option<Checksum> {
         let digest = match self {
+            Self::Crds => table::crds(calico).filter(|(release, _)| *release == calico)?.1,
             Self::Operator => row(calico)?.manifest,
             Self::OperatorCrds => row(calico)?.crds,
             Self::NativeCrds => NATIVE_CRDS.iter().find(|(release, _)| *release == calico)?.1,
+            Self::NativeBetaCrds => return None,
         };
-        Some((self.location(calico).parse().ok()?, format!("sha256:{digest}").parse().ok()?))
+        format!("sha256:{digest}").parse().ok()
+    }
+
+    /// An earlier patch whose file can stand in for the release's. An operator installs exactly one release, so only
+    /// Calico's own CRDs have one.
+    pub(crate) fn stand_in(self, calico: Version) -> Option<Version> {
+        Some(table::crds(calico).filter(|_| self == Self::Crds)?.0)
     }
 }

@@ -1,7 +1,7 @@
 //! What Calico asks of the host that applies the manifests.
 
 use crate::calico::bgp::{Bird, Routing};
-use crate::calico::common::claims::{FarEnd, OpensSessions, UsesKubeconfig, UsesOperator};
+use crate::calico::common::claims::{FarEnd, OpensSessions, RunsElsewhere, UsesKubeconfig, UsesOperator};
 use crate::calico::dataplane::{ApiServer, Backend, WireGuard};
 use crate::calico::datastore::{CalicoApi, Datastore};
 use crate::calico::pool::{Addressing, Pool, Tunnel};
@@ -55,6 +55,7 @@ impl ClusterRequirements {
             operated: cluster
                 .get::<UsesOperator>()
                 .and(cluster.get::<Release>())
+                .filter(|_| !RunsElsewhere::is_so(cluster))
                 .map(|it| format!("v{}", it.version())),
         }
     }

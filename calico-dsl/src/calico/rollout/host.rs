@@ -12,7 +12,7 @@ use crate::calico::members::{Members, Membership};
 use crate::calico::release::{CalicoImage, Feature, Release};
 use crate::model::pass::Claim;
 use crate::model::plan::ClusterView;
-use crate::model::{AirGap, KubeletKubeconfig, Need};
+use crate::model::{Addons, AirGap, KubeletKubeconfig, Need, Plan};
 use crate::value::{AbsolutePath, UnitName};
 use crate::{path, unit};
 
@@ -108,4 +108,22 @@ fn of_release(cluster: &ClusterView, at: usize, membership: Membership) -> Vec<N
 pub(crate) fn label_keys(cluster: &ClusterView, at: usize) -> Vec<&str> {
     let of_roles = cluster.of_host::<RegistersLabels>(at).flat_map(|kubelet| &kubelet.0);
     cluster.host(at).labels().iter().chain(of_roles).map(|label| label.key()).collect()
+}
+
+/// The roles of each kind of host on which the plan has files or programs, with their paths. The copies of the manifests
+/// and the calicoctl that applies them serve only a roll-out, and do not count.
+pub(crate) fn host_files(plan: &Plan) -> Vec<(Vec<&'static str>, Vec<AbsolutePath>)> {
+    let cluster = plan.cluster();
+    let of_host = |at| {
+        let profile = plan.render_host(at).ok()?.profile;
+        let (addons, ctl) = (cluster.of_host::<Addons>(at).next(), super::cluster::calicoctl(cluster, at));
+        let applies = |path: &AbsolutePath| {
+            let is_ctl = ctl.as_ref().is_some_and(|ctl| [&ctl.program, &ctl.config].contains(&path));
+            addons.is_some_and(|addons| is_ctl || path.starts_with(&addons.directory))
+        };
+        let paths = profile.files.iter().map(|file| &file.path).chain(profile.binaries.iter().map(|it| it.path()));
+        let paths: Vec<_> = paths.filter(|path| !applies(path)).cloned().collect();
+        (!paths.is_empty()).then(|| (cluster.role_names(at), paths))
+    };
+    cluster.one_of_each_role_set().filter_map(of_host).collect()
 }

@@ -9,7 +9,7 @@ mod operator;
 mod preparation;
 
 pub(crate) use cluster::{ClusterRequirements, Ctl, calicoctl, initial_fields};
-pub(crate) use host::{HostRequirements, NODE_UNIT, label_keys};
+pub(crate) use host::{HostRequirements, NODE_UNIT, host_files, label_keys};
 pub(crate) use ipam::IpamCommand;
 pub(crate) use operator::awaited_pool;
 pub use preparation::HostPreparation;

@@ -10,7 +10,7 @@ macro_rules! modules {
 }
 
 const MODULES: &[(&str, &str)] = modules!(
-    __init__ agent applier backup bird cluster compare conductor drive dry_run fields guards health jobs
+    __init__ agent applier backup bird cluster compare conductor drive dry_run elsewhere fields guards health jobs
     kinds lease leftovers observed packets plan process reconcile record retire routes secret site snapshot
     steps store systemd tigera tunnel undo watch workloads writer
 );

@@ -6,16 +6,17 @@ use serde_json::{Value, json};
 
 use super::Files;
 use crate::calico::CalicoApi;
+use crate::calico::common::claims::RunsElsewhere;
 use crate::calico::kinds::Kind;
 use crate::calico::kinds::bgp::{BgpConfigurationSpec, BgpPeerSpec};
 use crate::calico::kinds::ipam::IpReservationSpec;
-use crate::calico::rollout::IpamCommand;
+use crate::calico::rollout::{IpamCommand, host_files};
 use crate::export::look::read_secrets;
 use crate::format::kubernetes::Object;
 use crate::format::{Data, merge, without_unset};
-use crate::model::{Addons, Manifest, Plan, Remote};
+use crate::model::{Manifest, Plan, Remote};
 use crate::rule::{Diagnostic, Error, rules};
-use crate::value::Name;
+use crate::value::{AbsolutePath, Name};
 
 rules! {
     HOSTS = warning(
@@ -33,7 +34,8 @@ rules! {
     RESOURCES = refusal(
         "sync-leaves-resources",
         "only calicoctl can apply these resources, so a GitOps or Helm sync leaves them out",
-        "after the sync, apply the files in the folder `calicoctl` in order, with calicoctl; or add a field \
+        "apply the files in the folder `calicoctl` in order, with calicoctl: before the sync, or on a new cluster once \
+         the CRDs are there; or add a field \
          `CalicoApi::Server` or `CalicoApi::Native`",
         "kubectl knows `projectcalico.org/v3` only through Calico's API server or its native CRDs",
     );
@@ -86,7 +88,7 @@ impl Unsynced {
 
     /// The files beside the sync, with the list of all that it leaves out. Waivers do not shorten that list.
     pub fn files(self, plan: &Plan, findings: &mut Vec<Diagnostic>) -> Result<Files, Error> {
-        let (mut files, mut found) = (Files::new(), hosts(plan)?);
+        let (mut files, mut found) = (Files::new(), hosts(plan));
         if !self.nodes.is_empty() {
             found.push(Diagnostic::new(&NODES, format_args!("{} in `nodes`", self.nodes.len())));
             files.push(("amend-nodes.sh".to_owned(), include_str!("../fixed/amend-nodes.sh").to_owned()));
@@ -114,20 +116,12 @@ impl Unsynced {
     }
 }
 
-fn hosts(plan: &Plan) -> Result<Vec<Diagnostic>, Error> {
-    let mut found = Vec::new();
-    for at in plan.cluster().one_of_each_role_set() {
-        let (profile, addons) = (plan.render_host(at)?.profile, plan.cluster().of_host::<Addons>(at).next());
-        let paths = profile.files.iter().map(|file| &file.path).chain(profile.binaries.iter().map(|it| it.path()));
-        // The copies of the manifests are of use only to a roll-out.
-        let paths = paths.filter(|path| addons.is_none_or(|addons| !path.starts_with(&addons.directory)));
-        let paths: Vec<_> = paths.map(|path| format!("`{path}`")).collect();
-        if !paths.is_empty() {
-            let detail = format!("the hosts of `{}`, with {}", profile.roles.join("` and `"), paths.join(", "));
-            found.push(Diagnostic::new(&HOSTS, detail));
-        }
-    }
-    Ok(found)
+fn hosts(plan: &Plan) -> Vec<Diagnostic> {
+    let finding = |(roles, paths): (Vec<&str>, Vec<AbsolutePath>)| {
+        let paths = Vec::from_iter(paths.iter().map(|path| format!("`{path}`")));
+        Diagnostic::new(&HOSTS, format_args!("the hosts of `{}`, with {}", roles.join("` and `"), paths.join(", ")))
+    };
+    host_files(plan).into_iter().map(finding).collect()
 }
 
 fn secrets(plan: &Plan) -> Result<Vec<Diagnostic>, Error> {
@@ -150,6 +144,7 @@ fn late(plan: &Plan) -> Option<Diagnostic> {
     let is_early = |object: &&Object| early.iter().any(|info| info.covers(object.id()));
     let kinds = plan.manifests().iter().flat_map(Manifest::objects).filter(is_early).map(Object::kind);
     let kinds = Vec::from_iter(kinds.collect::<BTreeSet<_>>());
-    let is_late = CalicoApi::of(plan.cluster()) == CalicoApi::Server && !kinds.is_empty();
+    let is_ours = !RunsElsewhere::is_so(plan.cluster());
+    let is_late = is_ours && CalicoApi::of(plan.cluster()) == CalicoApi::Server && !kinds.is_empty();
     is_late.then(|| Diagnostic::new(&LATE, kinds.join(", ")))
 }

@@ -1,8 +1,7 @@
 //! The order of a sync: as folders for Flux and kubectl, and as numbers for Argo CD.
 
 use crate::calico::CalicoApi;
-use crate::calico::kinds::info::KindInfo;
-use crate::format::kubernetes::{CALICO, Object};
+use crate::calico::common::order::Slot;
 use crate::model::{Manifest, Remote};
 
 /// One folder. All that a folder's objects need of the API server is there once those before it are ready.
@@ -22,10 +21,18 @@ pub(super) enum Wave {
 }
 
 impl Wave {
+    pub const ALL: [Self; 6] =
+        [Self::Definitions, Self::Prerequisites, Self::Settings, Self::Calico, Self::Resources, Self::Own];
+
+    /// The folder of Calico's settings and of policy.
+    pub fn of_policy(api: CalicoApi) -> Self {
+        if api == CalicoApi::Native { Self::Settings } else { Self::Resources }
+    }
+
     pub fn of(manifest: &Manifest, api: CalicoApi) -> Self {
-        match manifest.concerns_calico() {
+        match manifest.concerns_calico() || manifest.name() == Slot::KubernetesPolicy.manifest([]).name() {
             _ if !manifest.is_calicos() => Self::Own,
-            true if api == CalicoApi::Native && manifest.number() < Manifest::FIRST_TO_RUN => Self::Settings,
+            true if manifest.number() < Manifest::FIRST_TO_RUN => Self::of_policy(api),
             true => Self::Resources,
             false if manifest.may_select() => Self::Calico,
             false => Self::Prerequisites,
@@ -50,12 +57,5 @@ impl Wave {
     /// Argo CD's numbers before and after those of all the folder's manifests.
     pub fn bounds(self) -> [u16; 2] {
         [0, 999].map(|offset| self as u16 * 1000 + offset)
-    }
-
-    /// Argo CD's number for one object: the folder, then the manifest's number, then the kind.
-    pub fn number(self, manifest: &Manifest, object: &Object) -> u16 {
-        // Argo CD would sort Calico's kinds by name. It knows the order of Kubernetes' own.
-        let rank = if object.id().group == CALICO { KindInfo::of(object.id()).rank as u16 } else { 0 };
-        self.bounds()[0] + u16::from(manifest.number()) * 10 + rank
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::workloads::log_level;
 use crate::calico::{CniLogFile, SelfHosted};
+use crate::format::FieldPath;
 use crate::format::cni::{CniVersion, Plugin};
 use crate::import::code::{Code, Literal, set};
 use crate::path;
@@ -36,14 +37,34 @@ pub(super) fn with_network(mut calico: Code<SelfHosted>, live: &Value, base: &Va
         )
     };
     set!(calico.with_cni_log_file(log_file(own)) if log(live) != log(base));
+    set!(calico.with_cni_keys <- other_keys(own, &base["plugins"]["calico"]));
 
     // The built-in entries come first, in this order. Any other is one of the user's own.
     let mut chain = items(&live["chain"]).iter().map(text).skip(1).peekable();
-    let [has_portmap, has_bandwidth] = ["portmap", "bandwidth"].map(|program| chain.next_if_eq(&program).is_some());
+    let is_plain =
+        |program: &str| entries(&live["plugins"][program]).all(|(key, _)| ["capabilities", "type"].contains(&key));
+    let [has_portmap, has_bandwidth] =
+        ["portmap", "bandwidth"].map(|program| chain.next_if(|next| *next == program && is_plain(program)).is_some());
     set!(calico.with_portmap(has_portmap) if has_portmap == base["plugins"]["portmap"].is_null());
     set!(calico.with_bandwidth(has_bandwidth) if has_bandwidth == base["plugins"]["bandwidth"].is_null());
     set!(calico.with_plugin <- chain.filter_map(|program| plugin(program, &live["plugins"][program])));
     calico
+}
+
+/// The keys of Calico's entry that neither the plan nor a setter gives it.
+fn other_keys(live: &Value, base: &Value) -> Option<Value> {
+    let mut keys = Value::Null;
+    for (path, value) in FieldPath::leaves(live) {
+        let has_setter = match path.keys()[..] {
+            ["mtu" | "policy_setup_timeout_seconds"] | ["container_settings", "allow_ip_forwarding"] => true,
+            [key] => key.starts_with("log_file_"),
+            _ => false,
+        };
+        if !has_setter && path.get(base).is_null() && !value.to_string().contains(HIDDEN) {
+            path.put(&mut keys, value.clone());
+        }
+    }
+    keys.is_object().then_some(keys)
 }
 
 /// The directories on the hosts, from the mounts of the installer's container.

@@ -11,15 +11,16 @@ use quote::{format_ident, quote};
 use serde_json::Value;
 
 use crate::calico::common::claims::Overhead;
-use crate::calico::felix::{self, Interface, Parameter, Pattern};
+use crate::calico::felix::{self, Interface, Parameter, Pattern, Setting};
 use crate::calico::kinds::installation::DataPlane;
 use crate::calico::kinds::pool::IpPoolSpec;
-use crate::calico::kinds::values::Period;
+use crate::calico::kinds::values::{Period, Switch};
 use crate::calico::{ApiServer, Ebpf, Felix, KubeProxy, LinkMtu, Nftables, WireGuard};
 use crate::change::outcome::last_applied;
 use crate::import::basis::embedded;
 use crate::import::code::{Code, Literal, call};
 use crate::import::sketch::{Sketch, field};
+use crate::state::agreed::AGREED;
 use crate::state::defaults::CHECKSUM;
 use crate::state::difference::is_same;
 use crate::state::found::{Found, MTUS, parsed};
@@ -58,14 +59,15 @@ pub(super) struct Reading {
     taken: Vec<Parameter>,
     pub metrics_port: Option<u16>,
     link_mtu: Option<u16>,
-    ebpf: Option<Endpoint>,
+    /// With the API server's address, unless the operator looks that up.
+    ebpf: Option<Option<Endpoint>>,
     has_wireguard: bool,
     has_nftables: bool,
     felix: Code<Felix>,
 }
 
 impl Reading {
-    pub(super) fn of(found: &Found<'_>) -> Self {
+    pub(super) fn of(found: &Found<'_>, is_synced: bool) -> Self {
         use Parameter::*;
         let (settings, pools) = (found.felix(), Vec::from_iter(found.all::<IpPoolSpec>().map(|(_, pool)| pool)));
         let installed = found.running.installation.as_ref().map(|it| &it.spec.calico_network);
@@ -81,7 +83,9 @@ impl Reading {
 
         let has_metrics = is_on(PrometheusMetricsEnabled) && is_variable(PrometheusMetricsEnabled);
         let metrics_port = settings.get(&PrometheusMetricsPort).map_or(Some(9091), parsed).filter(|_| has_metrics);
-        let ebpf = found.api_server().filter(|_| is_on(BPFEnabled) && found.is_on_kubernetes());
+        let is_bootstrapped = installed.is_some_and(|it| it.bpf_network_bootstrap == Some(Switch::Enabled));
+        let ebpf = if is_bootstrapped { Some(None) } else { found.api_server().map(Some) };
+        let ebpf = ebpf.filter(|_| is_on(BPFEnabled) && found.is_on_kubernetes());
         let has_wireguard =
             !pools.is_empty() && Family::BOTH.into_iter().all(|it| is_on(Parameter::wireguard(it)) == has_pods(it));
         let has_nftables =
@@ -116,12 +120,15 @@ impl Reading {
         taken.extend(has_nftables.then_some(NFTablesMode));
         let felix = call!(Felix::new());
         let mut reading = Self { settings, taken, metrics_port, link_mtu, ebpf, has_wireguard, has_nftables, felix };
-        reading.add_setters(found, pools.iter().any(|pool| pool.vxlan_mode.is_some()));
+        reading.add_setters(
+            found,
+            &pinned_variables(found, is_synced),
+            pools.iter().any(|pool| pool.vxlan_mode.is_some()),
+        );
         reading
     }
 
-    fn add_setters(&mut self, found: &Found<'_>, has_vxlan: bool) {
-        let pinned = pinned_variables(found);
+    fn add_setters(&mut self, found: &Found<'_>, pinned: &[Parameter], has_vxlan: bool) {
         for (&parameter, value) in &self.settings {
             let is_passed_over = match parameter {
                 Parameter::DefaultEndpointToHostAction => *value == "Accept",
@@ -130,19 +137,14 @@ impl Reading {
                 Parameter::VXLANEnabled => *value == false && has_vxlan,
                 _ => false,
             };
-            let Some((argument, text)) = argument(parameter, value) else { continue };
-            let alone = Felix::new().with_text(parameter, &text);
-            // A variable that stays would defeat the field, and a field would lose to a node's own.
-            let must_stay = pinned.contains(&parameter) && alone.settings().iter().any(|it| it.in_resource.is_some());
-            let is_exact =
-                is_same("", &parameter.read(&text), value) && felix::check::findings(&alone, found.calico).is_empty();
-            // The operator passes on no variable, so the field stays in a raw object.
-            let is_lost =
-                found.running.installation.is_some() && alone.settings().iter().any(|it| it.in_resource.is_none());
-            if is_exact && !(is_lost || is_passed_over || must_stay || self.taken.contains(&parameter)) {
-                let setter = format_ident!("{}", parameter.setter().name);
-                self.felix.value = self.felix.value.clone().with_text(parameter, &text);
-                self.felix.tokens.extend(quote!(.#setter(#argument)));
+            let is_fit = |setting: &Setting| {
+                // A variable that stays would defeat the field, and a field would lose to a node's own.
+                let must_stay = pinned.contains(&parameter) && setting.in_resource.is_some();
+                // The operator passes on no variable, so the field stays in a raw object.
+                let is_lost = found.running.installation.is_some() && setting.as_field(true).is_none();
+                !(must_stay || is_lost || is_passed_over || self.taken.contains(&parameter))
+            };
+            if add_setter(&mut self.felix, found, (parameter, value), is_fit) {
                 self.taken.push(parameter);
             }
         }
@@ -159,26 +161,54 @@ impl Reading {
         sketch.add(self.has_nftables.then(|| field!(nftables: Nftables)));
         if let Some(server) = self.ebpf {
             sketch.add(field!(ebpf: Ebpf));
-            sketch.add(field!(api_server: ApiServer = call!(ApiServer::new(server))));
-        } else if let Some(mode) = embedded(&found.running, "kube-proxy", "config.conf").get("mode") {
-            let modes = [("ipvs", KubeProxy::Ipvs), ("nftables", KubeProxy::Nftables)];
-            let mode = modes.into_iter().find(|(name, _)| mode == name).map_or(KubeProxy::Iptables, |(_, mode)| mode);
-            sketch.add(field!(kube_proxy: KubeProxy = mode.into()));
+            sketch.add(server.map(|server| field!(api_server: ApiServer = call!(ApiServer::new(server)))));
+        } else {
+            add_kube_proxy(sketch, found);
         }
         sketch.add((self.felix.value != Felix::new()).then(|| field!(felix: Felix = self.felix)));
     }
 }
 
+pub(super) fn add_kube_proxy(sketch: &mut Sketch, found: &Found<'_>) {
+    if let Some(mode) = embedded(&found.running, "kube-proxy", "config.conf").get("mode") {
+        let modes = [("ipvs", KubeProxy::Ipvs), ("nftables", KubeProxy::Nftables)];
+        let mode = modes.into_iter().find(|(name, _)| mode == name).map_or(KubeProxy::Iptables, |(_, mode)| mode);
+        sketch.add(field!(kube_proxy: KubeProxy = mode.into()));
+    }
+}
+
+/// Calls the parameter's setter, if that can say exactly this value and the setting `is_fit`. Returns whether it did.
+pub(super) fn add_setter(
+    felix: &mut Code<Felix>,
+    found: &Found<'_>,
+    (parameter, value): (Parameter, &Value),
+    is_fit: impl Fn(&Setting) -> bool,
+) -> bool {
+    let Some((argument, text)) = argument(parameter, value) else { return false };
+    let alone = Felix::new().with_text(parameter, &text);
+    let is_exact =
+        is_same("", &parameter.read(&text), value) && felix::check::findings(&alone, found.calico).is_empty();
+    let is_added = is_exact && alone.settings().iter().all(is_fit);
+    if is_added {
+        let setter = format_ident!("{}", parameter.setter().name);
+        felix.value = felix.value.clone().with_text(parameter, &text);
+        felix.tokens.extend(quote!(.#setter(#argument)));
+    }
+    is_added
+}
+
 /// The parameters whose variables must stay variables: those that a roll-out would not take away, as after
-/// `kubectl set env`, those that single nodes override, and those of a DaemonSet that is ours already.
-fn pinned_variables(found: &Found<'_>) -> Vec<Parameter> {
+/// `kubectl set env`, those that single nodes override, and those of a DaemonSet that is ours already. A sync may not
+/// carry the FelixConfiguration, so there all stay, and anywhere those on which the nodes must agree.
+fn pinned_variables(found: &Found<'_>, is_synced: bool) -> Vec<Parameter> {
     let Some(node) = &found.running.node else { return Vec::new() };
     let applied = found.running.around.keyed(last_applied(node.object, true));
     let is_ours = json(node.object)["spec"]["template"]["metadata"]["annotations"][CHECKSUM].is_string();
     let pinned = entries(found.variables()).filter_map(|(name, _)| {
         let parameter = Parameter::of_variable(&name.parse().ok()?)?;
         let stays = main_container(&applied, "calico-node")["env"][name].is_null();
-        (stays || is_ours || found.overridden.contains(&parameter)).then_some(parameter)
+        let is_agreed = AGREED.iter().any(|it| it.parameter == parameter);
+        (stays || is_ours || is_synced || is_agreed || found.overridden.contains(&parameter)).then_some(parameter)
     });
     pinned.collect()
 }

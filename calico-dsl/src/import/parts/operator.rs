@@ -2,15 +2,18 @@
 
 use std::time::Duration;
 
+use quote::quote;
 use serde_json::Value;
 
+use super::operator_pod;
 use super::settings::log_level;
 use crate::calico::felix::Pattern;
 use crate::calico::kinds::installation::OPERATOR;
 use crate::calico::kinds::installation::{Detection, InstallationSpec, PluginKind, PluginLog};
 use crate::calico::kinds::values::Switch;
+use crate::calico::release::operator::public_registry;
 use crate::calico::{Autodetection, CalicoApi, CniLogFile, HostLocalIpam, Operator, Registry, Typha};
-use crate::format::kubernetes::PodSettings;
+use crate::format::kubernetes::{Object, PodSettings};
 use crate::import::code::{Code, call, set};
 use crate::import::sketch::{Sketch, field};
 use crate::path;
@@ -34,8 +37,24 @@ pub(super) fn add(sketch: &mut Sketch, found: &Found<'_>, installation: &Install
     set!(calico.with_whisker(true) if has("Whisker"));
     set!(calico.with_pool_management(false) if installation.pools().is_empty());
 
+    set!(calico.with_kube_proxy_management(true) if spec.calico_network.kube_proxy_management == Some(Switch::Enabled));
+    set!(calico.with_own_pod <- operator_pod::settings(found).map(|pod| sketch.function("operator", "pod", quote!(PodSettings), pod)));
+    let (public, location) = (sketch.operator_image(), location(found, spec));
+    // The Installation's registry says nothing of the operator's own image.
+    let usual = public
+        .clone()
+        .and_then(|it| Some(it.to_string().replacen("quay.io", location?, 1)))
+        .and_then(|it| it.parse().ok());
+    let is_public = location == Some(public_registry(found.calico));
+    let image = operator_pod::image(found).or(public.clone().filter(|_| is_public));
+    if let (None, Some(location)) = (&image, location) {
+        sketch
+            .assume(format_args!("the operator's own image is taken to be in `{location}` too, as `tigera/operator`"));
+    }
+    set!(calico.with_image <- image.filter(|image| Some(image) != usual.as_ref().or(public.as_ref())));
+
     let mut secrets = spec.image_pull_secrets.iter().flatten().map(|secret| secret.name.clone());
-    let mut mirror = registry(sketch, found, spec);
+    let mut mirror = location.and_then(|location| registry(found, spec, location));
     mirror = mirror.map(|mut mirror| {
         set!(mirror.with_pull_secret <- secrets.next());
         mirror
@@ -96,23 +115,34 @@ fn log_file(log: &PluginLog) -> Option<Code<CniLogFile>> {
     (file.value != CniLogFile::default()).then_some(file)
 }
 
+fn stated(field: &Option<String>) -> Option<&str> {
+    field.as_deref().map(|it| it.trim_matches('/')).filter(|it| !["", "UseDefault"].contains(it))
+}
+
+fn image_set<'a>(found: &Found<'a>) -> Option<&'a Object> {
+    found.running.live.find(OPERATOR, "ImageSet", "", &format!("calico-v{}", found.calico))
+}
+
+/// What stands before `calico/node`, if the images are not simply upstream's.
+fn location<'s>(found: &Found<'_>, spec: &'s InstallationSpec) -> Option<&'s str> {
+    let public = public_registry(found.calico);
+    let is_changed = image_set(found).is_some() || stated(&spec.image_path).or(stated(&spec.image_prefix)).is_some();
+    stated(&spec.registry).filter(|it| *it != public).or(is_changed.then_some(public))
+}
+
 /// The mirror, with the digests of the release's ImageSet.
-fn registry(sketch: &mut Sketch, found: &Found<'_>, spec: &InstallationSpec) -> Option<Code<Registry>> {
-    let set = found.running.live.find(OPERATOR, "ImageSet", "", &format!("calico-v{}", found.calico));
-    let images: Value = set.and_then(|set| set.data().get("/spec/images")).unwrap_or_default();
+fn registry(found: &Found<'_>, spec: &InstallationSpec, location: &str) -> Option<Code<Registry>> {
+    let images: Value = image_set(found).and_then(|set| set.data().get("/spec/images")).unwrap_or_default();
     let digest = |entry: &Value| {
         let image = format!("{}:v{}", entry["image"].as_str()?, found.calico).parse::<Image>().ok()?;
         Some((image, parsed::<Checksum>(&entry["digest"])?))
     };
-    let stated = spec.registry.as_deref().filter(|registry| !["", "UseDefault", "quay.io/"].contains(registry));
-    let location = stated.or(set.map(|_| "quay.io"))?.trim_end_matches('/');
+    let folder = |path: &str| format!("/{path}").parse::<AbsolutePath>().ok();
     let (host, prefix) = location.split_once('/').map_or((location, None), |(host, prefix)| (host, Some(prefix)));
     let mut registry = call!(Registry::new(host.parse::<Endpoint>().ok()?));
-    set!(registry.with_prefix <- prefix.and_then(|prefix| format!("/{prefix}").parse::<AbsolutePath>().ok()));
+    set!(registry.with_prefix <- prefix.and_then(folder));
+    set!(registry.with_image_path <- stated(&spec.image_path).and_then(folder));
+    set!(registry.with_image_prefix <- stated(&spec.image_prefix).map(str::to_owned));
     set!(registry.with_digest(image, digest) for (image, digest) in items(&images).iter().filter_map(digest));
-    if stated.is_some() {
-        sketch
-            .assume(format_args!("the operator's own image is taken to be in `{location}` too, as `tigera/operator`"));
-    }
     Some(registry)
 }

@@ -23,36 +23,66 @@ pub(super) fn is_for_services(pool: &IpPoolSpec) -> bool {
     pool.allowed_uses.as_deref() == Some(&[AllowedUse::LoadBalancer])
 }
 
-pub(super) fn add(sketch: &mut Sketch, found: &Found<'_>) {
+/// A pool for pods, of any encapsulation.
+pub(super) enum Typed {
+    Ipip(Code<IpPool<Ipip>>),
+    Vxlan(Code<IpPool<Vxlan>>),
+    Routed(Code<IpPool<Unencapsulated>>),
+}
+
+impl Typed {
+    /// With `is_spelt`, the code names the encapsulation.
+    pub(super) fn new(
+        found: &Found<'_>,
+        name: Name,
+        spec: IpPoolSpec,
+        is_outside: bool,
+        is_spelt: bool,
+    ) -> Option<Self> {
+        // Two encapsulations have `cross_subnet`, so the compiler must know which before that call.
+        let is_cross = [spec.ipip_mode, spec.vxlan_mode].contains(&Some(TunnelMode::CrossSubnet));
+        let spelt = |of_type| (is_spelt || is_cross).then_some(of_type);
+        Some(match (spec.ipip_mode, spec.vxlan_mode) {
+            (Some(_), None) => {
+                let mut pool = pool::<Ipip>(spelt(quote!(Ipip)), name, spec, is_outside);
+                set!(pool.cross_subnet() if is_cross);
+                Self::Ipip(pool)
+            }
+            (None, Some(_)) => {
+                let mut pool = pool::<Vxlan>(spelt(quote!(Vxlan)), name, spec, is_outside);
+                set!(pool.cross_subnet() if is_cross);
+                Self::Vxlan(pool)
+            }
+            (None, None) => {
+                let mut pool = pool::<Unencapsulated>(spelt(quote!(Unencapsulated)), name, spec, is_outside);
+                // Its pods have a network, and Calico does not route it.
+                set!(pool.routed_outside() if found.running.backend() == Some("none"));
+                Self::Routed(pool)
+            }
+            (Some(_), Some(_)) => return None,
+        })
+    }
+}
+
+/// With `is_elsewhere`, `found` has only the pools that are not the installer's.
+pub(super) fn add(sketch: &mut Sketch, found: &Found<'_>, is_elsewhere: bool) {
     let pod_ranges = add_ranges(sketch, found);
     let (mut ipip, mut vxlan, mut routed, mut public) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (name, spec) in found.all::<IpPoolSpec>() {
         let Ok(name) = name.parse::<Name>() else { continue };
+        if is_for_services(&spec) {
+            public.extend(found.running.has_controller().then(|| for_services(found, name, &spec)));
+            continue;
+        }
         let is_outside = !pod_ranges.is_empty() && !pod_ranges.iter().any(|range| range.covers(spec.cidr));
         // Beside pools that the Installation holds, this mark is what keeps another one out of it.
-        let listing = found.running.installation.as_ref().filter(|it| !it.pools().is_empty());
+        let listing = found.running.installation.as_ref().filter(|it| !it.pools().is_empty() && !is_elsewhere);
         let is_outside = listing.map_or(is_outside, |it| !it.holds(name.as_str()) && spec.namespace_selector.is_none());
-        match (spec.ipip_mode, spec.vxlan_mode) {
-            _ if is_for_services(&spec) => {
-                public.extend(found.running.has_controller().then(|| for_services(found, name, &spec)))
-            }
-            (Some(mode), None) => {
-                let mut pool = pool::<Ipip>(quote!(Ipip), name, spec, is_outside);
-                set!(pool.cross_subnet() if mode == TunnelMode::CrossSubnet);
-                ipip.push(pool);
-            }
-            (None, Some(mode)) => {
-                let mut pool = pool::<Vxlan>(quote!(Vxlan), name, spec, is_outside);
-                set!(pool.cross_subnet() if mode == TunnelMode::CrossSubnet);
-                vxlan.push(pool);
-            }
-            (None, None) => {
-                let mut pool = pool::<Unencapsulated>(quote!(Unencapsulated), name, spec, is_outside);
-                // Its pods have a network, and Calico does not route it.
-                set!(pool.routed_outside() if found.running.backend() == Some("none"));
-                routed.push(pool);
-            }
-            (Some(_), Some(_)) => {}
+        match Typed::new(found, name, spec, is_outside, false) {
+            Some(Typed::Ipip(pool)) => ipip.push(pool),
+            Some(Typed::Vxlan(pool)) => vxlan.push(pool),
+            Some(Typed::Routed(pool)) => routed.push(pool),
+            None => {}
         }
     }
     let kinds = [ipip.len(), vxlan.len(), routed.len()].into_iter().filter(|count| *count > 0).count();
@@ -64,7 +94,7 @@ pub(super) fn add(sketch: &mut Sketch, found: &Found<'_>) {
     let reservations = found.running.live.of_kind(CALICO, "IPReservation").filter_map(reservation).collect();
     sketch.add(Field::of_all(["reservation", "reservations"], quote!(IpReservation), reservations));
 
-    if found.running.live.of_kind(CALICO, "IPPool").len() == 0 {
+    if found.running.live.of_kind(CALICO, "IPPool").len() == 0 && !is_elsewhere {
         sketch.assume("the dump has no IPPool, so the program leaves pools alone; on etcd only calicoctl lists them");
         sketch.add(field!(pools: NoDefaultPools));
     }
@@ -97,14 +127,13 @@ fn add_ranges(sketch: &mut Sketch, found: &Found<'_>) -> Vec<Cidr> {
 }
 
 fn pool<E: Encapsulation + Clone + PartialEq>(
-    of_type: TokenStream,
+    of_type: Option<TokenStream>,
     name: Name,
     spec: IpPoolSpec,
     is_outside: bool,
 ) -> Code<IpPool<E>> {
     let (family, mut pool): (_, Code<IpPool<E>>) = (spec.cidr.family(), call!(IpPool::new(spec.cidr)));
-    // Two encapsulations have `cross_subnet`, so the compiler must know which before that call.
-    if [spec.ipip_mode, spec.vxlan_mode].contains(&Some(TunnelMode::CrossSubnet)) {
+    if let Some(of_type) = of_type {
         let range = spec.cidr.tokens();
         pool.tokens = quote!(IpPool::<#of_type>::new(#range));
     }

@@ -224,8 +224,10 @@ impl<'a> Invocation<'a> {
             self.set("container-runtime", has_dockershim(self.version).then_some("remote"));
             self.set("container-runtime-endpoint", format!("unix://{}", runtime.socket));
         }
-        let driver = if is_current { CgroupDriver::Systemd } else { CgroupDriver::Cgroupfs };
-        self.set("cgroup-driver", settings.cgroup_driver.unwrap_or(driver).name());
+        // From 1.38 the kubelet takes the driver from the runtime alone.
+        let usual = if is_current { CgroupDriver::Systemd } else { CgroupDriver::Cgroupfs };
+        let driver = settings.cgroup_driver.or((self.version.line() < (1, 38)).then_some(usual));
+        self.set("cgroup-driver", driver.map(CgroupDriver::name));
         self.set("pod-manifest-path", self.below("manifests"));
         let flexvolumes = (!is_current).then_some(path!("/var/lib/kubelet/volume-plugins"));
         let flexvolumes = settings.flexvolume_directory.clone().or(flexvolumes);

@@ -48,7 +48,7 @@ rules! {
 }
 
 /// The releases of which every flag and every field is listed.
-const COMPLETE: RangeInclusive<u16> = 22..=36;
+const COMPLETE: RangeInclusive<u16> = 22..=37;
 
 /// For about so many releases a stable feature's gate is still known, and locked on.
 const LOCKED_RELEASES: u16 = 3;

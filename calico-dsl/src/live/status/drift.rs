@@ -7,6 +7,9 @@ use serde_json::Value;
 use super::rules::{FIELD, LEFT_OVER, MISSING, UNPLANNED};
 use super::{Report, Subject, some};
 use crate::calico::Datastore;
+use crate::calico::common::claims::RunsElsewhere;
+use crate::calico::felix::FelixSpec;
+use crate::calico::kinds::controllers::ControllersSpec;
 use crate::calico::kinds::info::{KindInfo, Ownership};
 use crate::calico::kinds::installation::InstallationSpec;
 use crate::calico::kinds::ipam::IpamSpec;
@@ -23,6 +26,7 @@ use crate::format::kubernetes::{CALICO, Object, ObjectId};
 use crate::rule::{Diagnostic, Rule};
 use crate::state::State;
 use crate::state::difference::{Difference, between};
+use crate::state::keeper::keeper;
 use crate::state::keyed::json;
 use crate::state::record::Record;
 use crate::state::stamp::STATED;
@@ -107,8 +111,13 @@ fn fields(report: &mut Report, rule: &'static Rule, object: &Object, stated: &Va
 }
 
 /// Calico's settings that nobody has stated. A pool that the plan lacks has a rule of its own.
-fn unplanned_settings(Subject { live, found, .. }: Subject<'_>, outcomes: &Outcomes<'_>, report: &mut Report) {
-    for setting in found.settings.iter().filter(|it| !it.says_nothing()) {
+fn unplanned_settings(Subject { plan, live, found }: Subject<'_>, outcomes: &Outcomes<'_>, report: &mut Report) {
+    // Installers write the settings of Felix, of IPAM and of the controller without leaving a mark.
+    let is_installers = |object: &Object| {
+        let is_unmarked = [FelixSpec::NAME, IpamSpec::NAME, ControllersSpec::NAME].contains(&object.kind());
+        RunsElsewhere::is_so(plan.cluster()) && (is_unmarked || keeper(object).is_some())
+    };
+    for setting in found.settings.iter().filter(|it| !it.says_nothing() && !is_installers(it.object)) {
         let (object, outcome) = (setting.object, outcomes.get(&setting.object.id()));
         let is_shared = KindInfo::of(object.id()).ownership != Ownership::Whole;
         // A filter does nothing until a peer names it.

@@ -19,7 +19,9 @@ use serde::Serialize;
 pub(super) use self::pods::node_pods;
 pub(super) use self::rules::RULES;
 use super::Live;
+use crate::calico::common::claims::RunsElsewhere;
 use crate::calico::release::Release;
+use crate::calico::rollout::host_files;
 use crate::model::Plan;
 use crate::rule::{Diagnostic, Rule};
 use crate::state::State;
@@ -93,7 +95,7 @@ impl Plan {
     /// Compares a running cluster with the plan, and judges its health. It needs the feature `live`.
     pub fn status(&self, live: &Live) -> Status {
         let release = self.cluster().get::<Release>().map(Release::version);
-        let found = Found::of(Running::of(live.state()), release.unwrap_or(Version::new(0, 0, 0)));
+        let found = Found::of(Running::under(self, live.state()), release.unwrap_or(Version::new(0, 0, 0)));
         let subject = Subject { plan: self, live: live.state(), found: &found };
         let mut report = Report::default();
         if release.is_some() {
@@ -103,7 +105,9 @@ impl Plan {
         }
         rollout::check(subject, &mut report);
         drift::check(subject, &mut report);
-        report.unseen("the files and units on the hosts, which a dry run of the roll-out compares");
+        if !host_files(self).is_empty() {
+            report.unseen("the files and units on the hosts, which a dry run of the roll-out compares");
+        }
 
         let Report { mut nodes, pools, mut findings, unseen, concerned } = report;
         findings.retain(|_, finding| !self.cluster().waives(finding));
@@ -126,6 +130,11 @@ impl<'a> Subject<'a> {
     fn machine(self, name: &str) -> Option<&'a Machine<'a>> {
         let machines = &self.found.machines;
         machines.binary_search_by(|it| it.name.as_str().cmp(name)).ok().map(|at| &machines[at])
+    }
+
+    /// Another tool brings patch releases when it likes, and `installation-differs` reports another minor version.
+    fn is_other_release(self, runs: Version) -> bool {
+        runs != self.found.calico && !RunsElsewhere::is_so(self.plan.cluster())
     }
 
     /// When the dump was begun. One that was made by hand is taken to be new.

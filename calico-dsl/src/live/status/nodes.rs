@@ -6,7 +6,7 @@ use super::rules::{NODE_DOWN, NODE_MISSING, NODE_UNPLANNED, TUNNEL_ADDRESS, VERS
 use super::{NodeRow, Report, Subject};
 use crate::calico::kinds::pool::AllowedUse;
 use crate::calico::members::{Members, Membership};
-use crate::calico::{Addressing, Tunnel};
+use crate::calico::{Addressing, Backend, Tunnel};
 use crate::format::kubernetes::CALICO;
 use crate::state::keyed::{condition, text};
 use crate::state::machines::Machine;
@@ -27,7 +27,7 @@ pub(super) fn check(subject @ Subject { plan, live, found }: Subject<'_>, report
         let addresses: Vec<_> = Family::BOTH.iter().filter_map(|it| Some(machine?.link(*it)?.address)).collect();
         if sees[0] && membership.is_kubernetes_node && machine.is_none_or(|it| it.kubernetes.is_null()) {
             report.on(name, &NODE_MISSING, "Kubernetes has no Node of that name");
-        } else if sees[1] && addresses.is_empty() {
+        } else if sees[1] && addresses.is_empty() && cluster.get() != Some(&Backend::PolicyOnly) {
             report.on(name, &NODE_MISSING, "calico-node has stated no address there, so it has never started");
         }
         report.row(name, |row| row.addresses = addresses);
@@ -48,7 +48,7 @@ pub(super) fn check(subject @ Subject { plan, live, found }: Subject<'_>, report
             );
         }
     }
-    if let Some(runs) = found.running.reported_version().filter(|runs| *runs != found.calico) {
+    if let Some(runs) = found.running.reported_version().filter(|runs| subject.is_other_release(*runs)) {
         report.find(&VERSION, format_args!("Calico reports {runs} where {} is planned", found.calico));
     }
     tunnels(subject, report);

@@ -58,12 +58,15 @@ impl Pod<'_> {
     }
 }
 
+fn runs_node(pod: &Value) -> bool {
+    items(&pod["spec"]["containers"]).iter().any(|it| it["name"] == "calico-node")
+}
+
 /// Without those that have ended, which Kubernetes keeps for a while.
 fn calicos_pods(live: &State) -> impl Iterator<Item = Pod<'_>> {
     let is_calicos = |pod: &&Object| match pod.namespace().unwrap_or_default() {
-        namespace if namespace == NAMESPACE.as_str() => {
-            ["calico-", "canal-"].iter().any(|it| pod.name().starts_with(it))
-        }
+        _ if runs_node(&json(pod)) => true,
+        namespace if namespace == NAMESPACE.as_str() => pod.name().starts_with("calico-"),
         namespace => {
             [OPERATED_NAMESPACE.as_str(), OPERATOR_NAMESPACE.as_str(), "calico-apiserver"].contains(&namespace)
         }
@@ -73,7 +76,7 @@ fn calicos_pods(live: &State) -> impl Iterator<Item = Pod<'_>> {
 }
 
 pub(crate) fn node_pods(live: &State) -> impl Iterator<Item = Pod<'_>> {
-    calicos_pods(live).filter(|pod| ["calico-node", "canal"].contains(&pod.app()) && !pod.node().is_empty())
+    calicos_pods(live).filter(|pod| (pod.app() == "calico-node" || runs_node(&pod.fields)) && !pod.node().is_empty())
 }
 
 pub(super) fn check(subject @ Subject { live, .. }: Subject<'_>, report: &mut Report) {
@@ -87,7 +90,7 @@ pub(super) fn check(subject @ Subject { live, .. }: Subject<'_>, report: &mut Re
     operator(subject, report);
 }
 
-fn check_pod(Subject { found, .. }: Subject<'_>, pod: &Pod<'_>, report: &mut Report) {
+fn check_pod(subject @ Subject { found, .. }: Subject<'_>, pod: &Pod<'_>, report: &mut Report) {
     let (app, scheduled) = (pod.app(), condition(&pod.fields, "PodScheduled"));
     let mut add = |rule, detail: String| {
         report.add(pod.node().parse().into_iter().fold(Diagnostic::new(rule, detail), Diagnostic::on_host));
@@ -102,7 +105,7 @@ fn check_pod(Subject { found, .. }: Subject<'_>, pod: &Pod<'_>, report: &mut Rep
         };
         add(&POD_NOT_READY, format!("{app}: {cause}"));
     }
-    if let Some(runs) = pod.release().filter(|runs| *runs != found.calico) {
+    if let Some(runs) = pod.release().filter(|runs| subject.is_other_release(*runs)) {
         add(&VERSION, format!("{app} is {runs} where {} is planned", found.calico));
     }
 }

@@ -198,17 +198,17 @@ pub(crate) struct Remote {
 /// The Deployment in a [`Remote`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct RemoteWorkload {
-    /// Its image, once it is patched.
-    pub image: Image,
-    /// A strategic merge patch on it, to be applied with the file.
-    pub patch: Option<Object>,
+    /// Its name, its image, and the fields that are laid over the file's.
+    pub patch: Object,
+    /// Whether that changes anything.
+    pub is_patched: bool,
     /// The images of the workloads that it makes in turn.
     pub others: Vec<Image>,
 }
 
 impl Remote {
     pub(crate) fn patch(&self) -> Option<&Object> {
-        self.workload.as_ref()?.patch.as_ref()
+        self.workload.as_ref().filter(|it| it.is_patched).map(|it| &it.patch)
     }
 
     pub(crate) fn supply(&self) -> Supply {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::manifest::Manifest;
+use super::manifest::{Additions, Manifest};
 use crate::format::kubernetes::{Object, patch};
 use crate::model::pass::Claim;
 use crate::model::{ClusterContext, Component, Publisher};
@@ -17,7 +17,7 @@ rules! {
     );
 }
 
-/// A merge patch on one object of the plan's manifests, for a field that has no setter.
+/// A merge patch on one object of the plan's manifests, or on the operator's Deployment, for a field that has no setter.
 ///
 /// The patch names its object by `apiVersion`, `kind` and `metadata.name`, and by `metadata.namespace` if that is not
 /// enough. Maps merge, `null` removes a field, and a list replaces the object's. A pod's containers, variables, volumes,
@@ -108,9 +108,20 @@ impl Patch {
         }
     }
 
-    fn apply(&self, manifests: &mut [Manifest], field: &'static str) -> Result<Amendment, Error> {
-        let (file, at) = self.find(manifests)?;
-        let before = manifests[file].objects()[at].clone();
+    fn apply(&self, additions: &mut Additions, field: &'static str) -> Result<Amendment, Error> {
+        let mut downloaded = additions.remotes.iter_mut().flat_map(|remote| &mut remote.workload);
+        if let Some(workload) = downloaded.find(|it| self.matches(&it.patch)) {
+            let amendment = self.amend(&workload.patch, field)?;
+            (workload.patch, workload.is_patched) = (amendment.after.clone(), true);
+            return Ok(amendment);
+        }
+        let (file, at) = self.find(&additions.manifests)?;
+        let amendment = self.amend(&additions.manifests[file].objects()[at], field)?;
+        additions.manifests[file].replace(at, amendment.after.clone());
+        Ok(amendment)
+    }
+
+    fn amend(&self, before: &Object, field: &'static str) -> Result<Amendment, Error> {
         let mut value = before.data().json()?;
         let misses = patch::apply(&mut value, self.0.data().json()?);
         Error::check(misses.iter().map(|it| self.miss(format_args!("`{}` {}", it.path, it.reason))).collect())?;
@@ -118,8 +129,7 @@ impl Patch {
         if after.namespace() != before.namespace() {
             return Err(self.miss("a patch cannot take away the namespace").into());
         }
-        manifests[file].replace(at, after.clone());
-        Ok(Amendment { field, before, after })
+        Ok(Amendment { field, before: before.clone(), after })
     }
 }
 
@@ -140,7 +150,7 @@ impl ClusterContext<'_> {
         }
         for patch in self.cluster().all::<Claim<Patch>>() {
             self.in_field(patch.field, |context| {
-                let applied = patch.apply(&mut context.additions.manifests, patch.field);
+                let applied = patch.apply(context.additions, patch.field);
                 let amendment = context.accept(applied);
                 context.additions.amendments.extend(amendment);
             });

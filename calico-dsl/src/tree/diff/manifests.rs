@@ -72,10 +72,13 @@ impl<'a> Judge<'a> {
             ([Some(secret @ SetupStep::Secret { .. }), None], _) => {
                 vec![if self.is_recorded { Effect::Deletes(subject(secret)) } else { UNRECORDED }]
             }
-            ([Some(_), Some(SetupStep::Remote { name, .. })], _)
-                if self.plan.remotes().iter().any(|remote| remote.name == *name && remote.workload.is_some()) =>
-            {
-                of_impacts(RESTARTS_ALL)
+            ([Some(SetupStep::Remote { checksum: old, .. }), Some(SetupStep::Remote { name, checksum, .. })], _) => {
+                match self.plan.remotes().iter().find(|it| it.name == *name).and_then(|it| it.workload.as_ref()) {
+                    // Another file brings another operator, and with it another Calico.
+                    Some(_) if old != checksum => of_impacts(RESTARTS_ALL),
+                    Some(workload) => vec![restarts_pods(&workload.patch)],
+                    None => vec![Effect::AtOnce],
+                }
             }
             (_, None) => vec![Effect::AtOnce],
             (_, Some(old_objects)) => {

@@ -1,4 +1,4 @@
-//! Stands in for kubectl and calicoctl, under either name. It serves `served.json` from the working folder, and adds each
+//! Stands in for kubectl, calicoctl and curl, under each name. It serves `served.json` from the working folder, and adds each
 //! call to the file `calls` there.
 
 use std::fs::{self, OpenOptions};
@@ -32,6 +32,9 @@ fn answer(served: &Value, words: &[&str]) -> Result<String, String> {
             let items = Vec::from_iter(objects("calicoctl").filter(|it| is(it, kind)));
             Ok(json!({ "apiVersion": "projectcalico.org/v3", "kind": format!("{kind}List"), "items": items })
                 .to_string())
+        }
+        ["curl", .., url] => {
+            served["curl"][url.rsplit('/').next().unwrap()].as_str().map(str::to_owned).ok_or("curl: (22) 404".into())
         }
         [_, verb, ..] => {
             served[verb].as_str().map(str::to_owned).ok_or_else(|| format!("error: no answer to `{verb}`"))

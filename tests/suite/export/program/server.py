@@ -77,10 +77,15 @@ class Server:
             return listed if "--output=json" in words else ""
         if "--dry-run=server" in words:
             return ""
+        if "--field-manager=calico-dsl" in words and "items" not in json.loads(text):
+            return ""
         if "--filename=-" in words:
             self.write(words[0], json.loads(text)["items"], "--server-side" in words)
         elif words[1] == "--server-side":
             self.ensure("apiextensions.k8s.io/v1", "CustomResourceDefinition", "ippools.crd.projectcalico.org")
+            return "customresourcedefinition.apiextensions.k8s.io/ippools\nvalidatingadmissionpolicy.k8s.io/calico\n"
+        elif words[0] == "wait" and any("admissionpolicy" in word for word in words):
+            raise Refused("timed out waiting for the condition")
         elif words[0] not in ["wait", "patch"]:
             raise NotImplementedError(words)
 

@@ -5,6 +5,7 @@ use calico_dsl::prelude::*;
 use serde_json::{Value, json};
 
 use super::{Program, dump, told};
+use crate::calico::elsewhere::{installed, mistaken, site, theirs};
 use crate::support::{Part, Sketch, host, parts};
 
 fn cluster(pool: impl Into<Part>) -> Sketch {
@@ -131,4 +132,41 @@ fn a_large_object_and_many_objects_are_rolled_out() {
     let mut program = Program::start();
     let objects = program.install(&plan);
     assert_eq!(objects.iter().filter(|it| it["metadata"]["namespace"] == "default").count(), 7501);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn another_tool_s_installation_is_verified_and_left_alone() {
+    let mut program = Program::start();
+    for (sketch, words) in mistaken() {
+        let message = program.roll_out(&told(&sketch.planned()), &installed()).unwrap_err();
+        assert!(message.contains("[installation-differs]") && message.contains(words), "{words}: {message}");
+    }
+    let beside = site(InstalledElsewhere::new().with_pool(theirs()));
+    let more = beside.clone().with(BgpPeer::router(name!("router"), ip!("10.0.1.254"), 65000));
+    let with_peer = program.roll_out(&told(&more.planned()), &installed()).unwrap();
+    let without = program.roll_out(&told(&beside.planned()), &with_peer).unwrap();
+    assert_eq!([&with_peer, &without].map(|all| all.iter().any(|it| it["kind"] == "BGPPeer")), [true, false]);
+    assert!(installed().iter().all(|it| without.contains(it)));
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn an_installation_that_is_handed_over_is_never_deleted() {
+    let (mut program, ours) = (Program::start(), cluster(theirs()).with(PolicyController::new()));
+    let beside = site(InstalledElsewhere::new()).with(theirs());
+    assert_stops(&ours, &[], &beside, "migration-hand-over");
+    let (mut plan, objects) = (told(&beside.planned()), program.install(&ours.planned()));
+    plan["acknowledged"] = json!(["migration-hand-over"]);
+    let handed = program.roll_out(&plan, &objects).unwrap();
+    let later = program.roll_out(&told(&beside.planned()), &handed).unwrap();
+    let workloads = |all: &[Value]| {
+        Vec::from_iter(all.iter().filter(|it| it["apiVersion"] == "apps/v1").map(|it| it["spec"].clone()))
+    };
+    assert_eq!((workloads(&later), workloads(&objects).len()), (workloads(&objects), 2));
+
+    let mut of_helm = installed();
+    let node = of_helm.iter_mut().find(|it| it["kind"] == "DaemonSet").unwrap();
+    node["metadata"]["labels"]["app.kubernetes.io/managed-by"] = json!("Helm");
+    assert!(program.roll_out(&told(&ours.planned()), &of_helm).unwrap_err().contains("[migration-hand-over]"));
 }

@@ -38,7 +38,7 @@ fn nftables_mode(data_plane: DataPlane, release: &Release) -> &'static str {
         DataPlane::Nftables if release.has(Feature::NFTABLES_DETECTION) => "Auto",
         DataPlane::Nftables => "Enabled",
         DataPlane::Ebpf if release.has(Feature::OPERATOR_EBPF_ON_NFTABLES) => "Enabled",
-        DataPlane::Ebpf | DataPlane::Iptables => "Disabled",
+        DataPlane::Ebpf | DataPlane::Iptables | DataPlane::Vpp => "Disabled",
     }
 }
 
@@ -55,7 +55,7 @@ pub(super) fn check(context: &mut ClusterContext<'_>, release: &Release, data_pl
             context.in_field(field, |context| context.report(&OVERWRITES, format_args!("`{parameter}` is `{stated}`")));
         }
     }
-    for parameter in felix.settings().iter().filter(|it| it.in_resource.is_none()).map(|it| it.parameter) {
+    for parameter in felix.settings().iter().filter(|it| it.as_field(true).is_none()).map(|it| it.parameter) {
         // The operator sets this variable too.
         if parameter != Parameter::DefaultEndpointToHostAction || !felix.is(parameter, EndpointToHostAction::Accept) {
             let detail = format!("Felix's `{parameter}`, which travels as a variable of calico-node");

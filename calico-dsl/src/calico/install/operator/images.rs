@@ -1,21 +1,19 @@
 //! The operator's own manifest, the images that it runs, and the ImageSet that pins them.
 
+use super::own_pod;
 use super::part::Operator;
-use super::rules::{CANNOT, DIGESTS, UNKNOWN};
-use crate::calico::common::Registry;
+use super::rules::{CANNOT, DIGESTS, OTHER_VERSION, UNKNOWN};
 use crate::calico::common::claims::ReplacesImage;
-use crate::calico::common::order::OPERATOR_NAMESPACE;
+use crate::calico::common::{Pins, Registry};
 use crate::calico::datastore::CalicoApi;
 use crate::calico::kinds::installation::{OPERATOR_API, SecretName};
-use crate::calico::release::operator::{ReleaseFile, operator_version};
+use crate::calico::release::operator::{REPOSITORY, ReleaseFile, public_registry};
 use crate::calico::release::{Feature, Release};
-use crate::format::kubernetes::{Object, api};
+use crate::format::kubernetes::{Object, PodSettings, api};
 use crate::model::pass::Claim;
 use crate::model::{ClusterContext, Remote, RemoteWorkload, Supply};
 use crate::name;
-use crate::value::{Checksum, Image, Url};
-
-const REPOSITORY: &str = "tigera/operator";
+use crate::value::{Checksum, Image, Url, Version};
 
 /// The names below `calico/` of the images that pods run, and of those that the operator only looks up.
 fn names(release: &Release, operator: &Operator, api: CalicoApi) -> [Vec<&'static str>; 2] {
@@ -52,21 +50,24 @@ pub(super) fn add(
     let has_mirror = context.get::<Registry>().is_some();
     let image = |name| {
         let (repository, version) = (format!("calico/{name}"), release.version());
-        let registry = if release.has(Feature::OPERATOR_ON_QUAY) { "quay.io" } else { "docker.io" };
         let image = match has_mirror {
             true => release.mirrored(&repository, version).ok(),
-            false => Image::release(registry, &repository, version).ok(),
+            false => Image::release(public_registry(version), &repository, version).ok(),
         };
         Some((name, image?))
     };
     let names = names(release, operator, CalicoApi::of(context.cluster()));
     let [run, looked_up] = names.map(|names| names.into_iter().filter_map(image).collect::<Vec<_>>());
     if let Some((url, checksum, public)) = manifest(context, release, operator) {
-        let image = mirrored(context, release, &public);
-        let patch = (image != public || secrets.is_some()).then(|| patch(&image, secrets));
+        let image = operator.image.clone().unwrap_or_else(|| mirrored(context, release, &public));
+        if version_of(&image).zip(version_of(&public)).is_some_and(|(named, needed)| named != needed) {
+            context.report(&OTHER_VERSION, format_args!("`{image}`, for `{public}`"));
+        }
+        let patch = own_pod::patch(context, &operator.own_pod, &image, secrets);
+        let is_patched = image != public || secrets.is_some() || operator.own_pod != PodSettings::new();
         let others: Vec<_> = run.iter().map(|(_, image)| image.clone()).collect();
         [&image].into_iter().chain(&others).for_each(|image| context.check_supply(&Supply::Image(image.clone())));
-        let workload = Some(RemoteWorkload { image, patch, others });
+        let workload = Some(RemoteWorkload { patch, is_patched, others });
         context.add_remote(Remote { name: name!("calico-operator"), url, checksum, workload });
     }
     image_set(context, release, [run, looked_up].concat())
@@ -79,14 +80,11 @@ fn manifest(
 ) -> Option<(Url, Checksum, Image)> {
     let (version, file) = (release.version(), ReleaseFile::Operator);
     let known = operator.manifest.clone().or_else(|| {
-        let (url, checksum) = file.of(version)?;
-        Some((url, checksum, Image::release("quay.io", REPOSITORY, operator_version(version)?).ok()?))
+        let (url, checksum) = Pins::file(context.cluster(), file, version)?;
+        Some((url, checksum, Pins::operator(context.get(), version)?))
     });
     if known.is_none() {
-        let (url, name) = (file.location(version), file.name());
-        let remedy =
-            format!("`curl -fsSLO {url} && sha256sum {name} && grep image: {name}` prints its digest and image");
-        context.report(&UNKNOWN, format_args!("{version}; {remedy}"));
+        context.report(&UNKNOWN, Pins::remedy(version));
     }
     known
 }
@@ -99,13 +97,9 @@ fn mirrored(context: &ClusterContext<'_>, release: &Release, public: &Image) -> 
     version.and_then(|version| release.mirrored(REPOSITORY, version).ok()).unwrap_or_else(|| public.clone())
 }
 
-fn patch(image: &Image, secrets: Option<&[SecretName]>) -> Object {
-    let name = "tigera-operator";
-    let mut spec = api::WorkloadSpec::default();
-    let pod = &mut spec.template.spec;
-    pod.containers.push(api::Container { name: name.to_owned(), image: Some(image.clone()), ..Default::default() });
-    pod.image_pull_secrets.extend(secrets.into_iter().flatten().map(|secret| api::Reference::to(&secret.name)));
-    Object::typed("apps/v1", "Deployment", api::Metadata::new(name, Some(&OPERATOR_NAMESPACE)), api::Body { spec })
+/// A rebuild's tag has a suffix, as in `v1.42.3-fips`.
+fn version_of(image: &Image) -> Option<Version> {
+    image.tag()?.split('-').next()?.parse().ok()
 }
 
 fn image_set(context: &mut ClusterContext<'_>, release: &Release, mut images: Vec<(&str, Image)>) -> Option<Object> {

@@ -6,7 +6,7 @@ use super::{felix, images, pods, pools};
 use crate::calico::common::capability::OPERATOR;
 use crate::calico::common::order::{OPERATOR_NAMESPACE, Slot};
 use crate::calico::common::{LogLevel, Registry};
-use crate::calico::dataplane::Backend;
+use crate::calico::dataplane::{Backend, Ebpf};
 use crate::calico::datastore::CalicoApi;
 use crate::calico::kinds::Resource;
 use crate::calico::kinds::installation::{
@@ -61,7 +61,9 @@ fn installation(
     felix::check(context, release, network.linux_dataplane);
     network.ip_pools = Some(pools::take(context, operator, addressing, &network));
     let mut spec = InstallationSpec {
-        registry: context.get::<Registry>().map(|_| format!("{}/", release.location())),
+        registry: context.get::<Registry>().map(|_| format!("{}/", release.mirror.location)),
+        image_path: release.mirror.image_path.clone(),
+        image_prefix: release.mirror.image_prefix.clone(),
         cni: plugin(context, release, &operator.pods.cni),
         calico_network: network,
         logging: Logging { cni: plugin_log(context, &operator.pods.cni) },
@@ -79,7 +81,10 @@ fn network(cluster: &ClusterView, release: &Release, addressing: &Addressing, op
     let (cni, is_detected) = (&operator.pods.cni, operator.pods.detected(cluster, addressing));
     let methods = operator.pods.detecting(cluster).autodetection;
     let method = |at: usize| is_detected[at].then(|| detection(methods[at].clone().unwrap_or_default()));
+    let is_bootstrapped = cluster.get::<Ebpf>().is_some() && api_server(cluster).is_none();
     Network {
+        bpf_network_bootstrap: is_bootstrapped.then_some(Switch::Enabled),
+        kube_proxy_management: operator.manages_kube_proxy.then_some(Switch::Enabled),
         bgp: Some(Switch::of(cluster.get().copied().is_some_and(Backend::speaks_bgp))),
         linux_dataplane: felix::data_plane(cluster, release),
         cluster_routing_mode: felix::routing_mode(cluster, release),

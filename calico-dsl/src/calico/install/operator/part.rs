@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::rules::{BESIDE_UNITS, ON_ETCD, TOO_OLD};
 use crate::calico::common::LogLevel;
 use crate::calico::common::capability::{
-    CALICO_NODE, CNI_PLUGIN, CONTROLLER, ETCD, HAS_BACKEND, HAS_DATASTORE, HAS_VERSION, ON_KUBERNETES_1_21, OPERATOR,
-    SELF_HOSTED, TWICE,
+    CALICO_NODE, CNI_PLUGIN, CONTROLLER, ETCD, FINDS_API_SERVER, HAS_BACKEND, HAS_DATASTORE, HAS_VERSION,
+    ON_KUBERNETES_1_21, OPERATOR, SELF_HOSTED, TWICE,
 };
 use crate::calico::common::claims::{CopiesFromKubernetes, InstallsPlugin, RunsController, UsesOperator};
 use crate::calico::common::order::OPERATED_NAMESPACE;
@@ -45,6 +45,9 @@ pub struct Operator {
     pub(super) has_goldmane: bool,
     pub(super) has_whisker: bool,
     pub(super) leaves_pools: bool,
+    pub(super) manages_kube_proxy: bool,
+    pub(super) image: Option<Image>,
+    pub(super) own_pod: PodSettings,
     pub(super) manifest: Option<(Url, Checksum, Image)>,
 }
 
@@ -133,6 +136,28 @@ impl Operator {
         Self { leaves_pools: !is_managed, ..self }
     }
 
+    /// Whether the operator stops kube-proxy once [`Ebpf`](crate::calico::Ebpf) runs on every node, and starts it again
+    /// when that is left. Off by default, and only from Calico 3.31. No other tool may then manage kube-proxy.
+    #[must_use]
+    pub fn with_kube_proxy_management(self, manages_kube_proxy: bool) -> Self {
+        Self { manages_kube_proxy, ..self }
+    }
+
+    /// The operator's own image, in place of the release's. Each operator installs one release of Calico, so the tag must
+    /// change with an upgrade.
+    #[must_use]
+    pub fn with_image(self, image: Image) -> Self {
+        Self { image: Some(image), ..self }
+    }
+
+    /// The resources, metadata, placement, pull secrets and extra variables of the operator's own pod, which tolerates
+    /// every taint. For any other field, such as `dnsConfig`, give a [`Patch`](crate::model::Patch) the Deployment
+    /// `tigera-operator`.
+    #[must_use]
+    pub fn with_own_pod(self, own_pod: PodSettings) -> Self {
+        Self { own_pod, ..self }
+    }
+
     /// The file that installs the operator, in place of the release's `manifests/tigera-operator.yaml`, and the
     /// operator's image as that file names it.
     #[must_use]
@@ -152,6 +177,7 @@ impl Component for Operator {
     const FACTS: Facts = Facts::cluster(&[
         Clause::provides_alone(SELF_HOSTED, &TWICE),
         Clause::provides(OPERATOR),
+        Clause::provides(FINDS_API_SERVER).when(Feature::OPERATOR_BOOTSTRAP.later_lines()),
         Clause::provides(CNI_PLUGIN),
         Clause::provides(CONTROLLER),
         HAS_VERSION,

@@ -46,11 +46,7 @@ fn add_node(context: &mut ClusterContext<'_>, release: &Release, pod: &PodSettin
         .with_init_container(stand_in(bootstrap))
         .with_init_container(stand_in(name!("install-cni")));
     let own = lower(context, workload, pod);
-    refuse(
-        context,
-        "calico-node",
-        [(own.update_strategy.r#type == "OnDelete", "`UpdateStrategy::OnDelete`"), (has_spread(&own), "a `Spread`")],
-    );
+    refuse(context, "calico-node", [(has_spread(&own), "a `Spread`")]);
     spec.node_update_strategy = stated(&own.update_strategy);
     // Its pods tolerate every taint, and a list here would replace that.
     spec.calico_node_daemon_set = overrides(own, Vec::new(), Strategy::default());

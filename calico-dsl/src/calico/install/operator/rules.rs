@@ -24,8 +24,20 @@ rules! {
     UNKNOWN = error(
         "operator-unknown",
         "the operator of this Calico release is not known",
-        "name its manifest with `Operator::with_manifest`",
+        "run the command `pin`, and add a field of type `Pins`; or name its manifest with `Operator::with_manifest`",
         "Each version of the operator installs exactly one release of Calico",
+    );
+    OTHER_VERSION = refusal(
+        "operator-other-version",
+        "this image's tag names another operator than the one that installs the declared Calico",
+        "give `Operator::with_image` the copy of this release's operator",
+        "Each version of the operator installs exactly one release of Calico",
+    );
+    REFUSES = error(
+        "operator-refuses-installation",
+        "the operator of this release refuses the Installation, and then changes nothing in the cluster",
+        "remove the setting or the patch that the message names, or give it another value",
+        "tigera/operator, `pkg/controller/installation/validation.go` and `pkg/controller/utils/bpf.go`",
     );
     CANNOT = error(
         "operator-lacks-setting",

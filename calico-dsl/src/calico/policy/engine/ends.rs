@@ -100,6 +100,13 @@ impl Evaluator<'_> {
         Some(Station { at, wiring, settings, address, subnet, tunnel })
     }
 
+    /// A cluster that is only synced names no hosts, and its pods still run somewhere.
+    fn any_station(&self, family: Family) -> Option<Station<'_>> {
+        let settings = self.settings.first().filter(|_| self.nodes.is_empty())?;
+        let address = Address { is_node: Truth::Yes, ..self.address_in(Cidr::whole(family), None) };
+        Some(Station { at: 0, wiring: &self.of_any_node, settings, tunnel: address.clone(), address, subnet: None })
+    }
+
     pub fn pod_pools(&self, family: Family) -> impl Iterator<Item = &Pool> {
         self.pools.iter().filter(move |pool| pool.is_for_pods && pool.range.family() == family)
     }
@@ -151,7 +158,7 @@ impl Evaluator<'_> {
             pools.extend(seen.insert(likeness).then(|| (*pool, self.address_in(pool.range, Some(subject)))));
         }
         let mut ends = Vec::new();
-        for station in nodes.iter().filter_map(|at| self.station(*at, family)) {
+        for station in nodes.iter().filter_map(|at| self.station(*at, family)).chain(self.any_station(family)) {
             ends.extend(pools.iter().cloned().map(|(pool, address)| End {
                 station: Some(station.clone()),
                 pod: Some(subject.clone()),

@@ -37,6 +37,8 @@ pub(crate) struct Evaluator<'a> {
     /// The pods and host endpoints that each address belongs to, apart from automatic endpoints.
     pub holders: HashMap<IpAddr, Vec<Subject>>,
     pub partition: Partition,
+    /// That of the one node which stands for all of a plan without hosts.
+    pub(super) of_any_node: Wiring,
     /// The hosts' places, by address.
     by_address: Vec<(IpAddr, usize)>,
 }
@@ -79,6 +81,7 @@ impl<'a> Evaluator<'a> {
             pod_at,
             holders,
             partition,
+            of_any_node: Wiring::default(),
             by_address,
         };
         Self { classes: evaluator.classify(), ..evaluator }

@@ -21,7 +21,7 @@ pub(crate) struct Pool {
     pub is_for_pods: bool,
 }
 
-/// The pools that are objects, and one for each family whose pools are managed elsewhere.
+/// The pools that are objects or are described, and one for each family whose pools are managed elsewhere.
 pub(super) fn pools(cluster: &ClusterView, policy_objects: &PolicyObjects) -> Vec<Pool> {
     let mut pools = Vec::new();
     for item in policy_objects.of_kind("IPPool") {
@@ -38,6 +38,23 @@ pub(super) fn pools(cluster: &ClusterView, policy_objects: &PolicyObjects) -> Ve
         });
     }
     let Some(addressing) = cluster.get::<Addressing>() else { return pools };
+    let described =
+        addressing.pools().filter(|it| it.is_described() && pools.iter().all(|pool| pool.range != it.cidr()));
+    pools.extend(Vec::from_iter(described.map(|pool| {
+        let device = match pool.tunnel() {
+            Tunnel::None => None,
+            Tunnel::Ipip => Some(Device::Ipip),
+            Tunnel::Vxlan => Some(Device::Vxlan(pool.family())),
+        };
+        Pool {
+            range: pool.cidr(),
+            is_vague: false,
+            tunnel: device.map(|device| (device, Truth::Yes)),
+            is_cross_subnet: pool.is_cross_subnet(),
+            has_nat: pool.has_nat().into(),
+            is_for_pods: true,
+        }
+    })));
     for family in Family::BOTH.into_iter().filter(|family| addressing.gives_pods(*family)) {
         if !pools.iter().any(|pool| pool.is_for_pods && pool.range.family() == family) {
             let tunnel = match [Tunnel::Vxlan, Tunnel::Ipip].map(|tunnel| addressing.uses(tunnel, family)) {

@@ -94,7 +94,7 @@ impl Step {
     /// One sentence. `pod` names the pod at this end, if there is one.
     pub fn describe(&self, evaluator: &Evaluator<'_>, pod: &str) -> String {
         let Site { node, is_pod, stage, direction, role, .. } = self.site;
-        let node = evaluator.cluster.host(node).name().as_str();
+        let node = if evaluator.nodes.is_empty() { "any node" } else { evaluator.cluster.host(node).name().as_str() };
         let kind = match stage {
             Stage::Untracked => "untracked ",
             Stage::BeforeDnat => "pre-DNAT ",

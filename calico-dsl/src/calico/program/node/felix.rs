@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use super::description::NodeSettings;
-use crate::calico::common::claims::{AwaitsPolicy, UsesOperator};
+use crate::calico::common::claims::{AwaitsPolicy, RunsElsewhere, UsesOperator};
 use crate::calico::common::order::Slot;
 use crate::calico::dataplane::{Ebpf, KubeProxy, Nftables, WireGuard};
 use crate::calico::datastore::CalicoApi;
@@ -112,8 +112,9 @@ fn implied_variables(
 /// The rest, which go into the resource.
 fn implied_fields(cluster: &ClusterView, release: &Release, addressing: &Addressing) -> Vec<Implied> {
     let mut implied = Vec::new();
-    // The operator sets the data plane itself, and its Felix takes the tunnels from the pools.
-    let is_ours = cluster.get::<UsesOperator>().is_none();
+    // The operator and other installers set the data plane themselves, and their Felix takes the tunnels from the pools.
+    let is_elsewhere = RunsElsewhere::is_so(cluster);
+    let is_ours = cluster.get::<UsesOperator>().is_none() && !is_elsewhere;
     if is_ours && follows_from_pools(cluster, addressing, Parameter::IpInIpEnabled) && release.has(Feature::V3_API) {
         let has_ipip = addressing.uses(Tunnel::Ipip, Family::V4);
         if has_ipip || !addressing.has_unknown_pools {
@@ -128,7 +129,7 @@ fn implied_fields(cluster: &ClusterView, release: &Release, addressing: &Address
     if is_ours && cluster.get::<Nftables>().is_some() {
         implied.push((Setting::new(Parameter::NFTablesMode, NftablesMode::Enabled), "`Nftables`"));
     }
-    let mut defaults = KubeProxy::felix_defaults(cluster, release);
+    let mut defaults = if is_elsewhere { Vec::new() } else { KubeProxy::felix_defaults(cluster, release) };
     defaults.extend(cluster.get().into_iter().flat_map(|Failsafes(settings)| settings).cloned());
     let is_awaited = cluster.all::<AwaitsPolicy>().chain(cluster.in_roles()).next().is_some();
     if is_awaited && release.has(Feature::CNI_POLICY_WAIT) && !release.has(Feature::ENDPOINT_STATUS_BY_DEFAULT) {
@@ -233,10 +234,11 @@ pub(crate) fn add_resource(context: &mut ClusterContext<'_>) {
     check_stated(context, addressing);
     check_unstated(context, &implied);
     let all = implied.iter().map(|(setting, _)| setting).chain(Felix::of(context.cluster()).settings());
+    let (cluster, is_operated) = (context.cluster(), context.get::<UsesOperator>().is_some());
     let settings: BTreeMap<_, _> =
-        all.filter_map(|setting| Some((setting.parameter, setting.in_resource.clone()?))).collect();
-    // The operator keeps fields of its own there, so a sync must be able to take ours back without deleting the object.
-    let is_synced = context.get::<UsesOperator>().is_some() && CalicoApi::of(context.cluster()) != CalicoApi::Calicoctl;
+        all.filter_map(|setting| Some((setting.parameter, setting.as_field(is_operated)?))).collect();
+    // The installer keeps fields of its own there, so a sync must be able to take ours back without deleting the object.
+    let is_synced = (is_operated || RunsElsewhere::is_so(cluster)) && CalicoApi::of(cluster) != CalicoApi::Calicoctl;
     if is_synced || !settings.is_empty() {
         let resource = Resource::new("default", FelixSpec { settings, node_selector: None });
         context.add_manifest(Slot::Felix.manifest([resource.object()]));

@@ -1,5 +1,6 @@
 """The stages of a roll-out that change the cluster's objects."""
 
+import json
 import re
 from functools import partial
 from typing import List, Optional, Tuple
@@ -98,6 +99,7 @@ class Rollout:
         record.baseline = dict(
             record.baseline or {"installer": plan.baseline["installer"]}, owner=plan.baseline["owner"]
         )
+        record.baseline.update({"keeper": plan.baseline["keeper"]} if plan.expected else {})
         record.save()
         for step in plan.steps:
             if isinstance(step, Definitions):
@@ -137,11 +139,14 @@ class Rollout:
         changes.append(f"{step.name}: applied")
         if not mode.is_check:
             # On the client's side, each definition would have to fit into an annotation of 256 KiB.
-            run(store.kubectl("apply", "--server-side", "--force-conflicts", file))
-            self.await_definitions([] if step.runs_pods else [file])
+            names = run(store.kubectl("apply", "--server-side", "--force-conflicts", "--output=name", file)).split()
+            # The file may hold admission policies too, which are never established.
+            self.await_definitions([name for name in names if name.startswith("customresourcedefinition")])
             store.forget()
-            if step.patch:
-                store.patch(step.patch, step.patch)
+            if step.workload:
+                # As a manager of their own, the plan's fields go again when the plan drops them.
+                manager = ["--server-side", "--force-conflicts", "--field-manager=calico-dsl", "--filename=-"]
+                run(store.kubectl("apply", *manager), json.dumps(step.patch or step.workload))
             record.note_applied(step)
 
     def configure_ipam(self, step: Ipam) -> None:

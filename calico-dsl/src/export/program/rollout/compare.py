@@ -3,9 +3,10 @@
 from typing import List, Optional
 
 from .dry_run import try_own_objects
-from .fields import get, title
+from .elsewhere import contradictions
+from .fields import title
 from .guards import Migration, migrations
-from .observed import DAEMON_SET, UNITS, baselines
+from .observed import DAEMON_SET, UNITS, Running, baselines, container
 from .plan import Plan
 from .process import Stop
 from .record import Record
@@ -22,12 +23,11 @@ def needed(plan: Plan, snapshot: Optional[Snapshot], record: Record) -> List[Mig
 
 def rival(plan: Plan, snapshot: Snapshot) -> Optional[str]:
     """An object that shows that another installer runs calico-node, as the operator's or Canal's DaemonSet does."""
-    if plan.baseline["installer"] not in [UNITS, DAEMON_SET]:
+    if plan.baseline["installer"] not in [UNITS, DAEMON_SET] or plan.expected:
         return None
     ours = snapshot.find(plan.landmarks.daemon_set, "calico-node", "kube-system")
     for each in snapshot.of(plan.landmarks.daemon_set):
-        containers = get(each, ("spec", "template", "spec", "containers"))
-        if each is not ours and any(container["name"] == "calico-node" for container in containers):
+        if each is not ours and container(each, "calico-node"):
             return title(each)
     return "Installation of the Tigera operator" if snapshot.of(plan.landmarks.installation) else None
 
@@ -37,18 +37,19 @@ def compare(store: Store, record: Record, is_early: bool) -> None:
     plan = store.plan
     snapshot = Snapshot(store, is_early) if plan.is_observable else None
     found = [each for each in needed(plan, snapshot, record) if each.code not in plan.acknowledged]
+    faults = [f"{it} [installation-differs]" for it in contradictions(Running(plan, snapshot))] if snapshot else []
     sign = rival(plan, snapshot) if snapshot else None
-    if not found and not sign:
+    if sign:
+        faults.append(f"the {sign} runs Calico, and the plan would start a second calico-node on each host")
+    if not found and not faults:
         record.check_room()
         try_own_objects(store, record, is_early)
         return
-    lines = ["The cluster contradicts the plan, so nothing in it is changed:"]
-    if sign:
-        lines.append(f"- the {sign} runs Calico, and the plan would start a second calico-node on each host")
+    lines = ["The cluster contradicts the plan, so nothing in it is changed:", *(f"- {fault}" for fault in faults)]
     for each in found:
         lines += [f"- {each.detail()} [{each.code}]", *(f"    {at}. {step}" for at, step in enumerate(each.steps, 1))]
     lines.append("Make the plan describe the cluster; `import` writes such a program from a dump.")
-    if found and not sign:
+    if not faults:
         codes = ",".join(sorted({each.code for each in found}))
         advice = "If the change is meant, take those steps. Where they say so, export with"
         lines.append(f"{advice} `--acknowledge {codes}`.")

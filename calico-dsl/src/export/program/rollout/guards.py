@@ -82,6 +82,8 @@ def holds(condition: Object, sides: Pair, pair: Pair) -> bool:
     if name in ["was", "becomes"]:
         side = sides[name == "becomes"]
         return any(wanted in [None, value] for path, wanted in subject for value in values(side, path))
+    if name == "lacks":
+        return at(sides[1], subject) is None
     if name == "shared":
         return any(value in values(sides[1], subject) for value in values(sides[0], subject))
     old, new = [at(item, subject) for item in pair]

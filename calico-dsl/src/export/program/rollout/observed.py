@@ -28,10 +28,21 @@ def release_in(text: Optional[str]) -> Tuple[int, ...]:
     return tuple(int(number) for number in found.groups()) if found else ()
 
 
-def main_container(workload: Optional[Object]) -> Object:
-    """The container that is named after the workload."""
+def container(workload: Optional[Object], name: str) -> Object:
     containers = get(workload, ("spec", "template", "spec", "containers")) or []
-    return next((each for each in containers if each["name"] == get(workload, ("metadata", "name"))), {})
+    return next((each for each in containers if each["name"] == name), {})
+
+
+def main_container(workload: Optional[Object]) -> Object:
+    """The container that is named after the workload, or else calico-node's."""
+    return container(workload, get(workload, ("metadata", "name"))) or container(workload, "calico-node")
+
+
+def keeper(plan: Plan, item: Object) -> Optional[str]:
+    """The other tool that applies the object, if it shows."""
+    marked = {**(item["metadata"].get("annotations") or {}), **(item["metadata"].get("labels") or {})}
+    tool = next((mark["tool"] or marked[mark["key"]] for mark in plan.marks if mark["key"] in marked), None)
+    return None if get(item, STATED) or tool == "calico-dsl" else tool
 
 
 class Running:
@@ -40,12 +51,15 @@ class Running:
     def __init__(self, plan: Plan, snapshot: Snapshot) -> None:
         self.plan, self.snapshot, self.marks = plan, snapshot, plan.landmarks
         self.node = snapshot.find(self.marks.daemon_set, "calico-node", "kube-system")
+        if plan.expected and not self.node:
+            self.node = next((it for it in snapshot.of(self.marks.daemon_set) if container(it, "calico-node")), None)
         controllers = [
             it for it in snapshot.of(self.marks.deployment) if it["metadata"]["name"] == "calico-kube-controllers"
         ]
         self.controller = next(iter(controllers), None)
         self.installation = snapshot.find(self.marks.installation, "default")
-        self.config = get(snapshot.find(self.marks.config_map, "calico-config", "kube-system"), ("data",)) or {}
+        namespace = get(self.node, ("metadata", "namespace")) or "kube-system"
+        self.config = get(snapshot.find(self.marks.config_map, "calico-config", namespace), ("data",)) or {}
         self.information = get(snapshot.find(self.marks.information, "default"), ("spec",)) or {}
 
     def variables(self, workload: Optional[Object]) -> Variables:
@@ -80,18 +94,31 @@ class Running:
         urls = self.variables(self.node or self.controller).get("ETCD_ENDPOINTS") or ""
         return [url.strip() for url in urls.split(",") if url.strip()]
 
-    def has_host_local_ipam(self) -> bool:
-        return bool(get(self.installation, ("spec", "cni", "ipam", "type")) == "HostLocal")
+    def installed(self) -> List[Object]:
+        """The objects on which the tool that installs Calico leaves its marks."""
+        operators = [
+            it for it in self.snapshot.of(self.marks.deployment) if it["metadata"]["name"] == "tigera-operator"
+        ]
+        return [self.installation, *operators[:1]] if self.installation else [self.node] if self.node else []
+
+    def keeper(self) -> Optional[str]:
+        """An installer need leave no mark, so only our stamp contradicts a plan that names one."""
+        if self.plan.expected:
+            return None if any(get(it, STATED) for it in self.installed()) else str(self.plan.baseline["keeper"])
+        return next(filter(None, (keeper(self.plan, it) for it in self.installed())), None)
 
     def backend(self) -> Optional[str]:
         if self.installation:
+            if get(self.installation, ("spec", "cni", "type")) not in [None, "Calico"]:
+                return "none"
             has_bgp = get(self.installation, ("spec", "calicoNetwork", "bgp")) != "Disabled"
-            return "bird" if has_bgp else "none" if self.has_host_local_ipam() else "vxlan"
+            return "bird" if has_bgp else "vxlan" if self.ipam() == "calico-ipam" else "none"
         return self.variables(self.node).get("CALICO_NETWORKING_BACKEND", "bird") if self.node else None
 
     def ipam(self) -> Optional[str]:
         if self.installation:
-            return "host-local" if self.has_host_local_ipam() else "calico-ipam"
+            stated = get(self.installation, ("spec", "cni", "ipam", "type")) or "Calico"
+            return {"Calico": "calico-ipam", "HostLocal": "host-local"}.get(stated, "a cloud's")
         # The template's placeholders for numbers keep it from being JSON.
         template = re.sub(r":\s*__\w+__", ": 0", self.config.get("cni_network_config", "{}"))
         try:
@@ -103,7 +130,7 @@ class Running:
 
     def installer(self, recorded: Optional[Baseline], assumed: Optional[str]) -> Optional[str]:
         snapshot, marks = self.snapshot, self.marks
-        if self.node:
+        if self.node and self.node["metadata"]["namespace"] != "calico-system":
             return DAEMON_SET
         if self.installation or snapshot.find(marks.daemon_set, "calico-node", "calico-system"):
             return OPERATOR
@@ -132,6 +159,7 @@ def baselines(plan: Plan, snapshot: Snapshot, recorded: Optional[Baseline]) -> T
     if running.datastore():
         old.update(datastore=running.datastore(), etcd_members=running.etcd_members())
     old.update(installer=running.installer(recorded, old["installer"]), hosts=hosts(plan, snapshot, recorded))
+    old["keeper"] = running.keeper()
     old["admin_policies"] = [
         it["metadata"]["name"] for it in snapshot.of(marks.admin_policy) + snapshot.of(marks.baseline_policy)
     ]
@@ -149,7 +177,8 @@ def baselines(plan: Plan, snapshot: Snapshot, recorded: Optional[Baseline]) -> T
         old["routers"] = [peer["spec"]["peerIP"] for peer in peers]
         new["routers"] += [peer["spec"]["peerIP"] for peer in peers if not get(peer, STATED)]
     if snapshot.knows(marks.felix) and (running.node or old["installer"] != DAEMON_SET):
-        variables = [running.variables(running.node), variables_after(running)]
+        # Another tool's variables are held against what the plan expects of them.
+        variables = [{}, {}] if plan.expected else [running.variables(running.node), variables_after(running)]
         for side, *sources in zip([old, new], variables, specs(plan, snapshot, marks.felix)):
             set_felix(plan, side, *sources)
     return old, new
@@ -260,11 +289,12 @@ def pools(running: Running, old: Baseline) -> List[Object]:
     if running.snapshot.knows(running.marks.pool):
         # A roll-out leaves others' pools alone, if they stand beside a planned one that exists.
         live = [(pool_of(item), get(item, STATED)) for item in running.snapshot.of(running.marks.pool)]
-        is_replaced = bool(stated) and not any(is_planned(pool) for pool, _ in live)
+        listed = {} if running.plan.expected else installed
+        is_replaced = not running.plan.expected and bool(stated) and not any(is_planned(pool) for pool, _ in live)
         found = [
             pool
             for pool, is_ours in live
-            if is_planned(pool) or pool["name"] in installed or (not pool["is_disabled"] and (is_replaced or is_ours))
+            if is_planned(pool) or pool["name"] in listed or (not pool["is_disabled"] and (is_replaced or is_ours))
         ]
     # The operator may not yet have made a pool that it lists.
     found += [dict(it) for it in own if it["name"] in installed and all(it["name"] != pool["name"] for pool in found)]

@@ -17,7 +17,8 @@ class Definitions(NamedTuple):
     name: str
     file: str
     checksum: str
-    runs_pods: bool
+    # The header of the Deployment in the file, and the fields that the plan lays over it.
+    workload: Optional[Object]
     patch: Optional[Object]
 
 
@@ -107,6 +108,8 @@ class Plan(NamedTuple):
     large: int
     agreed: List[Agreed]
     baseline: Baseline
+    expected: Optional[Object]
+    marks: List[Object]
     acknowledged: List[str]
     hosts: Dict[str, List[str]]
     kubelet_labels: List[str]

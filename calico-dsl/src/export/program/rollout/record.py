@@ -47,8 +47,9 @@ class Record:
         self.is_outdated = False
 
     def is_foreign(self) -> bool:
-        """Whether another program has made it. What that has applied is not ours to take away."""
-        return get(self.baseline, ("owner",)) not in [None, self.store.plan.baseline["owner"]]
+        """Whether what it lists is not ours to take away: another program's, or now another tool's installation."""
+        is_handed_over = self.store.plan.expected and self.baseline and not self.baseline.get("keeper")
+        return bool(is_handed_over) or get(self.baseline, ("owner",)) not in [None, self.store.plan.baseline["owner"]]
 
     def upgraded_baseline(self) -> Optional[Baseline]:
         """Of a baseline, the list of release 1.1.0 tells only that the DaemonSet was ours."""

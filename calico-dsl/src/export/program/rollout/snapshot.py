@@ -4,7 +4,7 @@ import json
 from functools import partial
 from typing import Callable, Dict, List, Optional
 
-from .fields import Object
+from .fields import Object, get
 from .kinds import Ref, ref
 from .process import Stop, note
 from .store import Store, Unavailable
@@ -47,7 +47,8 @@ class Snapshot:
         named = [marks.definition.named("ippools." + group) for group in [NATIVE, STORED]]
         named += [marks.definition.named(ADMIN_POLICIES)]
         named += [marks.installation.named("default"), marks.api_server.named("default")]
-        named += [marks.config_map.named("calico-config", "kube-system")]
+        namespaces = {"kube-system", get(self.store.plan.expected, ("namespace",)) or "kube-system"}
+        named += [marks.config_map.named("calico-config", namespace) for namespace in sorted(namespaces)]
         kinds = [marks.node, marks.daemon_set, marks.deployment]
         self.store.together([partial(self.store.fetch, named), *(partial(self.store.fetch_all, it) for it in kinds)])
         try:

@@ -11,18 +11,14 @@ use super::site::{DOWNLOADS, REGISTRY, Site};
 use crate::deploy::engines::EXPORT;
 
 fn install_and_tune(site: &Site) {
-    let manifest = fs::read_to_string(site.releases[0].definitions.with_file_name("calico-vxlan.yaml")).unwrap();
-    let manifest = ["quay.io", "docker.io"]
-        .iter()
-        .fold(manifest, |text, public| text.replace(&format!("{public}/calico/"), &format!("{REGISTRY}/calico/")));
-    let manifest = manifest
-        .replace("# - name: CALICO_IPV4POOL_CIDR", "- name: CALICO_IPV4POOL_CIDR")
-        .replace("#   value: \"192.168.0.0/16\"", "  value: \"10.244.0.0/16\"")
+    let manifest = site
+        .upstreams("calico-vxlan.yaml")
         .replace("value: \"CrossSubnet\"", "value: \"Always\"")
         .replace("veth_mtu: \"0\"", "veth_mtu: \"1400\"")
         .replace("\"log_level\": \"info\",", "\"log_level\": \"info\", \"feature_control\": {\"floating_ips\": true},");
     site.kubectl(["apply", "--filename=-"]).stdin(manifest).run();
     let tune = |words: &[&str]| site.kubectl(["--namespace=kube-system"]).args(words).run();
+    tune(&["create", "configmap", "kubeadm-config", "--from-literal=ClusterConfiguration=kubernetesVersion: v1.34.3"]);
     tune(&["label", "node", "n1", "node-role.kubernetes.io/control-plane="]);
     tune(&[
         "set",

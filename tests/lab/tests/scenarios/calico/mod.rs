@@ -5,6 +5,8 @@ mod changes;
 mod crates;
 mod credentials;
 mod design;
+mod elsewhere;
+mod gitops;
 mod install;
 mod kubeadm;
 mod look;

@@ -4,7 +4,6 @@ use std::fs;
 
 use calico_dsl::output::export::Engine::Ansible;
 use calico_dsl::prelude::*;
-use calico_dsl_lab::StandInImage;
 
 use super::design::{Design, Part, Store};
 use super::site::Site;
@@ -18,10 +17,7 @@ fn the_operator_makes_a_network_of_the_installation() {
     for file in FILES {
         site.switch.write(&format!("/srv/www/{MANIFESTS}/{file}"), fs::read(upstream.join(file)).unwrap(), 0o644);
     }
-    site.switch.write("/usr/bin/operator", fs::read(program).unwrap(), 0o755);
-    let registry = calico_dsl_lab::Registry::start(&site.switch);
-    registry.push("tigera/operator:v1.42.3", &StandInImage::new().program("/usr/bin/operator"));
-    registry.stop();
+    site.push_operator(&program);
 
     let operator = Operator::new().with_autodetection(Family::V4, Autodetection::KubernetesInternalIp);
     let mut design = Design { daemon_set: None, ..Design::daemon_set(Store::Kubernetes, 2) };

@@ -11,7 +11,7 @@ struct ControlPlane {
     addons: Addons,
 }
 
-/// The DaemonSet brings all that Calico needs. The hosts are declared so that they are checked.
+/// Calico's pods bring all that they need. The hosts are declared so that they are checked.
 #[derive(NodeRole)]
 struct Node {
     runtime: Containerd,
@@ -38,10 +38,6 @@ struct Site {
 pub fn cluster(inventory: &Inventory) -> Result<impl Cluster + use<>, Error> {
     let control_plane = inventory.group("kube_control_plane")?;
     let nodes = control_plane.union(&inventory.group("kube_node")?);
-    let control_plane_role = ControlPlane::builder()
-        .addons(Addons::new().with_kubeconfig(path!("/etc/kubernetes/admin.conf")))
-        .build()
-        .on(control_plane.iter().map(amended));
     let site = Site::builder()
         .backend(backend())
         .calico(calico())
@@ -51,7 +47,9 @@ pub fn cluster(inventory: &Inventory) -> Result<impl Cluster + use<>, Error> {
         .reservation(reservation())
         .peers(peers())
         .mtu(LinkMtu::new(9000))
-        .control_plane(control_plane_role)
+        .control_plane(
+            ControlPlane::builder().build().on(control_plane.iter().map(amended)),
+        )
         .nodes(Node::builder().build().on(nodes.iter().map(amended)));
     Ok(site.build())
 }

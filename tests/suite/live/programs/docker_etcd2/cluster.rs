@@ -34,13 +34,9 @@ struct Site {
 pub fn cluster(inventory: &Inventory) -> Result<impl Cluster + use<>, Error> {
     let control_plane = inventory.group("kube_control_plane")?;
     let nodes = control_plane.union(&inventory.group("kube_node")?);
-    let control_plane_role = ControlPlane::builder()
-        .addons(Addons::new().with_kubeconfig(path!("/etc/kubernetes/admin.conf")))
-        .build()
-        .on(&control_plane);
     let site = Site::builder()
         .datastore(datastore())
-        .control_plane(control_plane_role)
+        .control_plane(ControlPlane::builder().build().on(&control_plane))
         .nodes(Node::builder().build().on(&nodes));
     Ok(site.build())
 }

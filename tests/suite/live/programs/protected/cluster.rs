@@ -12,7 +12,7 @@ struct ControlPlane {
     addons: Addons,
 }
 
-/// The DaemonSet brings all that Calico needs. The hosts are declared so that they are checked.
+/// Calico's pods bring all that they need. The hosts are declared so that they are checked.
 #[derive(NodeRole)]
 struct Node {
     runtime: Containerd,
@@ -38,10 +38,6 @@ struct Site {
 pub fn cluster(inventory: &Inventory) -> Result<impl Cluster + use<>, Error> {
     let control_plane = inventory.group("kube_control_plane")?;
     let nodes = control_plane.union(&inventory.group("kube_node")?);
-    let control_plane_role = ControlPlane::builder()
-        .addons(Addons::new().with_kubeconfig(path!("/etc/kubernetes/admin.conf")))
-        .build()
-        .on(&control_plane);
     let site = Site::builder()
         .calico(calico())
         .pool(IpPool::new(cidr!("10.244.0.0/16")))
@@ -49,7 +45,7 @@ pub fn cluster(inventory: &Inventory) -> Result<impl Cluster + use<>, Error> {
         .controller_settings(ControllerSettings::new().with_host_endpoints(true))
         .resources(resources()?)
         .objects(objects()?)
-        .control_plane(control_plane_role)
+        .control_plane(ControlPlane::builder().build().on(&control_plane))
         .nodes(Node::builder().build().on(&nodes));
     Ok(site.build())
 }

@@ -136,7 +136,7 @@ spec:
       - 53
       selector: k8s-app == 'kube-dns'
     protocol: TCP
-  namespaceSelector: has(projectcalico.org/name) && (projectcalico.org/name != 'kube-system')
+  namespaceSelector: has(projectcalico.org/name) && (projectcalico.org/name not in {'kube-system', 'flux-system', 'argocd'})
   selector: all()
   types:
   - Ingress

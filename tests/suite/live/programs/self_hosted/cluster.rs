@@ -11,7 +11,7 @@ struct ControlPlane {
     addons: Addons,
 }
 
-/// The DaemonSet brings all that Calico needs. The hosts are declared so that they are checked.
+/// Calico's pods bring all that they need. The hosts are declared so that they are checked.
 #[derive(NodeRole)]
 struct Node {
     runtime: Containerd,
@@ -35,16 +35,12 @@ struct Site {
 pub fn cluster(inventory: &Inventory) -> Result<impl Cluster + use<>, Error> {
     let control_plane = inventory.group("kube_control_plane")?;
     let nodes = control_plane.union(&inventory.group("kube_node")?);
-    let control_plane_role = ControlPlane::builder()
-        .addons(Addons::new().with_kubeconfig(path!("/etc/kubernetes/admin.conf")))
-        .build()
-        .on(&control_plane);
     let site = Site::builder()
         .calico(calico())
         .typha(Typha::new().with_replicas(3))
         .pools(pools())
         .mtu(LinkMtu::new(1500))
-        .control_plane(control_plane_role)
+        .control_plane(ControlPlane::builder().build().on(&control_plane))
         .nodes(Node::builder().build().on(&nodes));
     Ok(site.build())
 }

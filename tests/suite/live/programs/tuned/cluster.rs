@@ -20,7 +20,7 @@ struct ControlPlane {
     addons: Addons,
 }
 
-/// The DaemonSet brings all that Calico needs. The hosts are declared so that they are checked.
+/// Calico's pods bring all that they need. The hosts are declared so that they are checked.
 #[derive(NodeRole)]
 struct Node {
     runtime: Containerd,

@@ -1,6 +1,6 @@
 //! Policy on real Calico: that the evaluator says what Felix does, and that a roll-out keeps the lifelines.
 
-mod probes;
+pub mod probes;
 mod protected;
 mod random;
 mod services;

@@ -44,7 +44,7 @@ fn has_no_kubelet(object: &Value) -> bool {
 }
 
 /// Repeats `probe` until it succeeds or the patience ends.
-pub(super) fn within<T>(patience: Duration, mut probe: impl FnMut() -> Result<T, String>) -> Result<T, String> {
+pub fn within<T>(patience: Duration, mut probe: impl FnMut() -> Result<T, String>) -> Result<T, String> {
     let start = Instant::now();
     loop {
         match probe() {

@@ -17,7 +17,7 @@ use calico_dsl_lab::{CalicoImages, Node, NodeCommand, StandInImage};
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub use checks::connects;
+pub use checks::{connects, within};
 pub use kubeadm::ADMIN;
 pub use switch::{DOWNLOADS, REGISTRY, ROUTERS};
 

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::net::{IpAddr, Ipv4Addr};
+use std::path::Path;
 
 use calico_dsl_lab::{CalicoImages, Node, Pki, Registry, StandInImage};
 use serde_json::json;
@@ -12,7 +13,7 @@ use super::{Site, addresses};
 pub const REGISTRY: &str = "registry.lab";
 
 /// Public names for which the switch answers too, so that a program without a mirror works. The first is a registry.
-const PUBLIC: [&str; 2] = ["quay.io", "raw.githubusercontent.com"];
+const PUBLIC: [&str; 3] = ["quay.io", "raw.githubusercontent.com", "git.example.com"];
 
 /// Where each release's definitions are served, as `<tag>.yaml`.
 pub const DOWNLOADS: &str = "http://10.0.0.1:8080";
@@ -69,7 +70,7 @@ impl Site {
         registry.stop();
 
         let pki = Pki::new(switch, "registry");
-        let server = pki.issue("server", "/CN=registry", &[REGISTRY, PUBLIC[0], PUBLIC[1]]);
+        let server = pki.issue("server", "/CN=registry", &[&[REGISTRY][..], &PUBLIC].concat());
         let configuration = json!({
             "version": "0.1",
             "log": {"level": "error", "accesslog": {"disabled": true}},
@@ -87,23 +88,45 @@ impl Site {
         }
     }
 
-    /// Has the switch stand in for the public registry, and for the server of upstream's files.
+    /// Has the switch stand in for the public registry, the server of upstream's files, and a Git server for `/srv/git`.
     pub fn serve_public_names(&self) {
-        let (switch, [registry, files]) = (&self.switch, PUBLIC);
+        let (switch, [registry, files, git]) = (&self.switch, PUBLIC);
         let server: serde_json::Value = serde_json::from_str(&switch.read("/lab/registry.yml")).unwrap();
         let [certificate, key] = ["certificate", "key"].map(|it| server["http"]["tls"][it].as_str().unwrap());
         let release = &self.releases[0];
-        let path = format!("/srv/www/projectcalico/calico/{}/manifests/crds.yaml", release.tag);
-        switch.write(&path, fs::read(&release.definitions).unwrap(), 0o644);
-        let serve = r#"cd /srv/www && exec openssl s_server -quiet -WWW -accept 10.0.0.3:443 -cert "$0" -key "$1""#;
+        let manifests = format!("/srv/www/projectcalico/calico/{}/manifests", release.tag);
+        switch.copy_in(release.definitions.parent().unwrap(), &manifests);
         switch.shell("ip address add 10.0.0.3/24 dev lan");
-        switch.spawn("files", ["sh", "-c", serve, certificate, key]);
-        for host in &self.hosts {
-            host.shell(&format!(
-                "printf '10.0.0.1 {registry}\\n10.0.0.3 {files}\\n' >>/etc/hosts
-                 cat /etc/containerd/certs.d/{REGISTRY}/ca.crt >>/etc/ssl/certs/ca-certificates.crt"
-            ));
+        switch.spawn("files", ["python3", "-c", include_str!("web.py"), certificate, key]);
+        let authority = switch.read("/lab/pki/registry/ca.crt");
+        for node in self.hosts.iter().chain([switch]) {
+            let script = format!(
+                "printf '10.0.0.1 {registry}\\n10.0.0.3 {files} {git}\\n' >>/etc/hosts
+                 mkdir -p /etc/containerd/certs.d/{registry}
+                 tee /etc/containerd/certs.d/{registry}/ca.crt >>/etc/ssl/certs/ca-certificates.crt"
+            );
+            node.command(["sh", "-ec", &script]).stdin(&authority).run();
         }
+    }
+
+    /// Adds an image of the operator's program to the registry.
+    pub fn push_operator(&self, program: &Path) {
+        self.switch.write("/usr/bin/operator", fs::read(program).unwrap(), 0o755);
+        let registry = Registry::start(&self.switch);
+        registry.push("tigera/operator:v1.42.3", &StandInImage::new().program("/usr/bin/operator"));
+        registry.stop();
+    }
+
+    /// One of upstream's manifests, with the images of this registry and 10.244.0.0/16 for pods.
+    pub fn upstreams(&self, file: &str) -> String {
+        let manifest = fs::read_to_string(self.releases[0].definitions.with_file_name(file)).unwrap();
+        let mirrored =
+            |text: String, public| text.replace(&format!("{public}/calico/"), &format!("{REGISTRY}/calico/"));
+        ["quay.io", "docker.io"]
+            .into_iter()
+            .fold(manifest, mirrored)
+            .replace("# - name: CALICO_IPV4POOL_CIDR", "- name: CALICO_IPV4POOL_CIDR")
+            .replace("#   value: \"192.168.0.0/16\"", "  value: \"10.244.0.0/16\"")
     }
 
     /// A machine on the hosts' network that no plan knows.
