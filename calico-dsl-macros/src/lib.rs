@@ -20,9 +20,9 @@ pub fn node_role(input: TokenStream) -> TokenStream {
     expand::node_role(&parse_macro_input!(input as DeriveInput)).into()
 }
 
-/// Makes a struct of cluster parts and `Nodes` a cluster, with a builder and `plan()`.
+/// Makes a struct of cluster components and `Nodes` a cluster, with a builder and `plan()`.
 ///
-/// `#[cluster(..)]` takes `kubernetes = "1.34.3"`, `calico = "3.32.1"` once a Calico part is declared,
+/// `#[cluster(..)]` takes `kubernetes = "1.34.3"`, `calico = "3.32.1"` once a Calico component is declared,
 /// `waive = ["code"]` for warnings to leave out, and `crate = "name"` if your manifest renames the library.
 #[proc_macro_derive(Cluster, attributes(cluster))]
 pub fn cluster(input: TokenStream) -> TokenStream {

@@ -1,4 +1,4 @@
-//! Another crate's cluster part refuses this Kubernetes.
+//! Another crate's cluster component refuses this Kubernetes.
 
 use calico_dsl::prelude::*;
 use calico_dsl_extension::Monitoring;

@@ -1,4 +1,4 @@
-//! Another crate's cluster part allows no second one.
+//! Another crate's cluster component allows no second one.
 
 use calico_dsl::prelude::*;
 use calico_dsl_extension::Monitoring;

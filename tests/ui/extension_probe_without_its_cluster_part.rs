@@ -1,4 +1,4 @@
-//! Another crate's component needs that crate's cluster part.
+//! Another crate's component needs that crate's cluster component.
 
 use calico_dsl::prelude::*;
 use calico_dsl_extension::Probe;

@@ -1,4 +1,4 @@
-//! What Calico's parts write depends on its version.
+//! What Calico's components write depends on its version.
 
 use calico_dsl::prelude::*;
 

@@ -92,7 +92,7 @@ fn the_manual_s_commands_run() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let folder = tempfile::tempdir().unwrap();
     fs::copy(root.join("examples/inventories/hosts.ini"), folder.path().join("hosts.ini")).unwrap();
-    let pages = ["README.md", "docs/cli.md"].map(|page| fs::read_to_string(root.join(page)).unwrap()).concat();
+    let pages = ["README.md", "docs/commands.md"].map(|page| fs::read_to_string(root.join(page)).unwrap()).concat();
     let commands: Vec<_> =
         pages.lines().filter_map(|line| line.strip_prefix("cargo xtask ")?.split('#').next()).collect();
     assert!(commands.len() > 1);

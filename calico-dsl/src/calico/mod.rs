@@ -1,4 +1,4 @@
-//! Calico's parts: datastores, backends, calico-node, the CNI plugin, calicoctl, controllers, pools and BGP.
+//! Calico's components: datastores, backends, calico-node, the CNI plugin, calicoctl, controllers, pools and BGP.
 
 // Each of these imports only from those before it, which a test holds. The blank lines keep rustfmt from sorting them.
 pub(crate) mod release;

@@ -31,10 +31,10 @@ rules! {
     );
 }
 
-/// A cluster part that states the MTU of the links between hosts. Pods and tunnels get that MTU less the largest
+/// A cluster component that states the MTU of the links between hosts. Pods and tunnels get that MTU less the largest
 /// overhead of any tunnel in use.
 ///
-/// Without this part, Calico 3.24 and later detect the MTU.
+/// Without this component, Calico 3.24 and later detect the MTU.
 ///
 /// ```
 /// use calico_dsl::prelude::*;

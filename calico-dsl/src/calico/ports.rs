@@ -74,7 +74,7 @@ pub(crate) fn taken<'a>(cluster: &'a ClusterView, of_roles: impl Iterator<Item =
     open.chain(local).map(|(port, purpose)| Taken { port, purpose, is_typhas: purpose.starts_with("Typha") }).collect()
 }
 
-/// The ports that parts claim, and those that follow from several parts.
+/// The ports that components claim, and those that follow from several components.
 fn of_calico<'a>(cluster: &'a ClusterView, of_roles: impl Iterator<Item = &'a Port>) -> BTreeSet<Port> {
     let (Some(addressing), felix) = (cluster.get::<Addressing>(), Felix::of(cluster)) else { return BTreeSet::new() };
     let mut ports: BTreeSet<Port> = cluster.all().chain(of_roles).copied().collect();

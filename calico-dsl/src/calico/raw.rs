@@ -1,6 +1,6 @@
 //! Reads the objects that users write themselves as Calico's kinds, and merges them with typed ones.
 //!
-//! A part's checks read [`with_raw`], and its output holds only what is typed: `checks/objects.rs` reports what is
+//! A component's checks read [`with_raw`], and its output holds only what is typed: `checks/objects.rs` reports what is
 //! wrong with a raw object, and moves it into the manifest of its kind.
 
 use std::collections::{HashMap, HashSet};

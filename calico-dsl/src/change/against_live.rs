@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::outcome::Outcome;
-use crate::calico::Addressing;
 use crate::calico::common::claims::RunsElsewhere;
+use crate::calico::kinds::Kind;
+use crate::calico::kinds::ipam::IpamSpec;
 use crate::calico::kinds::others::SECRET;
 use crate::calico::policy::review;
+use crate::calico::{Addressing, Datastore};
 use crate::format::kubernetes::CALICO;
 use crate::model::Plan;
 use crate::rule::{Diagnostic, rules};
@@ -144,9 +146,16 @@ fn pools(plan: &Plan, live: &State) -> Vec<Diagnostic> {
     others.map(|it| live.locate(it, Diagnostic::new(&UNPLANNED_POOL, format_args!("`{}`", it.name())))).collect()
 }
 
-/// Names the planned kinds of which the dump tells nothing.
-pub(crate) fn not_compared(outcomes: &[Outcome<'_>]) -> Option<Diagnostic> {
-    let unknown = outcomes.iter().filter(|it| !it.is_known).map(|it| it.object.kind());
-    let kinds = Vec::from_iter(unknown.filter(|kind| *kind != SECRET.kind).collect::<BTreeSet<_>>());
+/// Whether no dump can have it: a Secret, or IPAM's settings in etcd, which calicoctl cannot list.
+pub(crate) fn is_never_dumped(plan: &Plan, outcome: &Outcome<'_>) -> bool {
+    let is_on_etcd = plan.cluster().get::<Datastore>().is_some_and(|it| !it.is_kubernetes());
+    !outcome.is_known
+        && (outcome.object.kind() == SECRET.kind || (is_on_etcd && IpamSpec::INFO.covers(outcome.object.id())))
+}
+
+/// Names the other planned kinds of which the dump tells nothing.
+pub(crate) fn not_compared(plan: &Plan, outcomes: &[Outcome<'_>]) -> Option<Diagnostic> {
+    let unknown = outcomes.iter().filter(|it| !it.is_known && !is_never_dumped(plan, it));
+    let kinds = Vec::from_iter(unknown.map(|it| it.object.kind()).collect::<BTreeSet<_>>());
     (!kinds.is_empty()).then(|| Diagnostic::new(&NOT_COMPARED, kinds.join(", ")))
 }

@@ -9,6 +9,7 @@ use crate::format::FieldPath;
 use crate::format::kubernetes::{CALICO, Object};
 use crate::state::defaults::without_defaults;
 use crate::state::difference::has_whole_entries;
+use crate::state::keeper::remove_marks_of_sync;
 use crate::state::keyed::{CONFIG_MAP, Surroundings, entries, json, text};
 use crate::state::reduce::{LAST_APPLIED, reduced};
 use crate::state::{Entry, State};
@@ -114,7 +115,9 @@ fn kept(object: &Object) -> Value {
 /// The fields that `kubectl apply` takes for its own. On a workload of Calico's that has no record of them, the roll-out
 /// first records all.
 pub(crate) fn last_applied(live: &Object, is_calicos: bool) -> Value {
-    let recorded = live.annotation(LAST_APPLIED).and_then(|text| serde_json::from_str(&text).ok());
+    let mut recorded = live.annotation(LAST_APPLIED).and_then(|text| serde_json::from_str(&text).ok());
+    // The next sync states them again.
+    recorded.iter_mut().for_each(remove_marks_of_sync);
     recorded.filter(Value::is_object).unwrap_or_else(|| match live.kind() {
         "DaemonSet" | "Deployment" if is_calicos => json!({ "spec": json(live)["spec"] }),
         _ => json!({}),

@@ -206,7 +206,7 @@ impl<'a> ReleaseChange<'a> {
         feature.is_in(self.old) && !feature.is_in(self.new)
     }
 
-    /// What the cluster's parts and its roles have published.
+    /// What the cluster's components and its roles have published.
     fn all<T: Any>(&self) -> impl Iterator<Item = &T> {
         self.plan.cluster().all().chain(self.plan.cluster().in_roles())
     }

@@ -117,6 +117,11 @@ impl<'j> Judge<'j> {
                 let is_kept = |verb| kept.is_some_and(|it| items(&it.stated["rules"][resource]).contains(verb));
                 items(old).iter().all(|verb| items(new).contains(verb) || is_kept(verb))
             }
+            // The operator's own choices, until it has written them back.
+            ("Installation", ["spec", "calicoNetwork", "bgp"]) => old.is_null() && *new == "Enabled",
+            ("Installation", ["spec", "calicoNetwork", "nodeAddressAutodetectionV4"]) => {
+                old.is_null() && *new == json!({ "firstFound": true })
+            }
             // The API server gives these.
             ("Service", ["spec", "clusterIP" | "clusterIPs" | "ipFamilies"]) | ("ServiceAccount", ["secrets"]) => {
                 new.is_null()
@@ -241,6 +246,7 @@ impl<'j> Judge<'j> {
             "NODENAME" => old.is_null() && self.has_same_names(),
             "WAIT_FOR_DATASTORE" => old.is_null(),
             "IP6" => *old == "none" && new.is_null(),
+            "IP_AUTODETECTION_METHOD" | "IP6_AUTODETECTION_METHOD" if old.is_null() && *new == "first-found" => true,
             "IP6_AUTODETECTION_METHOD" => self.found.variables()["IP6"] != "autodetect" && new.is_null(),
             "IP_AUTODETECTION_METHOD" => self.found.detects_own_address() && *new == "kubernetes-internal-ip",
             "NODEIP" => {

@@ -1,6 +1,6 @@
 //! The command line that a user's program gets: `gen`, `check`, `diff`, `export`, `status` and more.
 //!
-//! This module needs the feature `cli`. [The manual](crate::manual::cli) lists every command.
+//! This module needs the feature `cli`. [The manual](crate::manual::commands) lists every command.
 //!
 //! ```no_run
 //! use calico_dsl::cli::Program;

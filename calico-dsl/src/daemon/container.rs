@@ -17,7 +17,7 @@ impl Description {
         let mut container = base
             .with_arguments(self.arguments.iter().map(|value| value.on(host)))
             .with_envs(variables)
-            .with_host_pids(declaration.host_pid)
+            .with_host_pid(declaration.host_pid)
             .with_read_only_root(declaration.read_only_root);
         if declaration.host_network {
             container = container.on_host_network();
@@ -29,7 +29,7 @@ impl Description {
             container = container.with_entrypoint(program);
         }
         if let Some((user, group)) = declaration.ids() {
-            container = container.with_user(user, group);
+            container = container.with_user_ids(user, group);
         }
         if let Some(capabilities) = self.capabilities() {
             container = container.with_capabilities(capabilities);

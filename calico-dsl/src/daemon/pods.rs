@@ -105,7 +105,7 @@ impl<D: Daemon> Component for StaticPod<D> {
     }
 }
 
-/// A cluster part that runs a [daemon](derive@crate::Daemon) on the Kubernetes nodes. The pods have the label
+/// A cluster component that runs a [daemon](derive@crate::Daemon) on the Kubernetes nodes. The pods have the label
 /// `k8s-app=<name>`, and the daemon's files are in a ConfigMap of its name.
 ///
 /// ```

@@ -18,7 +18,7 @@ rules! {
         "export-credentials-by-hand",
         "these hosts have no kubelet whose credentials could fetch tokens, and only Ansible can copy a token to them \
          without logging it",
-        "give each host an identity by hand, once, as \"Credentials\" in `docs/rollout.md` describes, or use \
+        "give each host an identity by hand, once, as \"Calico's tokens\" in `docs/security.md` describes, or use \
          `export ansible`",
         "Salt keeps every job's arguments and results on the master, and first-boot data is written before there is a token",
     );

@@ -1,6 +1,6 @@
 //! Writes a crate whose program describes a dumped cluster.
 //!
-//! The program is planned three times. The first plan has the parts alone, and shows what our defaults are. The second has
+//! The program is planned three times. The first plan has the components alone, and shows what our defaults are. The second has
 //! every setting that has a setter, and what it still lacks becomes patches and raw objects. The third is the one that
 //! is written, and is held against the dump. Where another tool keeps the installation, or that third plan fails, the program
 //! states `InstalledElsewhere`.
@@ -171,7 +171,7 @@ impl Cluster<'_> {
 }
 
 impl Description {
-    /// Adds what the typed parts leave over, and waives what the cluster breaks. Beside another tool's installation, a
+    /// Adds what the typed components leave over, and waives what the cluster breaks. Beside another tool's installation, a
     /// setting that no plan may have can be left out, since it then stays as it is.
     fn new(mut sketch: Sketch, found: &Found<'_>, may_leave_out: bool) -> Result<Self, Error> {
         let typed = sketch.draft();

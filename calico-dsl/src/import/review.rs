@@ -47,7 +47,7 @@ pub(super) fn of(found: &Found<'_>, plan: &Plan) -> Review {
     if !findings.iter().any(Diagnostic::is_error) {
         findings.extend(against_live::findings(plan, live));
         findings.extend(plan.migrations_on(live));
-        findings.extend(not_compared(&outcomes));
+        findings.extend(not_compared(plan, &outcomes));
         let judge = Judge::new(found, &outcomes, |it| &it.new);
         for outcome in &outcomes {
             let subject = format!("the {} `{}`", outcome.object.kind(), name(outcome.object));

@@ -1,4 +1,4 @@
-//! What the typed parts leave over, as patches and as raw objects.
+//! What the typed components leave over, as patches and as raw objects.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -10,8 +10,7 @@ use super::patches::{header, patch, put};
 use super::sketch::{Field, Sketch};
 use crate::change::outcome::Outcome;
 use crate::change::same::{Judge, KEPT_RIGHTS};
-use crate::format::kubernetes::CALICO;
-use crate::format::kubernetes::Object;
+use crate::format::kubernetes::{CALICO, Object, rbac};
 use crate::format::{Data, without_unset};
 use crate::model::{Manifest, Patch};
 use crate::name;
@@ -160,7 +159,7 @@ fn kept_rights(outcome: &Outcome<'_>, outcomes: &[Outcome<'_>], differences: &[D
     let (mut role, mut binding) = (header(outcome), header(outcome));
     (role["metadata"]["name"], role["rules"]) = (json!(name), rules.collect());
     (binding["metadata"]["name"], binding["kind"]) = (json!(name), json!(format!("{kind}Binding")));
-    binding["roleRef"] = json!({ "apiGroup": "rbac.authorization.k8s.io", "kind": kind, "name": name });
+    binding["roleRef"] = json!({ "apiGroup": rbac::GROUP, "kind": kind, "name": name });
     let binds = |it: &&Outcome<'_>| {
         it.stated["roleRef"]["kind"] == kind && it.stated["roleRef"]["name"] == outcome.object.name()
     };

@@ -1,4 +1,4 @@
-//! How large an inventory may be. `docs/inventory.md` states the same figures.
+//! How large an inventory may be. `doc/inventory.md` states the same figures.
 
 use super::problem::{self, LIMIT};
 use crate::rule::{Diagnostic, Origin};

@@ -1,6 +1,6 @@
 //! Hosts from Ansible inventories and Salt pillars.
 //!
-//! This module needs the feature `inventory`. [The manual](crate::manual::inventory) lists the variables that it reads.
+//! This module needs the feature `inventory`. [The manual](crate::manual::inventories) lists the variables that it reads.
 //!
 //! ```
 //! use calico_dsl::prelude::*;
@@ -12,6 +12,8 @@
 //! }
 //! # Ok::<(), calico_dsl::Error>(())
 //! ```
+//!
+#![doc = include_str!("../doc/inventory.md")]
 
 mod ansible;
 mod graph;
@@ -67,7 +69,7 @@ impl Inventory {
     /// # Errors
     ///
     /// Fails if a file cannot be read as UTF-8 text, is malformed, or is past one of [the
-    /// limits](crate::manual::inventory).
+    /// limits](crate::inventory#limits).
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         load::file(path.as_ref()).map(|loaded| Self(Arc::new(loaded)))
     }
@@ -76,7 +78,7 @@ impl Inventory {
     ///
     /// # Errors
     ///
-    /// Fails if the text is malformed, or is past one of [the limits](crate::manual::inventory).
+    /// Fails if the text is malformed, or is past one of [the limits](crate::inventory#limits).
     pub fn from_text(file_name: &str, text: &str) -> Result<Self, Error> {
         load::text(file_name, text).map(|loaded| Self(Arc::new(loaded)))
     }

@@ -25,7 +25,7 @@ rules! {
         "inventory-limit",
         "the inventory is larger or more deeply nested than calico-dsl reads",
         "look for a mistyped range or a loop, or keep one inventory for each cluster",
-        "The limits in `docs/inventory.md`",
+        "The limits in the API documentation of the module `inventory`",
     );
     UNRESOLVED = error(
         "inventory-unresolved",

@@ -43,7 +43,7 @@ const LINK_LOCAL: Cidr = cidr!("169.254.0.0/16");
 
 pub(super) const CLUSTER_DNS: Capability = Capability::cluster("calico-dsl/cluster-dns");
 
-/// A cluster part that tells every planned kubelet the addresses and the domain of the cluster's DNS service. It does
+/// A cluster component that tells every planned kubelet the addresses and the domain of the cluster's DNS service. It does
 /// not install that service.
 ///
 /// ```

@@ -35,7 +35,7 @@ const KUBEADM_DROP_IN: AbsolutePath = path!("/etc/systemd/system/kubelet.service
 /// and later. Leave it out where kubeadm or another tool manages the kubelet.
 ///
 /// The node's name, addresses and labels come from the [`Host`](crate::Host), the CRI endpoint from the role's runtime,
-/// and DNS from the cluster's [`ClusterDns`](super::ClusterDns). [The kubelet](crate::manual::kubelet) lists the
+/// and DNS from the cluster's [`ClusterDns`](super::ClusterDns). [The module's page](crate::kubelet) lists the
 /// defaults.
 ///
 /// ```

@@ -2,6 +2,8 @@
 //!
 //! [`Kubelet`] and [`RktKubelet`] have the same setters for the kubelet itself. Up to Kubernetes 1.12 the
 //! settings become flags in `kubelet.env`; from 1.22 most go into a `KubeletConfiguration`.
+//!
+#![doc = include_str!("../doc/kubelet.md")]
 
 mod choices;
 mod dns;

@@ -73,6 +73,11 @@ impl Contents {
             return Ok(());
         }
         let group = ObjectId::new(group_of(api_version), kind, "", "").group;
+        let mut of_group = KindInfo::all().filter(|info| info.group == group);
+        if let Some(meant) = of_group.find(|info| info.kind != kind && info.kind.eq_ignore_ascii_case(kind)) {
+            let detail = format_args!("Kubernetes takes this object's `kind` only when it is spelt `{}`", meant.kind);
+            return Err(Fault::new(&DAMAGED, line, detail));
+        }
         if item["metadata"].is_null() && KindInfo::all().all(|info| info.group != group) {
             return Ok(());
         }

@@ -15,9 +15,12 @@ use super::problem::UNWRITABLE;
 use super::status::{READING, SESSIONS, node_pods};
 use super::{Live, file, reports};
 use crate::calico::common::order::{NAMESPACE, OPERATED_NAMESPACE, OPERATOR_NAMESPACE};
+use crate::calico::kinds::Kind;
 use crate::calico::kinds::installation::OPERATOR;
+use crate::calico::kinds::ipam::IpamSpec;
 use crate::calico::kinds::others::DEFINITION;
 use crate::calico::schema::SCHEMAS;
+use crate::format::kubernetes::rbac::GROUP as RBAC;
 use crate::format::kubernetes::{CALICO, CALICO_STORAGE, Object, ObjectId};
 use crate::model::Plan;
 use crate::rule::{Diagnostic, Error};
@@ -25,7 +28,6 @@ use crate::state::record::Record;
 use crate::state::running::Running;
 use crate::state::{Baseline, State, reduce};
 
-const RBAC: &str = "rbac.authorization.k8s.io";
 const ADMISSION: &str = "admissionregistration.k8s.io";
 
 /// The kinds of Kubernetes of which every object is kept.
@@ -251,9 +253,8 @@ impl<'a> Reader<'a> {
         let release = Running::of(&information.clone().finish()).reported_version();
         self.take([information]);
         // calicoctl has no `get` for IPAM's settings.
-        let kinds = SCHEMAS
-            .iter()
-            .filter(|it| it.kind != "IPAMConfiguration" && release.is_none_or(|release| it.is_in(release)));
+        let kinds =
+            SCHEMAS.iter().filter(|it| it.kind != IpamSpec::NAME && release.is_none_or(|release| it.is_in(release)));
         let kinds: Vec<_> = kinds.map(|it| (it.kind, it.info.is_namespaced)).chain([("Profile", false)]).collect();
         self.take(each(&kinds, |(kind, is_namespaced)| list(kind, *is_namespaced))?);
         if with_addresses && release.is_some() {

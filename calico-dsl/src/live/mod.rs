@@ -1,6 +1,8 @@
 //! What a running cluster holds, as the user's kubectl or calicoctl prints it, and whether that is as planned.
 //!
 //! This module needs the feature `live`.
+//!
+#![doc = include_str!("../doc/live.md")]
 
 mod builder;
 mod checks;

@@ -1,4 +1,4 @@
-//! What can be wrong with a dump, and how large one may be. `docs/live.md` states the same figures.
+//! What can be wrong with a dump, and how large one may be. `doc/live.md` states the same figures.
 //!
 //! A dump may hold Secrets, so a diagnostic names a file and a line and never repeats any text from there.
 
@@ -41,7 +41,7 @@ rules! {
         "dump-limit",
         "a dump is past a limit",
         "leave out the kinds that are not needed, or split the dump into several files",
-        "The limits in `docs/live.md`",
+        "The limits in the API documentation of the module `live`",
     );
 }
 

@@ -7,7 +7,7 @@ use crate::rule::verdict::Role;
 use crate::rule::{Error, Facts, Field};
 
 /// A type that can be a field of a role or of a cluster. Implement it to add files, units or manifests of your own;
-/// [Extending](crate::manual::extending) shows how.
+/// [The module's page](crate::model) shows how.
 ///
 /// `plan()` calls every component's [`publish`](Self::publish), then every [`plan_cluster`](Self::plan_cluster), then
 /// for each host [`plan_host`](Self::plan_host) and [`amend_host`](Self::amend_host). Each method must give the same

@@ -55,7 +55,7 @@ macro_rules! shared_methods {
                 self.findings.extend(finding.map(|finding| finding.in_field(self.field)));
             }
 
-            /// What the cluster's parts have published.
+            /// What the cluster's components have published.
             pub(crate) fn cluster(&self) -> &'a ClusterView {
                 self.cluster
             }
@@ -93,7 +93,7 @@ impl<'a> ClusterContext<'a> {
         self.cluster.hosts()
     }
 
-    /// The hosts of the component's own role, as they were given. A cluster part has none.
+    /// The hosts of the component's own role, as they were given. A cluster component has none.
     pub fn role_hosts(&self) -> &'a [Host] {
         self.role.map_or(&[], |role| self.cluster.role_hosts(role))
     }

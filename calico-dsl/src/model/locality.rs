@@ -7,7 +7,7 @@ use super::Host;
 use super::nodes::Assignment;
 use crate::value::{AsNumber, Cidr, Family, Label, RangeMap};
 
-/// A place that a cluster part publishes. Its hosts are those with its label, and those in its subnets that have no
+/// A place that a cluster component publishes. Its hosts are those with its label, and those in its subnets that have no
 /// other place's label. Each gets the label, the AS and its subnets, unless it states its own.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Locality {

@@ -1,6 +1,8 @@
 //! Components, hosts and the plan: what a cluster is made of, and what comes out of it.
 //!
 //! To write a component of your own, implement [`Component`].
+//!
+#![doc = include_str!("../doc/extending.md")]
 
 mod addons;
 mod artifact;

@@ -1,4 +1,4 @@
-//! How parts learn of each other without importing each other: claims, derived facts and passes.
+//! How components learn of each other without importing each other: claims, derived facts and passes.
 
 use std::any::Any;
 use std::ops::Deref;
@@ -36,9 +36,9 @@ impl Publisher<'_> {
     }
 }
 
-/// A fact that follows from what the parts have published. It is worked out once, and read like a published value.
+/// A fact that follows from what the components have published. It is worked out once, and read like a published value.
 pub(crate) trait Derived: Any + Send + Sync + Sized {
-    /// `None` if the cluster lacks a part that the fact follows from.
+    /// `None` if the cluster lacks a component that the fact follows from.
     fn derive(cluster: &ClusterView) -> Option<Self>;
 }
 
@@ -84,7 +84,7 @@ impl ClusterContext<'_> {
         &self.additions.manifests
     }
 
-    /// The manifests that do not follow from Calico's parts, as they were added.
+    /// The manifests that do not follow from Calico's components, as they were added.
     pub(crate) fn own_manifests(&self) -> &[Claim<Manifest>] {
         &self.additions.own
     }

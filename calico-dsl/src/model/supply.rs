@@ -46,7 +46,7 @@ impl fmt::Display for Supply {
     }
 }
 
-/// Published by the part that names the cluster's mirror.
+/// Published by the component that names the cluster's mirror.
 pub(crate) struct AirGap {
     /// The host and port, as in an image's name.
     pub registry: String,

@@ -33,7 +33,7 @@ impl ClusterAttribute {
     }
 }
 
-/// The values of the cluster's parts, or of one role's components.
+/// The values of the cluster's components, or of one role's components.
 #[derive(Default)]
 pub(super) struct Values(HashMap<TypeId, Vec<Box<dyn Any + Send + Sync>>>);
 
@@ -49,8 +49,8 @@ impl Values {
 
 /// Where a component leaves values for others to read.
 ///
-/// A cluster part's values are seen everywhere. A role component's are seen on the hosts of its role,
-/// and by cluster parts through [`ClusterContext::hosts_with`](super::ClusterContext::hosts_with).
+/// A cluster component's values are seen everywhere. A role component's are seen on the hosts of its role,
+/// and by cluster components through [`ClusterContext::hosts_with`](super::ClusterContext::hosts_with).
 pub struct Publisher<'a> {
     pub(super) values: &'a mut Values,
     pub(super) attribute: ClusterAttribute,

@@ -14,12 +14,12 @@ pub struct Capability {
 }
 
 impl Capability {
-    /// A capability of a host. A role component finds it in its own role, a cluster part in any role.
+    /// A capability of a host. A role component finds it in its own role, a cluster component in any role.
     pub const fn role(name: &'static str) -> Self {
         Self::new(name, Scope::Role)
     }
 
-    /// A capability of the whole cluster, whichever part or role provides it.
+    /// A capability of the whole cluster, whichever component or role provides it.
     pub const fn cluster(name: &'static str) -> Self {
         Self::new(name, Scope::Cluster)
     }

@@ -21,7 +21,7 @@ pub struct Facts {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Shape {
     Leaf(Scope, &'static [Clause]),
-    /// `Option` and `Vec`. The compiler checks the part's requirements as if it were present, but no other field can
+    /// `Option` and `Vec`. The compiler checks the component's requirements as if it were present, but no other field can
     /// rely on it.
     Maybe(&'static Facts),
     /// An enum: it needs what any variant needs, and provides what every variant provides.
@@ -59,7 +59,7 @@ impl Facts {
         Self::leaf(Scope::Role, clauses)
     }
 
-    /// The facts of a part that stands in a `#[derive(Cluster)]` struct.
+    /// The facts of a component that stands in a `#[derive(Cluster)]` struct.
     pub const fn cluster(clauses: &'static [Clause]) -> Self {
         Self::leaf(Scope::Cluster, clauses)
     }

@@ -8,7 +8,7 @@ use crate::value::Version;
 rules! {
     CLUSTER_PART_IN_ROLE = error(
         "cluster-part-in-role",
-        "this part belongs to the whole cluster",
+        "this component belongs to the whole cluster",
         "move the field to the `#[derive(Cluster)]` struct",
         "Each value is declared once, in the scope that it holds for",
     );

@@ -2,6 +2,8 @@
 //!
 //! Running host services and running pods are two jobs. Podman can do the first and CRI-O the second;
 //! containerd and Docker do both. A role has at most one runtime for each job.
+//!
+#![doc = include_str!("../doc/runtime.md")]
 
 use crate::format::container::Launcher;
 use crate::model::{Component, HostContext, Publisher, omittable};

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::difference::is_same;
-use super::keeper::is_of_sync;
+use super::keeper::remove_marks_of_sync;
 use super::keyed::text;
 use super::reduce::LAST_APPLIED;
 use super::stamp::STATED;
@@ -41,10 +41,7 @@ pub(crate) fn without_defaults(mut object: Value) -> Value {
         remove(&mut object, metadata, &["creationTimestamp", "name", "namespace"]);
         remove(&mut object, &format!("{metadata}/annotations"), BOOKKEEPING);
     }
-    for map in ["/metadata/labels", "/metadata/annotations"] {
-        let fields = object.pointer_mut(map).and_then(Value::as_object_mut);
-        fields.into_iter().for_each(|it| it.retain(|key, value| !is_of_sync(key, value)));
-    }
+    remove_marks_of_sync(&mut object);
     // Calico copies a policy's tier there.
     remove(&mut object, "/metadata/labels", &["projectcalico.org/tier"]);
     remove(&mut object, "/spec/template/spec", &["serviceAccount"]);

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::keyed::json;
+use super::keyed::{json, text};
 use super::stamp::STATED;
 use crate::format::kubernetes::Object;
 
@@ -13,13 +13,19 @@ pub(crate) const MANAGED_BY: (&str, &str) = ("app.kubernetes.io/managed-by", "ca
 /// What our syncs label Calico's own objects with.
 pub(crate) const PART_OF: (&str, &str) = ("app.kubernetes.io/part-of", "calico");
 
-/// Whether an export for a sync, or the tool that applies it, has added this label or annotation.
-pub(crate) fn is_of_sync(key: &str, value: &Value) -> bool {
-    let is_ours = [MANAGED_BY, PART_OF].into_iter().any(|(own, text)| key == own && value == text);
-    is_ours
-        || ["argocd.argoproj.io/", "kustomize.toolkit.fluxcd.io/", "calico-dsl/prunable", "calico-dsl/stage"]
-            .iter()
-            .any(|it| key.starts_with(it))
+/// Removes the labels and annotations that an export for a sync, or the tool that applies it, has added to an object.
+pub(crate) fn remove_marks_of_sync(object: &mut Value) {
+    let starts = ["argocd.argoproj.io/", "kustomize.toolkit.fluxcd.io/", "calico-dsl/prunable", "calico-dsl/stage"];
+    let is_mark = |key: &str, value: &Value| {
+        [MANAGED_BY, PART_OF].contains(&(key, text(value))) || starts.iter().any(|start| key.starts_with(start))
+    };
+    let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) else { return };
+    metadata.retain(|_, map| {
+        map.as_object_mut().is_none_or(|map| {
+            map.retain(|key, value| !is_mark(key, value));
+            !map.is_empty()
+        })
+    });
 }
 
 /// What a baseline calls the tool of an `InstalledElsewhere`.

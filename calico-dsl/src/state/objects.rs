@@ -46,7 +46,7 @@ pub(crate) struct Statement {
     pub place: (usize, usize),
     /// The fields that are set only when the object is created.
     pub initial: Arc<[FieldPath]>,
-    /// Whether it follows from Calico's parts, and is not a user's own.
+    /// Whether it follows from Calico's components, and is not a user's own.
     pub is_calicos: bool,
     /// Whether the roll-out that applies it marks it as ours. Only then does a later one take anything away.
     pub is_recorded: bool,

@@ -7,14 +7,14 @@ use serde_json::Value;
 use super::keyed::{CONFIG_MAP, entries, items, text};
 use super::settings;
 use crate::calico::kinds::info::KindInfo;
-use crate::format::kubernetes::{CALICO, ObjectId};
+use crate::format::kubernetes::{CALICO, ObjectId, rbac};
 
 /// What stands in the place of text that may be a credential.
 pub(crate) const HIDDEN: &str = "(hidden)";
 
 /// The groups whose fields are all typed, apart from [`FREE_TEXT`].
 const TYPED_GROUPS: [&str; 7] =
-    ["", "admissionregistration.k8s.io", "apps", "batch", "networking.k8s.io", "policy", "rbac.authorization.k8s.io"];
+    ["", "admissionregistration.k8s.io", "apps", "batch", "networking.k8s.io", "policy", rbac::GROUP];
 
 /// The fields of Kubernetes' and the operator's kinds below which a user can write anything.
 const FREE_TEXT: [&str; 10] = [

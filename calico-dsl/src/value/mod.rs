@@ -2,6 +2,8 @@
 //!
 //! Each has one `const` parser. A literal such as [`name!`](crate::name) runs it in the compiler;
 //! `FromStr` and serde run it on text that arrives later.
+//!
+#![doc = include_str!("../doc/literals.md")]
 
 mod address;
 mod capability;

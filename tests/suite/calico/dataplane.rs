@@ -1,6 +1,6 @@
 //! Felix's data plane against kube-proxy, against its other settings and against the hosts.
 
-use calico_dsl::calico::felix::{ConnectTimeLoadBalancing, NftablesMode, ReversePathFilter, Switch};
+use calico_dsl::calico::felix::{ConnectTimeLoadBalancing, NftablesMode, ReversePathFilter, Switch, TransitionLogging};
 use calico_dsl::prelude::*;
 use calico_dsl::value::Endpoint;
 use serde_json::json;
@@ -88,6 +88,9 @@ fn the_mark_mask_has_the_bits_that_felix_takes() {
     ebpf("3.32").with(mask(0xffff_0000)).with(WireGuard::new()).planned();
     hosted("3.29").with(mask(0xf000)).planned();
     hosted("3.29").with(mask(0xf000)).with(WireGuard::new()).refused(&["felix-mark-mask"]);
+    Sketch::bird("3.33").with(mask(0xf000)).planned();
+    let logging = mask(0xf000).with_log_connection_transitions(TransitionLogging::FirstResponseAfterLog);
+    assert!(Sketch::bird("3.33").with(logging).refused(&["felix-mark-mask"]).contains("at least 5"));
     ebpf("3.32").with(Nftables::new()).with(mask(0xff00_0000)).planned();
 }
 

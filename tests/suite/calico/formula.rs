@@ -1,6 +1,6 @@
 //! For the same pillar, our files mean what the Salt formula's do, or should have.
 //!
-//! Each test states the formula's result. `deliberately` applies the differences that `docs/salt-formula.md` lists.
+//! Each test states the formula's result. `deliberately` applies the differences that `docs/other-tools.md` lists.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -87,7 +87,8 @@ fn json_is_as_the_manual_shows_it() {
     assert_eq!(report(0), json!({ "diagnostics": [], "errors": 0, "warnings": 0 }));
 
     desk.write("hosts.ini", &HOSTS.replace("10.0.1.2", "10.0.1.1"));
-    let manual = include_str!("../../../docs/cli.md").split("```json").nth(1).unwrap().split("```").next().unwrap();
+    let manual =
+        include_str!("../../../docs/commands.md").split("```json").nth(1).unwrap().split("```").next().unwrap();
     assert_eq!(report(1), serde_json::from_str::<Value>(manual).unwrap());
 
     std::fs::remove_file(desk.path("hosts.ini")).unwrap();

@@ -3,13 +3,13 @@
 mod commands;
 mod context;
 mod graph;
-mod guide;
 mod import_operator;
 mod reach;
 mod review;
 mod streams;
 mod tutorial;
 mod upgrades;
+mod walk_through;
 
 use std::fs;
 use std::path::PathBuf;

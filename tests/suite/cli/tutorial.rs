@@ -1,6 +1,6 @@
 //! Follows `docs/tutorial.md` from `cargo new` on, with the real cargo, and then the crate's front page.
 //!
-//! A `rust` or `ini` block is the whole of a file. `diff` and `console` blocks are read as in the guide. An `sh` block
+//! A `rust` or `ini` block is the whole of a file. `diff` and `console` blocks are read as in `walk_through`. An `sh` block
 //! needs real hosts, and is not run.
 
 use std::io::Read;
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::Desk;
-use super::guide::{assert_shows, edit};
+use super::walk_through::{assert_shows, edit};
 
 const TUTORIAL: &str = include_str!("../../../docs/tutorial.md");
 const FRONT: &str = include_str!("../../../calico-dsl/src/doc/front.md");

@@ -67,6 +67,17 @@ fn the_tier_and_what_allows_come_before_a_deny_and_go_after_it() {
 }
 
 #[test]
+fn argo_cd_makes_one_tier_at_a_time() {
+    let all = synced(
+        export(&closed(site(), SHOP).with(Tier::new(name!("other"), 200)), Engine::Kustomize).directory.path(),
+        "",
+    );
+    let tiers = all.iter().filter(|(_, it)| it["kind"] == "Tier");
+    let waves = Vec::from_iter(tiers.map(|(_, it)| &it["metadata"]["annotations"]["argocd.argoproj.io/sync-wave"]));
+    assert_eq!(waves, ["4000", "4001"]);
+}
+
+#[test]
 fn a_cluster_that_is_only_synced_hears_nothing_of_hosts() {
     let report = site().plan().unwrap().export(Engine::Kustomize, tempfile::tempdir().unwrap()).unwrap();
     assert!(report.warnings().iter().all(|it| it.code() == "sync-download-unverified"), "{report:?}");
@@ -90,10 +101,16 @@ fn no_login_is_written() {
 
 #[test]
 fn what_a_sync_and_the_api_server_add_is_no_drift() {
-    let sketch = closed(site(), SHOP);
+    let shop = Object::new(json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": { "name": "shop" } })).unwrap();
+    let sketch = closed(site(), SHOP).with(Manifest::new(name!("shop"), [shop]));
     let mut all =
         Vec::from_iter(synced(export(&sketch, Engine::Kustomize).directory.path(), "").into_iter().map(|it| it.1));
     for object in &mut all {
+        object["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"] =
+            object.to_string().into();
+        if object["kind"] == "Namespace" {
+            object["metadata"]["labels"]["kubernetes.io/metadata.name"] = json!("shop");
+        }
         object["metadata"]["labels"]["kustomize.toolkit.fluxcd.io/name"] = json!("calico-resources");
         if object["metadata"]["name"] == "a-deny" {
             (object["spec"]["tier"], object["metadata"]["labels"]["projectcalico.org/tier"]) =

@@ -125,7 +125,7 @@ fn ansible_agrees_on_precedence_in_random_graphs() {
     }
 }
 
-/// This is the way out that the diagnostic and `docs/inventory.md` name.
+/// This is the way out that the diagnostic and the module's documentation name.
 #[test]
 #[ignore = "needs ansible-inventory"]
 fn a_constructed_source_resolves_a_template() {

@@ -91,5 +91,8 @@ fn the_manual_s_diagnostic_is_real() {
     let text = format!("{}[all]\nw03 ip=10.0.1.300", "\n".repeat(12));
     let hosts = Inventory::from_text("inventory/hosts.ini", &text).unwrap().group("all").unwrap();
     let error = crate::support::Sketch::bird("3.32").role(Vec::new(), &hosts).refused(&["inventory-value"]);
-    assert!(include_str!("../../../docs/inventory.md").contains(&format!("```text\n{error}\n```")), "{error}");
+    assert!(
+        include_str!("../../../calico-dsl/src/doc/inventory.md").contains(&format!("```text\n{error}\n```")),
+        "{error}"
+    );
 }

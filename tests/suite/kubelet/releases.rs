@@ -1,4 +1,4 @@
-//! What differs among the kubelets of Kubernetes 1.22 to 1.37.
+//! What differs among the kubelets of Kubernetes 1.22 to 1.38.
 
 use calico_dsl::Error;
 use calico_dsl::prelude::*;
@@ -24,7 +24,8 @@ macro_rules! planner {
 
 planner!(
     on, Containerd, 22 => "1.22.4", 23 => "1.23.6", 24 => "1.24.3", 25 => "1.25.3", 26 => "1.26.15", 27 => "1.27.15",
-    28 => "1.28.11", 29 => "1.29.6", 31 => "1.31.4", 32 => "1.32.0", 35 => "1.35.6", 36 => "1.36.3", 37 => "1.37.0"
+    28 => "1.28.11", 29 => "1.29.6", 31 => "1.31.4", 32 => "1.32.0", 35 => "1.35.6", 36 => "1.36.3", 37 => "1.37.0",
+    38 => "1.38.0"
 );
 planner!(with_docker, Docker, 22 => "1.22.4", 23 => "1.23.6", 24 => "1.24.3");
 
@@ -158,10 +159,10 @@ fn a_setting_has_a_first_release() {
 }
 
 #[test]
-fn an_unknown_name_is_an_error_up_to_1_36() {
+fn an_unknown_name_is_an_error_up_to_1_37() {
     for kubelet in [Kubelet::default().with_flag("next", 1), Kubelet::default().with_config("nextField", 1)] {
-        [22, 36].into_iter().for_each(|release| assert_refused(on(release, kubelet.clone()), REFUSED, &["next"]));
-        assert_eq!(codes(&on(37, kubelet)), ["kubelet-unchecked-setting"]);
+        [22, 37].into_iter().for_each(|release| assert_refused(on(release, kubelet.clone()), REFUSED, &["next"]));
+        assert_eq!(codes(&on(38, kubelet)), ["kubelet-unchecked-setting"]);
     }
 }
 
@@ -175,4 +176,11 @@ fn a_gate_is_listed_from_its_first_release_to_its_last() {
         let code = if unlisted > listed { "kubelet-unlisted-gate" } else { "kubelet-unknown-gate" };
         assert_eq!(codes(&on(unlisted, kubelet)), [code], "{gate}");
     }
+}
+
+#[test]
+fn from_1_38_the_runtime_names_the_cgroup_driver() {
+    let driver = |release, kubelet| configuration(&on(release, kubelet).unwrap())["cgroupDriver"].take();
+    assert_eq!([37, 38].map(|release| driver(release, Kubelet::default())), [json!("systemd"), json!(null)]);
+    assert_eq!(driver(38, Kubelet::default().with_cgroup_driver(CgroupDriver::Cgroupfs)), "cgroupfs");
 }

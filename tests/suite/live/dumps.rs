@@ -120,6 +120,8 @@ fn a_damaged_dump_is_refused_with_its_line() {
             "no `kind`",
         ),
         ("\n\napiVersion: v1\nkind: Node\nmetadata: 7\n", 3, "metadata.name"),
+        ("apiVersion: apps/v1\nkind: DEPLOYMENT\nmetadata: {name: web}\n", 1, "spelt `Deployment`"),
+        ("apiVersion: crd.projectcalico.org/v1\nkind: IpPool\nmetadata: {name: a}\n", 1, "spelt `IPPool`"),
         ("apiVersion: v1\nkind: Node\nkind: Pod\n", 3, "twice"),
         ("apiVersion: v1\nkind: Node\nmetadata:\n  name: w1\n labels: {}\n", 5, ""),
         ("{\n\"apiVersion\": \"v1\",\n\"items\": [\n{", 4, "EOF"),

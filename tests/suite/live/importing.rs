@@ -231,6 +231,15 @@ fn a_variable_that_was_set_by_hand_stays_a_variable() {
 }
 
 #[test]
+fn calico_s_own_way_of_detection_needs_no_patch() {
+    let imported = import(|all| {
+        variables(all).retain(|it| !["IP_AUTODETECTION_METHOD", "NODEIP"].contains(&it["name"].as_str().unwrap()))
+    });
+    assert!(imported.assert(0, &[]).read("src/cluster.rs").contains("Autodetection::FirstFound"));
+    assert!(!imported.read("src/patches.yaml").contains("AUTODETECTION") && !imported.text.contains("import-waived"));
+}
+
+#[test]
 fn a_detection_method_is_not_replaced_where_it_found_another_address() {
     let imported = import(|all| find(all, "Node", "w1")["status"]["addresses"][0]["address"] = json!("192.0.2.12"));
     assert!(!imported.assert(0, &[]).read("src/cluster.rs").contains("KubernetesInternalIp"));

@@ -9,10 +9,10 @@ mod format_1;
 mod migration;
 mod operator;
 mod ownership;
-mod release_1_1;
 mod releases;
 #[path = "../../src/bin/write-tree/sample.rs"]
 mod sample;
 mod setters;
+pub mod stored;
 mod support;
 mod tree;

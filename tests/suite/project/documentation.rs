@@ -3,6 +3,7 @@
 use super::{files, pages};
 
 const FRONT: &str = include_str!("../../../calico-dsl/src/doc/front.md");
+const README: &str = include_str!("../../../README.md");
 
 fn blocks(page: &str) -> impl Iterator<Item = &str> {
     page.split("```").skip(1).step_by(2)
@@ -64,7 +65,7 @@ fn each_key_of_each_derive_has_an_example() {
 }
 
 #[test]
-fn each_key_of_a_daemon_is_in_the_manual_and_has_an_example() {
+fn each_key_of_a_daemon_is_described_and_has_an_example() {
     let tables = include_str!("../../../calico-dsl-macros/src/daemon/attribute.rs");
     let rows = tables.lines().filter_map(|line| line.strip_prefix("    (\"")?.split_once('"'));
     let keys: Vec<_> = rows.map(|(key, _)| key).collect();
@@ -74,14 +75,14 @@ fn each_key_of_a_daemon_is_in_the_manual_and_has_an_example() {
     let used: Vec<_> = uses.flat_map(|line| line.split([' ', ',', ')'])).collect();
     for key in keys {
         assert!(used.contains(&key), "no example of `{key}`");
-        assert!(key == "crate" || include_str!("../../../docs/daemons.md").contains(&format!("`{key}")), "{key}");
+        assert!(key == "crate" || examples.contains(&format!("`{key}")), "{key}");
     }
 }
 
 #[test]
 fn the_front_page_has_the_readmes_program_a_real_error_and_every_feature() {
     let program = |page| blocks(page).find(|block| block.starts_with("rust,no_run\n")).unwrap();
-    assert_eq!(program(FRONT), program(include_str!("../../../README.md")));
+    assert_eq!(program(FRONT), program(README));
 
     let error = blocks(FRONT).find_map(|block| block.strip_prefix("text\n"));
     assert_eq!(error, Some(include_str!("../../ui/node_without_runtime.stderr")));
@@ -111,5 +112,45 @@ fn links_to_a_section_name_one_of_its_pages_headings() {
             let is_there = prose(&page.unwrap()).lines().any(|line| line.starts_with('#') && anchor(line) == wanted);
             assert!(is_there, "{}: {target}", path.display());
         }
+    }
+}
+
+#[test]
+fn the_readme_shows_the_unit_that_its_daemon_gives() {
+    use calico_dsl::prelude::*;
+
+    #[derive(Daemon)]
+    #[daemon(name = "relay", program = "/usr/bin/relay")]
+    struct Relay {
+        #[daemon(flag = "--listen", tcp, default = HostAddress.with_port(5140))]
+        listen: HostSocket,
+    }
+    #[derive(NodeRole)]
+    struct Worker {
+        relay: Relay,
+    }
+    #[derive(Cluster)]
+    #[cluster(kubernetes = "1.34.3")]
+    struct Site {
+        workers: Nodes<Worker>,
+    }
+    let workers = Worker { relay: Relay::builder().build() }.on([Host::new(name!("w1"), ip!("10.0.1.11"))]);
+    let unit = crate::support::text(&Site { workers }.plan().unwrap(), "w1", "relay.service");
+    let shown = blocks(README).find_map(|block| block.strip_prefix("ini\n")).unwrap();
+    assert!(shown.lines().all(|line| unit.lines().any(|real| real == line)), "{unit}");
+    let (own, declared) = (include_str!("documentation.rs"), blocks(README).next().unwrap());
+    assert!(declared.lines().filter(|line| line.contains("#[daemon")).all(|line| own.contains(line)));
+}
+
+#[test]
+fn the_readme_and_the_api_documentation_list_every_page() {
+    for (path, _) in files("docs", "md") {
+        let name = path.to_str().unwrap().split("docs/").last().unwrap().trim_end_matches(".md");
+        assert!(README.contains(&format!("(docs/{name}.md)")), "{name}");
+        let module = format!("(manual::{})", name.replace('-', "_"));
+        assert!(
+            name.contains('/') || include_str!("../../../calico-dsl/src/doc/manual.md").contains(&module),
+            "{name}"
+        );
     }
 }

@@ -21,7 +21,7 @@ pub fn files(folder: &str, extension: &str) -> Vec<(PathBuf, String)> {
 }
 
 fn pages() -> Vec<(PathBuf, String)> {
-    [files("README.md", "md"), files("docs", "md")].concat()
+    [files("README.md", "md"), files("CHANGELOG.md", "md"), files("docs", "md")].concat()
 }
 
 /// Holds that the files of a folder of the crate import only from those of its entries that stand before their own.
@@ -135,7 +135,7 @@ fn no_files_of_calico_import_each_other_in_a_circle() {
 #[test]
 fn compiler_messages_in_the_manual_are_real() {
     let recorded: String = files("tests/ui", "stderr").into_iter().map(|(_, text)| text).collect();
-    let pages = pages();
+    let pages = [pages(), files("calico-dsl/src/doc", "md")].concat();
     let blocks = pages.iter().flat_map(|(_, text)| text.split("```").skip(1).step_by(2));
     let messages: Vec<_> =
         blocks.filter_map(|block| block.strip_prefix("text\n")).filter(|block| block.starts_with("error[E")).collect();

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use calico_dsl::prelude::Inventory;
 use tempfile::TempDir;
 
-use crate::measure::{Cost, compare, cost, limit, medians, peak_memory, tmpfs_folder};
+use crate::measure::{compare, cost, limit, medians, peak_memory, tmpfs_folder};
 use crate::workload::{self, HOSTS, MASTERS};
 
 /// `--one-run INVENTORY OUT` does the work once, which also suits a profiler.
@@ -52,15 +52,13 @@ pub fn run() -> Result<()> {
         peaks[size] = peaks[size].max(peak.parse::<f64>()? / 1024.0);
         Ok(())
     };
-    // Both sizes fill as much of tmpfs. A lone small tree would get the pages that the last one freed, and on a virtual
-    // machine those are much cheaper than fresh ones.
-    let mut mean = |size: usize, trees: u32| {
-        let folders = (0..trees).map(|_| tmpfs_folder()).collect::<Result<Vec<_>>>()?;
-        let Cost { cpu, user, wall } = cost(|| folders.iter().try_for_each(|out| once(size, out)))?;
-        // A second run, over the tree of the first, also holds the old index.
-        once(size, &folders[0]).map(|()| Cost { cpu: cpu / trees, user: user / trees, wall: wall / trees })
+    let mut first_run = |size: usize| {
+        let out = tmpfs_folder()?;
+        let first = cost(|| once(size, &out))?;
+        // A second run, over the tree of the first, also holds the old index, which counts for the peak of memory.
+        once(size, &out).map(|()| first)
     };
-    let [small, large] = medians(5, || Ok([mean(0, 10)?, mean(1, 1)?]))?;
+    let [small, large] = medians(5, || Ok([first_run(0)?, first_run(1)?]))?;
     let measure = "100,000 hosts from an inventory to tmpfs, with BGP checks, CPU";
     compare(measure, large.cpu, "10,000 hosts", small.cpu, Some(12.0));
     compare("The same, wall", large.wall, "10,000 hosts", small.wall, Some(12.0));

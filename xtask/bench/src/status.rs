@@ -76,7 +76,7 @@ fn dump(plan: &Plan) -> String {
 fn ask(count: u32, dump: &str) -> Result<()> {
     let status = plan(count)?.status(&Live::from_text("dump.json", dump)?);
     let codes: Vec<_> = status.findings().iter().map(|finding| finding.code()).collect();
-    ensure!(codes == ["ipam-leak"] && status.unseen().len() == 1, "{:?} {:?}", status.findings(), status.unseen());
+    ensure!(codes == ["ipam-leak"] && status.unseen().is_empty(), "{:?} {:?}", status.findings(), status.unseen());
     Ok(())
 }
 

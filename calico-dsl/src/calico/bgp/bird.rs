@@ -23,8 +23,7 @@ use crate::value::{AsNumber, Cidr, Community, InterfacePattern, Name};
 
 /// The networking backend that distributes routes to pods with the BGP daemon BIRD. A cluster has exactly one backend.
 ///
-/// By default every node peers with every other, in AS 64512. The setters are the fields of Calico's BGPConfiguration,
-/// which [BGP](crate::manual::bgp) lists.
+/// By default every node peers with every other, in AS 64512. The setters are the fields of Calico's BGPConfiguration.
 ///
 /// ```
 /// use calico_dsl::prelude::*;
@@ -34,9 +33,24 @@ use crate::value::{AsNumber, Cidr, Community, InterfacePattern, Name};
 ///     .with_listen_port(1179)
 ///     .with_communities(cidr!("10.244.0.0/16"), [community!("65001:100")]);
 /// ```
+///
+/// | BGPConfiguration | `Bird` | From |
+/// |---|---|---|
+/// | `asNumber` | `with_as_number`; for one host, `Host::with_as_number` | |
+/// | `nodeToNodeMeshEnabled`, `nodeMeshPassword`, `nodeMeshMaxRestartTime` | `without_mesh`, `with_mesh_password`, `with_mesh_max_restart_time` | |
+/// | `listenPort`, `bindMode`, `logSeverityScreen` | `with_listen_port`, `with_node_address_only`, `with_log_level` | |
+/// | `ignoredInterfaces` | `with_ignored_interface` | 3.25 |
+/// | `prefixAdvertisements`, `communities` | `with_communities`, `with_community_name` | |
+/// | `serviceClusterIPs`, `serviceExternalIPs` | `advertising_cluster_ips`, `advertising_external_ips` | |
+/// | `serviceLoadBalancerIPs` | `advertising_load_balancer_ips`, and every `LoadBalancerPool` | |
+/// | `serviceLoadBalancerAggregation` | `with_load_balancer_aggregation` | 3.31 |
+/// | `localWorkloadPeeringIPV4`, `localWorkloadPeeringIPV6` | `with_workload_peering_address` | 3.30 |
+/// | `programClusterRoutes`, `ipv4NormalRoutePriority`, `ipv6NormalRoutePriority` | No setter: these are derived from the [`Felix`](crate::manual::installing#felix-and-the-data-plane) settings, with which they must agree | 3.32 |
+///
+/// For one node's own settings, write a raw BGPConfiguration named `node.<name>`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Bird {
-    /// What is stated here, without what follows from other parts. The box keeps users' enums of backends small.
+    /// What is stated here, without what follows from other components. The box keeps users' enums of backends small.
     spec: Box<BgpConfigurationSpec>,
     advertises_cluster_ips: bool,
 }
@@ -172,7 +186,7 @@ impl Bird {
         cluster.get::<ClusterNetwork>().filter(|_| self.advertises_cluster_ips).map_or(&[], |ranges| &ranges.services)
     }
 
-    /// Its own settings, and those that follow from other parts.
+    /// Its own settings, and those that follow from other components.
     pub(super) fn configuration(&self, cluster: &ClusterView, release: &Release) -> BgpConfigurationSpec {
         // BIRD tells a moved workload's route from a normal one by the priority that Felix gives the latter.
         let of_felix = |parameter| Felix::of(cluster).get(parameter)?.text.parse().ok();

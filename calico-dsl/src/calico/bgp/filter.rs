@@ -93,6 +93,15 @@ impl Component for BgpFilter {
 /// let no_single_addresses = FilterRule::reject().within(cidr!("10.244.0.0/16")).with_prefix_lengths(27..=32);
 /// let tagged = FilterRule::accept().exactly(cidr!("192.0.2.0/24")).adding_community(community!("65001:200"));
 /// ```
+///
+/// | `FilterRule` | Matches or does | From |
+/// |---|---|---|
+/// | `within`, `outside`, `exactly`, `other_than` | The route's range. The rule then applies only to that range's address family | 3.26 |
+/// | No range | Every route of both families, or only of the family given to `with_family` | 3.27 |
+/// | `with_learned_only`, `with_interface` | Where the route came from, and where it leads | 3.27 |
+/// | `with_prefix_lengths` | Narrows what counts as within the range | 3.29 |
+/// | `with_peer_type`, `with_community`, `with_as_path_prefix`, `with_priority` | The session's type, and the route's attributes | 3.32 |
+/// | `adding_community`, `prepending_as_path`, `setting_priority` | Changes a route that the rule accepts | 3.32 |
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FilterRule {
     spec: RuleSpec,

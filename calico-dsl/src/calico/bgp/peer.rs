@@ -15,7 +15,7 @@ use crate::rule::Facts;
 use crate::selector;
 use crate::value::{AsNumber, Name, Selector};
 
-/// A cluster part that adds BGP sessions from nodes to a router, to other nodes, or to the nodes' own pods: Calico's
+/// A cluster component that adds BGP sessions from nodes to a router, to other nodes, or to the nodes' own pods: Calico's
 /// BGPPeer. By default every node has the sessions.
 ///
 /// ```
@@ -29,6 +29,26 @@ use crate::value::{AsNumber, Name, Selector};
 ///     .with_ttl_security(2)
 ///     .with_max_restart_time(Duration::from_secs(300));
 /// ```
+///
+/// The last column gives the first Calico release with the field, and is empty where 3.24 has it.
+///
+/// | BGPPeer | `BgpPeer` | From |
+/// |---|---|---|
+/// | `peerIP`, `asNumber` | `router`, `with_port` | |
+/// | `peerSelector` | `nodes` | |
+/// | `localWorkloadSelector` | `workloads` | 3.30 |
+/// | `node`, `nodeSelector` | `only_on_host`, `with_node_selector` | |
+/// | `password` | `with_password` | |
+/// | `filters` | `with_filter` | 3.26 |
+/// | `keepOriginalNextHop` | `keeping_next_hop` | |
+/// | `nextHopMode` | `with_next_hop` | 3.30.2 |
+/// | `localASNumber` | `with_local_as_number` | 3.31 |
+/// | `numAllowedLocalASNumbers` | `with_own_as_allowed` | |
+/// | `sourceAddress` | `with_node_address_as_source` | |
+/// | `reachableBy`, `ttlSecurity` | `with_gateway`, `with_ttl_security` | 3.25 |
+/// | `reversePeering` | `with_reverse_peering` | 3.30.3 |
+/// | `maxRestartTime` | `with_max_restart_time` | |
+/// | `keepaliveTime` | `with_keepalive_time` | 3.32 |
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BgpPeer {
     name: Name,

@@ -44,7 +44,7 @@ rules! {
     );
 }
 
-/// A cluster part for hosts that share a BGP AS number, routers and pools.
+/// A cluster component for hosts that share a BGP AS number, routers and pools.
 ///
 /// The rack's hosts are those that have the label `rack=<name>`, and those with an address in one of the rack's
 /// subnets. Each of them gets that label, the rack's AS number and its subnet, unless the [`Host`] states its own.
@@ -58,6 +58,14 @@ rules! {
 ///     .with_password(name!("bgp-passwords"), "rack-a")
 ///     .with_pool(IpPool::new(cidr!("10.244.0.0/20")));
 /// ```
+///
+/// | What the `Rack` has | What the plan makes of it |
+/// |---|---|
+/// | Its name | The label `rack=<name>`, unless `with_label` gives another |
+/// | Its subnets | The rack's hosts: those with an address in one of the subnets, and those that already have the rack's label. Each host gets the label, the AS number and its subnet, unless the `Host` states its own |
+/// | Each router's address | A BGPPeer for the rack's hosts, named like `rack-a-10-0-1-1`, with the rack's password and filters. The session carries only routes of that address's family, IPv4 or IPv6 |
+/// | `with_peer` | A BGPPeer for the rack's hosts, from a `BgpPeer` with further settings |
+/// | Each pool | An IPPool without a tunnel, for the rack's hosts. For a tunnel, declare an `IpPool` that selects the rack's label |
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rack {
     name: Name,

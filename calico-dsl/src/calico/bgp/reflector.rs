@@ -22,7 +22,7 @@ use crate::{ip, selector};
 /// #[derive(NodeRole)]
 /// struct Reflector { runtime: Containerd, node: CalicoNode, reflector: RouteReflector }
 ///
-/// // The cluster's parts that go with the role.
+/// // The cluster's components that go with the role.
 /// let backend = Bird::new().without_mesh();
 /// let to_reflectors = BgpPeer::nodes(name!("reflectors"), RouteReflector::ALL);
 /// ```

@@ -30,7 +30,7 @@ pub(crate) struct Routing {
     pub(super) configurations: Vec<Configuration>,
     pub(super) peers: Vec<Peer>,
     pub(super) filters: Vec<Filter>,
-    /// The share of `configuration` that follows from typed parts, unless there is none.
+    /// The share of `configuration` that follows from typed components, unless there is none.
     pub(super) typed_configuration: Option<Configuration>,
     /// Places in `filters`.
     filter_places: HashMap<String, usize>,

@@ -128,9 +128,9 @@ fn check_mark_mask(context: &mut ClusterContext<'_>) {
     let is_unjudged = |mask: &i64| mask.count_ones() >= 2 || parameter.in_raw(cluster).is_some();
     let Some(mask) = parameter.stated_number(cluster).filter(is_unjudged) else { return };
     let taken = if Ebpf::is_on(cluster) { EBPF_MARKS } else { 0 };
-    // Some releases take a fifth bit.
     let logs_answers =
         Felix::of(cluster).is(Parameter::LogConnectionTransitions, felix::TransitionLogging::FirstResponseAfterLog);
+    // Some releases take a fifth bit.
     let least = 4
         + u32::from(Family::BOTH.into_iter().any(|family| WireGuard::is_on(cluster, family)))
         + u32::from(logs_answers);

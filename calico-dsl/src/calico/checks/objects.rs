@@ -47,8 +47,8 @@ rules! {
     );
     OVERRIDES = warning(
         "resource-overrides",
-        "an object in a `Manifest` replaces a value that follows from one of the cluster's parts",
-        "remove the field from the object, and state the value on the part",
+        "an object in a `Manifest` replaces a value that follows from one of the cluster's components",
+        "remove the field from the object, and state the value on the component",
         "Each value is declared once",
     );
 }

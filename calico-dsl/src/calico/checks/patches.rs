@@ -18,13 +18,13 @@ rules! {
         "patch-derived-field",
         "the patch changes a field from which other output follows, and that output would contradict the patched \
          value",
-        "remove the field from the patch, and set it on the part that makes the object",
+        "remove the field from the patch, and set it on the component that makes the object",
         "The MTU, the CNI file, rights and Nodes' labels are worked out before patches apply",
     );
     UNCHECKED = refusal(
         "patch-unchecked",
         "`plan()` checks this field before patches apply, so nothing has checked its patched value",
-        "use the part's setter, or check the value yourself",
+        "use the component's setter, or check the value yourself",
         "The CNI file, the nodes that run calico-node, their labels and their addresses are checked before patches apply",
     );
 }
@@ -50,7 +50,7 @@ const SOURCES: &[(&str, &[&str])] = &[
     ),
 ];
 
-/// The fields of the operator's Installation that follow from other parts.
+/// The fields of the operator's Installation that follow from other components.
 const INSTALLED: &[&str] = &[
     "/spec/calicoNetwork/bgp",
     "/spec/calicoNetwork/bpfNetworkBootstrap",

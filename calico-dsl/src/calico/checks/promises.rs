@@ -1,4 +1,4 @@
-//! Checks that a part which provides one of Calico's capabilities also publishes the value that goes with it.
+//! Checks that a component which provides one of Calico's capabilities also publishes the value that goes with it.
 
 use std::any::Any;
 
@@ -11,14 +11,14 @@ use crate::rule::{Capability, Rule, rules};
 rules! {
     NO_DATASTORE = error(
         "datastore-unpublished",
-        "this part provides `DATASTORE` but publishes no datastore, so no part of Calico can be planned",
-        "make it a cluster part that holds an `Etcd`, `EtcdV2` or `KubernetesDatastore`, and call that value's `publish`",
-        "Calico's parts read the published `Datastore`",
+        "this component provides `DATASTORE` but publishes no datastore, so no part of Calico can be planned",
+        "make it a cluster component that holds an `Etcd`, `EtcdV2` or `KubernetesDatastore`, and call that value's `publish`",
+        "Calico's components read the published `Datastore`",
     );
     NO_BACKEND = refusal(
         "backend-unpublished",
-        "this part provides `BACKEND` but publishes no backend, so calico-node runs BIRD and BGP is not checked",
-        "publish a `Backend`, or call the `publish` of the backend that the part holds",
+        "this component provides `BACKEND` but publishes no backend, so calico-node runs BIRD and BGP is not checked",
+        "publish a `Backend`, or call the `publish` of the backend that the component holds",
         "`node/filesystem/etc/rc.local` runs BIRD unless it is told otherwise",
     );
 }

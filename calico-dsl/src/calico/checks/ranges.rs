@@ -1,4 +1,4 @@
-//! Checks the pools against the addresses that other parts state: advertised ranges, routers, etcd and the API server.
+//! Checks the pools against the addresses that other components state: advertised ranges, routers, etcd and the API server.
 
 use std::net::IpAddr;
 

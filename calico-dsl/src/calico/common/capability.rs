@@ -1,4 +1,4 @@
-//! The capabilities that Calico's parts provide and need, and the clauses that many of them share.
+//! The capabilities that Calico's components provide and need, and the clauses that many of them share.
 
 use crate::calico::release::{Feature, KUBERNETES, line};
 use crate::rule::{Capability, Clause, rules};
@@ -36,7 +36,7 @@ const LATER_OR_REMOVE: Message = line::later_or(Feature::VXLAN, "remove the fiel
 rules! {
     NO_VERSION = error(
         "calico-version-missing",
-        "a Calico part needs the Calico version",
+        "a Calico component needs the Calico version",
         "add `calico` to the cluster's attribute, as in `#[cluster(calico = \"3.32.1\", ..)]`",
         "Variables, keys and images differ between releases",
     );
@@ -66,13 +66,13 @@ rules! {
     );
     TWICE = error(
         "part-declared-twice",
-        "the cluster has this part twice",
+        "the cluster has this component twice",
         "keep one field of this type",
         "Each value is declared once",
     );
     TOO_OLD = error(
         "needs-current-calico",
-        "this part is not supported on so old a Calico",
+        "this component is not supported on so old a Calico",
         LATER_OR_REMOVE.as_str(),
         "VXLAN, WireGuard and eBPF came after 3.3; the self-hosted manifests of those lines are not modelled",
     );
@@ -104,7 +104,7 @@ pub(crate) const IS_BACKEND: Clause = Clause::provides_alone(BACKEND, &TWO_BACKE
 pub(crate) const OF_THE_INSTALLATION: Clause = Clause::conflicts(INSTALLED_ELSEWHERE, &INSTALLERS);
 pub(crate) const ON_KUBERNETES_1_21: Clause = Clause::refuses(KUBERNETES.before(1, 21), &OLD_KUBERNETES);
 
-/// For a part that needs a feature which Calico 2 and 3.1 to 3.3 lack, and all later supported lines have.
+/// For a component that needs a feature which Calico 2 and 3.1 to 3.3 lack, and all later supported lines have.
 pub(crate) const fn needs(feature: Feature) -> Clause {
     assert!(line::first_with(feature).1 == line::first_with(Feature::VXLAN).1, "the rule's fix names another line");
     feature.needed(&TOO_OLD)

@@ -1,4 +1,4 @@
-//! Small facts that a part publishes for parts that do not know it. A reader folds all of one type.
+//! Small facts that a component publishes for components that do not know it. A reader folds all of one type.
 
 use std::net::IpAddr;
 
@@ -33,7 +33,7 @@ pub(crate) struct NameService {
     pub pod_labels: Vec<Label>,
 }
 
-/// The operator makes Calico's workloads and their rights, so no other part does.
+/// The operator makes Calico's workloads and their rights, so no other component does.
 pub(crate) struct UsesOperator;
 
 /// Another tool installs Calico, whose calico-node runs in this namespace.
@@ -137,7 +137,7 @@ pub(crate) struct RunsTypha(pub u16);
 /// kube-controllers is to make a host endpoint for every node.
 pub(crate) struct NeedsHostEndpoints;
 
-/// A part names this host, which need not have a role: a member of etcd.
+/// A component names this host, which need not have a role: a member of etcd.
 pub(crate) struct NamesHost(pub Host);
 
 impl NamesHost {

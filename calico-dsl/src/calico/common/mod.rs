@@ -1,4 +1,4 @@
-//! What all of Calico's parts share: capabilities, claims, the order of manifests and the registry.
+//! What all of Calico's components share: capabilities, claims, the order of manifests and the registry.
 
 pub(crate) mod capability;
 pub(crate) mod claims;

@@ -20,7 +20,7 @@ rules! {
     );
 }
 
-/// A cluster part with the checksums of Calico releases that are newer than this crate, and their operators' images.
+/// A cluster component with the checksums of Calico releases that are newer than this crate, and their operators' images.
 ///
 /// The command `pin 3.32.4` downloads the manifests of that release and adds them to `pins.json`. Commit the file, and
 /// give its text to the cluster. An upgrade is then that command and the version in `#[cluster(calico = ..)]`.

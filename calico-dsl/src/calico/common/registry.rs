@@ -6,7 +6,7 @@ use crate::model::{AirGap, Component, Publisher};
 use crate::rule::Facts;
 use crate::value::{AbsolutePath, Checksum, Endpoint, Image, Name, Url};
 
-/// A cluster part that names a registry mirror, which by default holds Calico's images under their own names, such as
+/// A cluster component that names a registry mirror, which by default holds Calico's images under their own names, such as
 /// `calico/node`.
 ///
 /// All of Calico's pods and all hosts pull from the mirror. `plan()` warns of an image or a download that still comes

@@ -9,7 +9,7 @@ use crate::value::Endpoint;
 
 const DEFAULT_PORT: u16 = 6443;
 
-/// A cluster part that states an address of the Kubernetes API server which works without the pod network and without
+/// A cluster component that states an address of the Kubernetes API server which works without the pod network and without
 /// kube-proxy.
 ///
 /// The CNI plugin uses this address in place of the one in its kubeconfig. With [`Ebpf`](crate::calico::Ebpf), Calico's

@@ -32,8 +32,6 @@ rules! {
 
 /// How the cluster's kube-proxy runs. The plan does not install it, and checks Felix's data plane against it.
 ///
-/// Beside a running kube-proxy, [`Ebpf`] leaves kube-proxy's rules and its health port alone.
-///
 /// ```
 /// use calico_dsl::prelude::*;
 ///
@@ -45,6 +43,20 @@ rules! {
 /// let error = Site::builder().proxy(KubeProxy::Nftables).build().plan().unwrap_err();
 /// assert!(error.diagnostics().iter().any(|finding| finding.code() == "kube-proxy-mismatch"));
 /// ```
+///
+/// | `KubeProxy` | Felix on iptables | `Nftables` | `Ebpf` |
+/// |---|---|---|---|
+/// | `Iptables` | fits | refused | fits |
+/// | `Ipvs` | fits | an error: Felix crashes | refused |
+/// | `Nftables` | refused before Calico 3.32. From 3.32, Felix follows kube-proxy to nftables unless `NFTablesMode` is `Disabled` | fits | as in the column for Felix on iptables, or for `Nftables` if the cluster has both |
+/// | `Absent` | refused | refused | fits |
+///
+/// Beside a running kube-proxy, `Ebpf` has Felix leave kube-proxy's rules alone, and switches off Felix's own health
+/// server on kube-proxy's port 10256. Calico 3.30.4 and 3.31.0 cannot switch that server off, so `plan()` warns on
+/// those releases.
+///
+/// With `Ebpf` and an `ApiServer` at a loopback address, kube-controllers runs on the host's network, where that
+/// address works.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum KubeProxy {

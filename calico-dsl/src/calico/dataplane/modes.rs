@@ -39,7 +39,7 @@ rules! {
     );
 }
 
-/// A cluster part that encrypts the traffic between pods on different hosts with WireGuard, in each address family that
+/// A cluster component that encrypts the traffic between pods on different hosts with WireGuard, in each address family that
 /// pods have.
 ///
 /// ```
@@ -59,7 +59,7 @@ pub struct WireGuard {}
 omittable!(WireGuard);
 
 impl WireGuard {
-    /// Whether the part, or a setting of Felix, switches it on for that family.
+    /// Whether the component, or a setting of Felix, switches it on for that family.
     pub(crate) fn is_on(cluster: &ClusterView, family: Family) -> bool {
         cluster.get::<Self>().is_some() || Parameter::wireguard(family).stated_switch(cluster) == Some(true)
     }
@@ -75,7 +75,7 @@ impl Component for WireGuard {
     }
 }
 
-/// A cluster part that selects Felix's eBPF data plane, in place of iptables and kube-proxy.
+/// A cluster component that selects Felix's eBPF data plane, in place of iptables and kube-proxy.
 ///
 /// The cluster needs [`KubernetesDatastore`](crate::calico::KubernetesDatastore), and an
 /// [`ApiServer`](crate::calico::ApiServer) that Calico can reach without kube-proxy. From Calico 3.31, an
@@ -98,7 +98,7 @@ pub struct Ebpf {}
 omittable!(Ebpf);
 
 impl Ebpf {
-    /// Whether the part, or a variable of Felix, switches it on.
+    /// Whether the component, or a variable of Felix, switches it on.
     pub(crate) fn is_on(cluster: &ClusterView) -> bool {
         cluster.get::<Self>().is_some() || Parameter::BPFEnabled.stated_switch(cluster) == Some(true)
     }
@@ -122,7 +122,7 @@ impl Component for Ebpf {
     }
 }
 
-/// A cluster part that selects Felix's nftables data plane, in place of iptables. It needs Calico 3.29 or later, and
+/// A cluster component that selects Felix's nftables data plane, in place of iptables. It needs Calico 3.29 or later, and
 /// kube-proxy in its own nftables mode.
 ///
 /// ```
@@ -142,7 +142,7 @@ pub struct Nftables {}
 omittable!(Nftables);
 
 impl Nftables {
-    /// Whether the part, or a setting of Felix, switches it on whatever kube-proxy does.
+    /// Whether the component, or a setting of Felix, switches it on whatever kube-proxy does.
     pub(crate) fn is_on(cluster: &ClusterView) -> bool {
         cluster.get::<Self>().is_some() || Parameter::NFTablesMode.is_stated_as(cluster, "Enabled")
     }

@@ -45,6 +45,9 @@ rules! {
 /// assert!(plan.manifests().iter().all(|manifest| manifest.applier() == Applier::Kubectl));
 /// # Ok::<(), calico_dsl::Error>(())
 /// ```
+///
+/// With `Native`, a roll-out needs calicoctl only to delete an emptied pool and to retire a host. Calico's admission
+/// policies fill in a policy's `types` and enforce RBAC on tiers. Up to Calico 3.32.1 only the operator installs them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]

@@ -77,7 +77,7 @@ impl EtcdTls {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EtcdMember {
     endpoint: Endpoint,
-    /// It may be in no role, and then only this part has it checked.
+    /// It may be in no role, and then only this component has it checked.
     host: Option<Box<Host>>,
 }
 

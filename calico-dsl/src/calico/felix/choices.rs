@@ -373,6 +373,12 @@ pub enum Switch {
 }
 
 /// The values of [`Felix::with_log_connection_transitions`](super::Felix::with_log_connection_transitions).
+///
+/// ```
+/// use calico_dsl::calico::felix::{Felix, TransitionLogging};
+///
+/// let felix = Felix::new().with_log_connection_transitions(TransitionLogging::FirstResponseAfterLog);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum TransitionLogging {

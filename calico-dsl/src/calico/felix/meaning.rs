@@ -60,7 +60,7 @@ macro_rules! meaning {
          programs. Default: on."
     };
     (BPFEnabled) => {
-        "Whether Felix runs the eBPF data plane. Use the cluster part `Ebpf`, which also gives calico-node the \
+        "Whether Felix runs the eBPF data plane. Use the cluster component `Ebpf`, which also gives calico-node the \
          mounts that this needs. Default: off."
     };
     (BPFEnforceRPF) => {
@@ -117,7 +117,7 @@ macro_rules! meaning {
     };
     (BPFKubeProxyIptablesCleanupEnabled) => {
         "Under eBPF, whether Felix deletes kube-proxy's iptables rules. It must be off while kube-proxy runs, which \
-         the cluster part `KubeProxy` sees to. Default: on."
+         the cluster component `KubeProxy` sees to. Default: on."
     };
     (BPFKubeProxyMinSyncPeriod) => {
         "Under eBPF, the shortest pause between two updates of the Services. A longer one saves CPU, and delays \
@@ -213,7 +213,7 @@ macro_rules! meaning {
          replaces this deprecated parameter. Default: 90 seconds."
     };
     (DatastoreType) => {
-        "The kind of datastore that Felix reads. The cluster's datastore part sets this. Default: `Etcdv3`."
+        "The kind of datastore that Felix reads. The cluster's datastore component sets this. Default: `Etcdv3`."
     };
     (DebugBPFCgroupV2) => {
         "For Calico's developers: the cgroup to which the connect-time load balancer is attached. Default: none."
@@ -287,7 +287,7 @@ macro_rules! meaning {
          3.30 none."
     };
     (EtcdAddr) => {
-        "A single etcd server, used if `EtcdEndpoints` is empty. The cluster's datastore part says where etcd is. \
+        "A single etcd server, used if `EtcdEndpoints` is empty. The cluster's datastore component says where etcd is. \
          Default: `127.0.0.1:2379`."
     };
     (EtcdCaFile) => {
@@ -297,13 +297,13 @@ macro_rules! meaning {
         "The certificate that Felix shows to etcd. `EtcdTls` sets this. Default: none."
     };
     (EtcdEndpoints) => {
-        "The URLs of etcd's members. The cluster's datastore part sets this. Default: none."
+        "The URLs of etcd's members. The cluster's datastore component sets this. Default: none."
     };
     (EtcdKeyFile) => {
         "The key of the certificate that Felix shows to etcd. `EtcdTls` sets this. Default: none."
     };
     (EtcdScheme) => {
-        "Whether Felix reaches `EtcdAddr` with or without TLS. The cluster's datastore part says how etcd is \
+        "Whether Felix reaches `EtcdAddr` with or without TLS. The cluster's datastore component says how etcd is \
          reached. Default: `Http`."
     };
     (ExternalNodesCIDRList) => {
@@ -567,7 +567,7 @@ macro_rules! meaning {
     };
     (NFTablesMode) => {
         "Whether Felix writes nftables rules in place of iptables rules. `Auto` follows kube-proxy's mode, and the \
-         cluster part `Nftables` sets `Enabled`. Default: `Auto`, and before Calico 3.32 `Disabled`."
+         cluster component `Nftables` sets `Enabled`. Default: `Auto`, and before Calico 3.32 `Disabled`."
     };
     (NetlinkTimeoutSecs) => {
         "How long Felix waits for the kernel to answer a request about routes or interfaces. Default: 10 seconds."
@@ -694,7 +694,7 @@ macro_rules! meaning {
         "The namespace of the Service in `TyphaK8sServiceName`. Default: `kube-system`."
     };
     (TyphaK8sServiceName) => {
-        "The Service among whose endpoints Felix finds a Typha. The cluster part `Typha` sets this. Default: none, \
+        "The Service among whose endpoints Felix finds a Typha. The cluster component `Typha` sets this. Default: none, \
          so Felix watches the datastore itself."
     };
     (TyphaKeyFile) => {
@@ -746,11 +746,11 @@ macro_rules! meaning {
          Default: `Disabled`."
     };
     (WireguardEnabled) => {
-        "Whether pods' IPv4 traffic between nodes is encrypted. The cluster part `WireGuard` sets this. Default: \
+        "Whether pods' IPv4 traffic between nodes is encrypted. The cluster component `WireGuard` sets this. Default: \
          off."
     };
     (WireguardEnabledV6) => {
-        "Whether pods' IPv6 traffic between nodes is encrypted. The cluster part `WireGuard` sets this. Default: \
+        "Whether pods' IPv6 traffic between nodes is encrypted. The cluster component `WireGuard` sets this. Default: \
          off."
     };
     (WireguardHostEncryptionEnabled) => {

@@ -2,6 +2,8 @@
 //!
 //! Felix ignores a name that it does not know, and replaces most bad values by the default. Here each
 //! parameter is a method of [`Felix`] and each set of values a type, so neither mistake gets that far.
+//!
+#![doc = include_str!("../../doc/felix.md")]
 
 pub(crate) mod check;
 mod choice;

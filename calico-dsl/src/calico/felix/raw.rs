@@ -17,7 +17,7 @@ use crate::value::Family;
 /// One field, with its value as text.
 pub(crate) struct RawField(pub Parameter, pub String);
 
-/// Lets other parts see the fields of the `default` FelixConfiguration, and the variables that patches give the DaemonSet.
+/// Lets other components see the fields of the `default` FelixConfiguration, and the variables that patches give the DaemonSet.
 pub(crate) fn publish_raw(cluster: &mut ClusterView) {
     let patches: Vec<_> = cluster.all::<Claim<Patch>>().cloned().collect();
     for patch in patches.iter().filter(|patch| NODE_DAEMON_SET.covers(patch.object().id())) {

@@ -17,15 +17,15 @@ use super::values::{
 use crate::model::plan::ClusterView;
 use crate::value::{AbsolutePath, Cidr, Endpoint, Name, Url};
 
-/// A cluster part with the settings of Felix, the agent in calico-node that programs routes and policy. It needs Calico
+/// A cluster component with the settings of Felix, the agent in calico-node that programs routes and policy. It needs Calico
 /// 3.24 or later.
 ///
 /// Each parameter has a setter named after it, and a search for Calico's name finds the setter. A later call replaces
 /// an earlier one, and an empty list or `None` clears Felix's default.
 ///
-/// Each setter gives the default that holds if nothing sets the parameter. Where a parameter follows from another part,
-/// as a tunnel's MTU does from `LinkMtu`, `plan()` refuses a setting that clashes. [Felix
-/// settings](crate::manual::felix) has the checks.
+/// Each setter gives the default that holds if nothing sets the parameter. Where a parameter follows from another component,
+/// as a tunnel's MTU does from `LinkMtu`, `plan()` refuses a setting that clashes. [The module's
+/// page](crate::calico::felix) has the checks.
 ///
 /// ```
 /// use calico_dsl::calico::felix::{Felix, IptablesBackend};
@@ -87,7 +87,7 @@ impl Felix {
         self.one(Parameter::ProgramClusterRoutes, routes)
     }
 
-    /// The routes that the cluster's Felix programs, if this part or a raw object states them.
+    /// The routes that the cluster's Felix programs, if this component or a raw object states them.
     pub(crate) fn cluster_routes_in(cluster: &ClusterView) -> Option<ClusterRoutes> {
         let Some(raw) = Parameter::ProgramClusterRoutes.in_raw(cluster) else {
             return Self::of(cluster).cluster_routes();
@@ -107,7 +107,7 @@ impl Felix {
         Self::new().with_failsafe_inbound_host_ports(inbound).with_failsafe_outbound_host_ports(outbound).settings
     }
 
-    /// The cluster's settings. A cluster without the part has none.
+    /// The cluster's settings. A cluster without the component has none.
     pub(crate) fn of(cluster: &ClusterView) -> &Self {
         static UNSET: Felix = Felix { settings: Vec::new() };
         cluster.get().unwrap_or(&UNSET)

@@ -12,7 +12,7 @@ use crate::value::{Family, Variable};
 /// One calico-node has this parameter as a variable.
 struct FelixVariable(Parameter, String);
 
-/// Lets other parts see one of calico-node's extra variables, if it is Felix's.
+/// Lets other components see one of calico-node's extra variables, if it is Felix's.
 pub(crate) fn publish_variable(publisher: &mut Publisher<'_>, variable: &Variable, value: &EnvValue) {
     // Felix skips an empty variable.
     let text = value.as_text().filter(|text| !text.is_empty());
@@ -21,7 +21,7 @@ pub(crate) fn publish_variable(publisher: &mut Publisher<'_>, variable: &Variabl
     }
 }
 
-/// Lets other parts see settings that another tool gives Felix.
+/// Lets other components see settings that another tool gives Felix.
 pub(crate) fn publish_settings(publisher: &mut Publisher<'_>, felix: &Felix) {
     felix.settings().iter().for_each(|setting| publish(publisher, setting.parameter, &setting.text));
 }

@@ -35,7 +35,7 @@ const CONFIG_MAP: Name = name!("calico-config");
 const CONFIG_FILE: &str = "10-calico.conflist";
 const CONFIG_KEY: &str = "cni_network_config";
 
-/// A cluster part that runs calico-node as a DaemonSet, as Calico's own manifests do. It needs Calico 3.24 or later.
+/// A cluster component that runs calico-node as a DaemonSet, as Calico's own manifests do. It needs Calico 3.24 or later.
 ///
 /// The DaemonSet also installs the CNI plugin, so roles need no `CalicoNode` and no `Cni`. Unless you call
 /// [`with_autodetection`](Self::with_autodetection), each node takes the address from which it reaches the host that

@@ -34,7 +34,7 @@ rules! {
 /// then writes no CRD, workload or Installation, only the pools, BGP resources, settings and policy that you declare.
 ///
 /// The release, the datastore, the backend, `HostLocalIpam`, `Ebpf`, `Nftables` and `CalicoApi` then describe the
-/// installation, as this part's setters do. A roll-out, `status` and `--live` stop where the cluster is otherwise.
+/// installation, as this component's setters do. A roll-out, `status` and `--live` stop where the cluster is otherwise.
 /// What only the installer can change, such as `Typha` or `LinkMtu`, is refused.
 ///
 /// ```

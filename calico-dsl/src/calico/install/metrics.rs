@@ -40,6 +40,15 @@ rules! {
 /// assert!(objects.any(|object| (object.kind(), object.name()) == ("Service", "calico-node-metrics")));
 /// # Ok::<(), calico_dsl::Error>(())
 /// ```
+///
+/// | Service | Exists with | Port |
+/// |---|---|---|
+/// | `calico-node-metrics` | `SelfHosted::with_metrics_port`, or metrics switched on in `Felix` | the one that you set |
+/// | `calico-typha-metrics` | `Typha::with_metrics_port` | the one that you set |
+/// | `calico-kube-controllers-metrics` | `PolicyController` | 9094, or `ControllerSettings::with_metrics_port` |
+///
+/// A calico-node that runs from a systemd unit is not a pod and gets no Service, so have Prometheus scrape the host's
+/// address.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MetricsServices {}

@@ -4,8 +4,7 @@ use super::cluster_policy::ClusterPolicySpec;
 use super::info::Impact::{AtOnceIfLess, ForNewPods, Grants, Interrupts, ReplacesPods};
 use super::info::{BETWEEN_NODES, Client, FieldInfo, KindInfo, Ownership, PolicyGroup, Rank, Removal, Timing};
 use super::installation::{OPERATOR, RESTARTS_ALL};
-
-const RBAC: &str = "rbac.authorization.k8s.io";
+use crate::format::kubernetes::rbac::GROUP as RBAC;
 
 /// The DaemonSet that runs calico-node, unless the operator does.
 pub(crate) const NODE_DAEMON_SET: KindInfo =

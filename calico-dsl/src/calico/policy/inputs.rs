@@ -54,7 +54,7 @@ pub(super) fn platform(cluster: &ClusterView, needs: &Needs) -> Option<Platform>
     })
 }
 
-/// The objects that parts and users have stated, before any is moved.
+/// The objects that components and users have stated, before any is moved.
 fn stated_objects(cluster: &ClusterView) -> impl Iterator<Item = (&Object, Author)> {
     let typed = cluster.all::<Claim<Declared>>().map(|it| (&it.object, Author::Typed(it.field)));
     let raw = cluster

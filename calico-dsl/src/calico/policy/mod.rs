@@ -1,6 +1,6 @@
 //! Network policy: its types, and what it lets through.
 //!
-//! The parts here are fields of a cluster. `plan()` refuses policy that cuts what the cluster needs, and
+//! The components here are fields of a cluster. `plan()` refuses policy that cuts what the cluster needs, and
 //! [`Plan::reach`](crate::Plan::reach) answers for any connection.
 //!
 //! ```
@@ -35,6 +35,8 @@
 //! assert_eq!(plan.reach("192.0.2.5", "n1", 22)?.verdict(), Verdict::Allow);
 //! # Ok::<(), calico_dsl::Error>(())
 //! ```
+//!
+#![doc = include_str!("../../doc/policy.md")]
 
 pub(crate) mod allowing;
 mod answer;

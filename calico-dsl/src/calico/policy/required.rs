@@ -1,4 +1,4 @@
-//! The needs that do not follow from Calico's parts: declared flows, a DNS cache on each node, and what the API server calls.
+//! The needs that do not follow from Calico's components: declared flows, a DNS cache on each node, and what the API server calls.
 
 use std::borrow::Cow;
 use std::net::IpAddr;

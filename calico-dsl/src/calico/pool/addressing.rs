@@ -110,7 +110,7 @@ fn declared(cluster: &ClusterView, release: &Release) -> Vec<Claim<Pool>> {
         .collect()
 }
 
-/// Tells the parts that label Nodes which labels the pools read.
+/// Tells the components that label Nodes which labels the pools read.
 pub(crate) fn claim_selectors(cluster: &mut ClusterView) {
     let claim = |pool: &Claim<Pool>| {
         Some((pool.field, SelectsNodes { selector: pool.node_selector()?.clone(), owner: pool.title().to_string() }))

@@ -44,7 +44,7 @@ pub struct Pool {
     pub(super) intent: Intent,
 }
 
-/// What a typed part says of its pool, and the resource cannot.
+/// What a typed component says of its pool, and the resource cannot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Intent {
     pub is_typed: bool,

@@ -12,7 +12,7 @@ use crate::model::plan::ClusterView;
 use crate::model::{ClusterContext, Component, Publisher, omittable};
 use crate::rule::Facts;
 
-/// A cluster part that sets how Calico's address management (IPAM) gives blocks of a pool's addresses to nodes. It
+/// A cluster component that sets how Calico's address management (IPAM) gives blocks of a pool's addresses to nodes. It
 /// needs Calico 3.24 or later.
 ///
 /// ```
@@ -20,6 +20,21 @@ use crate::rule::Facts;
 ///
 /// let ipam = Ipam::new().with_strict_affinity(true).with_max_blocks_per_host(4);
 /// ```
+///
+/// | Setter of `Ipam` | Default | Needs |
+/// |---|---|---|
+/// | `with_strict_affinity` | off: a node that can get no more blocks borrows addresses from other nodes' blocks | |
+/// | `with_max_blocks_per_host` | 20 | strict affinity; on etcd, Calico 3.30 |
+/// | `with_automatic_blocks` | on | to switch it off: strict affinity and the Kubernetes datastore |
+/// | `with_persistent_machine_addresses` | on, for KubeVirt | Calico 3.32 |
+///
+/// `calicoctl apply` cannot apply the settings of `Ipam`, so the manifest `19-calico-ipam.yaml` depends on the
+/// datastore.
+///
+/// | Datastore | The file holds | Applied by | When the settings leave the plan |
+/// |---|---|---|---|
+/// | Kubernetes | the stored form, an `IPAMConfig` of `crd.projectcalico.org` | kubectl | The object is deleted, and Calico's defaults apply |
+/// | etcd | an `IPAMConfiguration` | `calicoctl ipam configure`, with the fields as flags. Do the same if you apply the files by hand | The settings stay as they are |
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Ipam(IpamSpec);
 

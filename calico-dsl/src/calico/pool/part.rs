@@ -117,11 +117,11 @@ pub enum PoolUse {
     Tunnels,
 }
 
-/// A cluster part for a range that pods get their addresses from: Calico's IPPool.
+/// A cluster component for a range that pods get their addresses from: Calico's IPPool.
 ///
 /// The type parameter says how the pods' traffic crosses between hosts, and has no default: [`Ipip`], [`Vxlan`] or
 /// [`Unencapsulated`]. For several pools, use several fields or a `Vec`. Once a pool is declared, calico-node makes
-/// none of its own. [Pools](crate::manual::pools) lists what is checked.
+/// none of its own.
 ///
 /// ```
 /// use calico_dsl::prelude::*;
@@ -135,6 +135,22 @@ pub enum PoolUse {
 /// assert_eq!((pool.name(), pool.data().get("/spec/blockSize")), ("pool-10-244-0-0-16", Some(24)));
 /// # Ok::<(), calico_dsl::Error>(())
 /// ```
+///
+/// | Setter | IPPool's field | From Calico | Default |
+/// |---|---|---|---|
+/// | `cross_subnet` | `ipipMode`, `vxlanMode` | | the tunnel is always used |
+/// | `with_block_size` | `blockSize` | 3.3 | 26, or 122 for IPv6 |
+/// | `with_nat` | `natOutgoing` | | on for IPv4, off for IPv6. Call `with_nat` for a private, tunnelled IPv6 pool, or `plan()` warns |
+/// | `with_disabled` | `disabled` | 3.1 | enabled. Pods keep their addresses in a disabled pool, which is a step to [a new pod range](crate::manual::addresses#a-new-pod-range) |
+/// | `with_node_selector` | `nodeSelector` | 3.24 | all nodes |
+/// | `with_use` | `allowedUses` | 3.24 | pods and tunnels |
+/// | `with_bgp_export` | `disableBGPExport` | 3.24 | exported |
+/// | `with_manual_assignment` | `assignmentMode` | 3.30 | automatic |
+/// | `with_namespace_selector` | `namespaceSelector` | 3.31 | all namespaces. Nodes take no tunnel addresses from a pool with this selector |
+///
+/// Traffic to any pool's addresses is exempt from NAT. To exempt a network of hosts, declare that network as an
+/// `IpPool<Unencapsulated>` with `with_disabled(true)` and `with_bgp_export(false)`. Such a pool may cover the hosts'
+/// addresses, and has no other effect on the plan.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct IpPool<E: Encapsulation = __Unstated>(Pool, PhantomData<E>);
 

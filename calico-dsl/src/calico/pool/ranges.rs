@@ -6,7 +6,7 @@ use crate::model::{Component, Publisher, omittable};
 use crate::rule::Facts;
 use crate::value::{Cidr, Family};
 
-/// A cluster part that states the pod and service ranges which the Kubernetes control plane was started with. `plan()`
+/// A cluster component that states the pod and service ranges which the Kubernetes control plane was started with. `plan()`
 /// checks the pools against these ranges.
 ///
 /// ```
@@ -46,7 +46,7 @@ impl ClusterNetwork {
     }
 }
 
-/// A cluster part that gives pods their addresses from their Node's `podCIDR`, through the CNI plugin `host-local`, in
+/// A cluster component that gives pods their addresses from their Node's `podCIDR`, through the CNI plugin `host-local`, in
 /// place of Calico's own address management (IPAM).
 ///
 /// ```
@@ -60,7 +60,7 @@ impl ClusterNetwork {
 #[non_exhaustive]
 pub struct HostLocalIpam {}
 
-/// A cluster part that says that something else manages the IP pools. Without this part or a pool, the first
+/// A cluster component that says that something else manages the IP pools. Without this component or a pool, the first
 /// calico-node to start makes a pool of its own.
 ///
 /// ```
@@ -74,6 +74,12 @@ pub struct HostLocalIpam {}
 /// assert!(plan.manifests().iter().flat_map(Manifest::objects).all(|object| object.kind() != "IPPool"));
 /// # Ok::<(), calico_dsl::Error>(())
 /// ```
+///
+/// Describe each kind of pool with `with_pool`.
+/// The plan then derives the pods' address families, the MTU, the kernel modules and the firewall ports as it
+/// would from declared pools. A `NoDefaultPools` that describes no pool, in a plan whose own pools are all raw objects,
+/// stands for an IPv4 pool of unknown encapsulation: pods keep IPv4, and the plan does not switch IPIP off. Remove that
+/// component if the raw pools are all the pools.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct NoDefaultPools {

@@ -20,7 +20,7 @@ use crate::value::{AbsolutePath, Image};
 /// `/etc/cni/net.d/10-calico.conflist`. On Calico 3.3 and earlier the file ends in `.conf` unless plugins are chained.
 ///
 /// Every role whose hosts run pods needs it, unless the cluster has [`SelfHosted`](crate::calico::SelfHosted). The
-/// file's policy, MTU and IPAM settings follow from the cluster's parts.
+/// file's policy, MTU and IPAM settings follow from the cluster's components.
 ///
 /// ```
 /// use calico_dsl::prelude::*;

@@ -32,7 +32,7 @@ rules! {
     DERIVED_KEY = error(
         "cni-key-derived",
         "`with_cni_keys` takes a map of keys that the plan does not work out itself",
-        "remove that key, and use its setter or the part that it follows from, such as `LinkMtu`",
+        "remove that key, and use its setter or the component that it follows from, such as `LinkMtu`",
         "A second value would contradict the tunnels' MTU, the pools or the datastore",
     );
     TWICE = refusal(

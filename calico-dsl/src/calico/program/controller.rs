@@ -37,7 +37,7 @@ rules! {
     );
 }
 
-/// A cluster part that runs Calico's kube-controllers, which release the addresses of deleted nodes and pods, and on
+/// A cluster component that runs Calico's kube-controllers, which release the addresses of deleted nodes and pods, and on
 /// etcd copy Kubernetes' policies there.
 ///
 /// A cluster needs it on either datastore. On etcd, declaring it is also what switches network policy on in every CNI
@@ -55,6 +55,17 @@ rules! {
 /// assert!(objects.any(|object| (object.kind(), object.name()) == ("Deployment", "calico-kube-controllers")));
 /// # Ok::<(), calico_dsl::Error>(())
 /// ```
+///
+/// # Policy names from before Calico 3.32
+///
+/// From Calico 3.32, kube-controllers renames stored policies of the default tier, from `default.NAME` to `NAME`. It
+/// first waits for a DaemonSet `calico-node` in its own namespace, and does none of its other work on nodes meanwhile.
+/// So with units, or with the controller in another namespace, `23-calico-controller-settings.yaml` switches the
+/// renaming off. A cluster that was installed with 3.32 or later has nothing to rename.
+///
+/// Policies that keep an old name are still enforced. Once every node runs 3.32 or later, rename them on etcd with
+/// `calicoctl datastore migrate-policy-names`, which Calico has from 3.32.2. On the Kubernetes datastore, create a copy
+/// of each under a new name, and then delete the old one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PolicyController {
     image: Option<Image>,

@@ -36,7 +36,7 @@ rules! {
 
 const NAME: &str = "default";
 
-/// What the parts state. Where one needs host endpoints, they are on unless they have been switched off.
+/// What the components state. Where one needs host endpoints, they are on unless they have been switched off.
 fn typed(cluster: &ClusterView) -> Option<Claim<ControllersSpec>> {
     let settings = cluster.get::<Claim<ControllersSpec>>().cloned();
     let Some(need) = cluster.get::<Claim<NeedsHostEndpoints>>() else { return settings };
@@ -64,7 +64,7 @@ fn makes_endpoints(spec: &ControllersSpec) -> bool {
     spec.controllers.node.as_ref().and_then(|node| node.host_endpoint.as_ref()?.auto_create) == Some(Switch::Enabled)
 }
 
-/// Tells the parts that label Nodes which labels the templates read, and the policies of automatic endpoints.
+/// Tells the components that label Nodes which labels the templates read, and the policies of automatic endpoints.
 pub(crate) fn claim_selectors(cluster: &mut ClusterView) {
     let Some(settings) = stated(cluster) else { return };
     for template in templates(&settings.spec) {

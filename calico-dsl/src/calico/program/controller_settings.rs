@@ -23,7 +23,7 @@ rules! {
     );
 }
 
-/// A cluster part with the settings of the [`PolicyController`](super::PolicyController): Calico's
+/// A cluster component with the settings of the [`PolicyController`](super::PolicyController): Calico's
 /// KubeControllersConfiguration. It needs Calico 3.24 or later. A roll-out changes only the settings that are stated
 /// here.
 ///
@@ -34,6 +34,10 @@ rules! {
 ///
 /// let settings = ControllerSettings::new().with_host_endpoints(true).with_leak_grace_period(Duration::from_secs(300));
 /// ```
+///
+/// The KubeControllersConfiguration also holds the controller's own defaults, which a
+/// [roll-out](crate::manual::rollouts) writes only when it creates the object. `healthChecks` has no setter, because
+/// the pod's probes need it on.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ControllerSettings(ControllersSpec);
 

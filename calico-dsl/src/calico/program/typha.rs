@@ -94,7 +94,7 @@ impl TyphaTls {
     }
 }
 
-/// A cluster part that runs Typha as a Deployment, and points every Felix at it. Typha watches the datastore on behalf
+/// A cluster component that runs Typha as a Deployment, and points every Felix at it. Typha watches the datastore on behalf
 /// of many nodes, and Calico's makers advise it above 50 nodes.
 ///
 /// ```

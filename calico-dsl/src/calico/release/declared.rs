@@ -85,6 +85,22 @@ pub enum CalicoImage {
 }
 
 /// The cluster's Calico release, as its registry holds it.
+///
+/// | Line | Tested on Kubernetes | Brings |
+/// |---|---|---|
+/// | 3.24 | 1.22 to 1.25 | |
+/// | 3.25 | 1.23 to 1.28 | Typha sheds its clients gradually |
+/// | 3.26 | 1.24 to 1.28 | the account `calico-cni-plugin`; until then the plugin uses `calico-node` |
+/// | 3.27 | 1.27 to 1.29 | IPv6 pools with `Ebpf`; `kubernetes-internal-ip` in a unit |
+/// | 3.28 | 1.27 to 1.30 | `Typha` for units |
+/// | 3.29 | 1.29 to 1.32 | `Nftables`; seccomp profiles. Its CRDs need Kubernetes 1.23 |
+/// | 3.30 | 1.31 to 1.35 | the controller `loadbalancer`, and `LoadBalancerPool`; `bandwidth` leaves the CNI image and the default chain |
+/// | 3.31 | 1.32 to 1.35 | images on `quay.io`; Felix can route IPIP pools |
+/// | 3.32 | 1.34 to 1.36 | Felix can route unencapsulated pools. Its CRDs need Kubernetes 1.31 |
+/// | 3.33 | 1.35 to 1.37 | `calico/calico` and `calico/third-party-cni-plugins` replace all images but `calico/node`; Felix routes IPIP pools by default; the CNI file declares version 1.0.0 |
+///
+/// On Calico 2 each program has a version of its own. This crate knows those up to Calico 2.6.12; for any other release
+/// of Calico 2, call `with_image` on each component.
 #[derive(Clone, Debug)]
 pub struct Release {
     version: Version,

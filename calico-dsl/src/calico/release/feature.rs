@@ -292,7 +292,7 @@ impl Feature {
         CALICO.since(self.first.line().0, self.first.line().1)
     }
 
-    /// The clause of a part that needs it: `rule` is broken on the lines before it came, or from the one that lost it.
+    /// The clause of a component that needs it: `rule` is broken on the lines before it came, or from the one that lost it.
     pub const fn needed(self, rule: &'static Rule) -> Clause {
         match self.removed {
             Some(removed) => Clause::refuses(CALICO.since(removed.line().0, removed.line().1), rule),

@@ -149,7 +149,7 @@ pub(crate) const fn first_with(feature: Feature) -> (u16, u16) {
     of(feature.first().line()).number
 }
 
-/// The fix of a rule that a part breaks on releases without the feature.
+/// The fix of a rule that a component breaks on releases without the feature.
 pub(crate) const fn later_or(feature: Feature, otherwise: &str) -> Message {
     Message::EMPTY.and("state Calico ").and_line(first_with(feature)).and(" or later, or ").and(otherwise)
 }

@@ -37,6 +37,16 @@ const INTERFACES: [&str; 8] =
 /// assert!(modules.lines().any(|module| module == "vxlan"));
 /// # Ok::<(), calico_dsl::Error>(())
 /// ```
+///
+/// | File in `/etc` | Sets |
+/// |---|---|
+/// | `NetworkManager/conf.d/calico-dsl.conf` | Calico's interfaces as unmanaged, beside those that other files list |
+/// | `systemd/network/00-calico-dsl.network` | The same for systemd-networkd |
+/// | `systemd/networkd.conf.d/calico-dsl.conf` | That networkd keeps the routes and rules of other programs, BIRD's among them |
+/// | `sysctl.d/99-zz-calico-dsl.conf` | Forwarding, for each family that pods get |
+/// | `modules-load.d/calico-dsl.conf` | `nf_conntrack`, `ip_set` or `nf_tables`, and the modules of the plan's tunnels |
+///
+/// NetworkManager and systemd-networkd are not started if they do not already run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct HostPreparation {}

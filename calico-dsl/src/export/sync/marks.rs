@@ -1,17 +1,21 @@
 //! The labels and annotations by which Argo CD, Flux and `kubectl apply --prune` know when an object comes and goes.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 
 use super::respelling::respell;
 use super::wave::Wave;
 use crate::calico::common::order::OPERATED_NAMESPACE;
+use crate::calico::kinds::Kind;
 use crate::calico::kinds::info::{KindInfo, Rank, Removal};
+use crate::calico::kinds::policy::TierSpec;
 use crate::calico::policy::sync::{Role, SyncedPolicy};
 use crate::format::kubernetes::{CALICO, Object, ObjectId};
 use crate::format::{merge, without_unset};
 use crate::model::{Manifest, Plan};
 use crate::rule::Error;
-use crate::state::keeper::{MANAGED_BY, PART_OF, is_of_sync};
+use crate::state::keeper::{MANAGED_BY, PART_OF, remove_marks_of_sync};
 use crate::state::keyed::json;
 
 pub(super) const WAVE: &str = "argocd.argoproj.io/sync-wave";
@@ -21,6 +25,8 @@ const PRUNABLE: &str = "calico-dsl/prunable";
 pub(super) const STAGE: &str = "calico-dsl/stage";
 /// Its values: for tiers, sets, filters and reservations; and for peers and the policies that allow.
 pub(super) const STAGES: [&str; 2] = ["named", "allowing"];
+/// So many of a folder's first waves come before that of any manifest.
+const TIER_WAVES: u16 = 100;
 
 /// A kept object is never pruned. Any other goes only once its successor is there, unless it `goes_early`.
 pub(super) fn of_pruning(number: u16, is_kept: bool, goes_early: bool, more_options: &[&str]) -> Value {
@@ -45,12 +51,10 @@ pub(super) fn of_origin(wave: Wave) -> Value {
     json!({ "metadata": { "labels": labels } })
 }
 
-/// The object without the labels that an export has added.
+/// The object without the marks that an export has added.
 pub(super) fn without(object: Object) -> Object {
     let mut whole = json(&object);
-    if let Some(labels) = whole["metadata"].get_mut("labels").and_then(Value::as_object_mut) {
-        labels.retain(|key, value| !is_of_sync(key, value));
-    }
+    remove_marks_of_sync(&mut whole);
     Object::from_json(whole)
 }
 
@@ -58,12 +62,20 @@ pub(super) struct Marks<'a> {
     policy: &'a SyncedPolicy,
     /// Of the policies that keep a lifeline, the last in Flux's order: by group, kind, namespace and name.
     last_keeper: Option<ObjectId<'a>>,
+    /// Each tier's place among the tiers.
+    tiers: HashMap<ObjectId<'a>, u16>,
 }
 
 impl<'a> Marks<'a> {
     pub fn new(plan: &'a Plan, policy: &'a SyncedPolicy) -> Self {
-        let objects = plan.manifests().iter().flat_map(Manifest::objects);
-        Self { policy, last_keeper: objects.filter(|it| policy.role(it) == Some(Role::Keeps)).map(Object::id).max() }
+        let ids = |is_wanted: &dyn Fn(&Object) -> bool| {
+            Vec::from_iter(
+                plan.manifests().iter().flat_map(Manifest::objects).filter(|it| is_wanted(it)).map(Object::id),
+            )
+        };
+        let last_keeper = ids(&|it| policy.role(it) == Some(Role::Keeps)).into_iter().max();
+        let tiers = ids(&|it| TierSpec::INFO.covers(it.id())).into_iter().zip((0..TIER_WAVES).cycle()).collect();
+        Self { policy, last_keeper, tiers }
     }
 
     /// The manifest with the marks on all its objects.
@@ -78,7 +90,10 @@ impl<'a> Marks<'a> {
         let rank = if object.id().group == CALICO { info.rank } else { Rank::Named };
         let place =
             role.map_or(rank as u16, |role| (role as u16).max(if rank == Rank::Last { rank as u16 } else { 0 }));
-        let number = wave.bounds()[0] + u16::from(manifest.number()) * 10 + place;
+        // Calico's API server starts all watches of policy anew for each new tier. One that starts while a second tier
+        // is being made never sees that one's policies, so each tier has a wave of its own.
+        let offset = self.tiers.get(&object.id()).copied().unwrap_or(u16::from(manifest.number()) * 10 + place);
+        let number = wave.bounds()[0] + offset;
         // Deleting such an object takes others' data or addresses with it, or all of Calico.
         let is_kept = matches!(info.on_removal, Removal::Keep | Removal::Drain | Removal::Uninstall);
         // Argo CD tries all waves out before the first, when this kind may not be served yet.

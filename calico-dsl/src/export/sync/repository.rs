@@ -28,7 +28,7 @@ rules! {
     );
 }
 
-/// A cluster part that says where in Git you commit the output of `export kustomize`.
+/// A cluster component that says where in Git you commit the output of `export kustomize`.
 ///
 /// The export then also has `flux.yaml`, with Flux's Kustomizations, and `argocd.yaml`, with Argo CD's Application. Apply
 /// one of the two. They need Flux 2.5 or Argo CD 3.2, or a later one.

@@ -22,7 +22,7 @@ rules! {
     HOSTS = warning(
         "sync-leaves-hosts",
         "a GitOps or Helm sync reaches only the Kubernetes API, and these hosts have files or programs in the plan",
-        "roll them out with `export ansible` and `--tags hosts`, or remove their parts from the role",
+        "roll them out with `export ansible` and `--tags hosts`, or remove their components from the role",
         "Argo CD, Flux and Helm write only to the Kubernetes API",
     );
     NODES = refusal(

@@ -59,7 +59,7 @@ pub struct Container {
     privileged: bool,
     host_network: bool,
     pub(super) host_cgroups: bool,
-    host_pids: bool,
+    host_pid: bool,
     read_only_root: bool,
     user: Option<(u32, u32)>,
     capabilities: Option<BTreeSet<LinuxCapability>>,
@@ -82,7 +82,7 @@ impl Container {
             privileged: false,
             host_network: false,
             host_cgroups: false,
-            host_pids: false,
+            host_pid: false,
             read_only_root: false,
             user: None,
             capabilities: None,
@@ -175,8 +175,8 @@ impl Container {
 
     /// Whether the container sees the host's processes.
     #[must_use]
-    pub fn with_host_pids(self, host_pids: bool) -> Self {
-        Self { host_pids, ..self }
+    pub fn with_host_pid(self, host_pid: bool) -> Self {
+        Self { host_pid, ..self }
     }
 
     /// Whether the image's own files cannot be written to.
@@ -189,7 +189,7 @@ impl Container {
     ///
     /// A unit creates the missing directories of writable mounts for that user.
     #[must_use]
-    pub fn with_user(self, user: u32, group: u32) -> Self {
+    pub fn with_user_ids(self, user: u32, group: u32) -> Self {
         Self { user: Some((user, group)), ..self }
     }
 
@@ -274,8 +274,8 @@ impl Container {
     }
 
     /// Whether the container sees the host's processes.
-    pub fn has_host_pids(&self) -> bool {
-        self.host_pids
+    pub fn has_host_pid(&self) -> bool {
+        self.host_pid
     }
 
     /// Whether the image's own files cannot be written to.
@@ -284,7 +284,7 @@ impl Container {
     }
 
     /// The user and the group, unless they are the image's.
-    pub fn user(&self) -> Option<(u32, u32)> {
+    pub fn user_ids(&self) -> Option<(u32, u32)> {
         self.user
     }
 

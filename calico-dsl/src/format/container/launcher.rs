@@ -194,13 +194,13 @@ impl Launcher {
         let pids = if is_ctr { "--with-ns=pid:/proc/1/ns/pid" } else { "--pid=host" };
         let is_read_only = container.has_read_only_root();
         let switches = [
-            (container.has_host_pids(), pids),
+            (container.has_host_pid(), pids),
             (is_read_only, "--read-only"),
             // Podman alone would leave `/tmp`, `/var/tmp` and `/run` writable.
             (is_read_only && self.kind == LauncherKind::Podman, "--read-only-tmpfs=false"),
         ];
         let mut flags: Vec<_> = switches.iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_string()).collect();
-        flags.extend(container.user().map(|(user, group)| format!("--user={user}:{group}")));
+        flags.extend(container.user_ids().map(|(user, group)| format!("--user={user}:{group}")));
         let Some(wanted) = container.capabilities() else { return flags };
         let wanted: Vec<_> = wanted.iter().map(|capability| capability.as_str()).collect();
         if is_ctr {

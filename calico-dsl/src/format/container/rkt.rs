@@ -84,7 +84,7 @@ impl Rkt {
         let refuse = |what: &dyn std::fmt::Display| {
             Error::new(&INEXPRESSIBLE, format_args!("rkt's fly stage cannot give `{}` {what}", container.name()))
         };
-        let is_confined = container.has_read_only_root() || container.user().is_some_and(|ids| ids != (0, 0));
+        let is_confined = container.has_read_only_root() || container.user_ids().is_some_and(|ids| ids != (0, 0));
         if !container.is_privileged() || !container.is_on_host_network() || is_confined {
             return Err(refuse(&"fewer rights than root's, or a network of its own"));
         }

@@ -4,6 +4,7 @@
 
 use serde_json::Value;
 
+use super::rbac::GROUP as RBAC;
 use super::{BAD_OBJECT, Object, STATIC_REFERENCE};
 use crate::rule::{Diagnostic, Error, slip_of};
 use crate::value::Name;
@@ -21,8 +22,6 @@ const KINDS: [(&str, &str); 6] = [
     ("policy", "PodDisruptionBudget PodSecurityPolicy"),
     (RBAC, "ClusterRole ClusterRoleBinding Role RoleBinding"),
 ];
-
-const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// The fields of a pod's `spec` and of the structs in it, by the name under which a struct or a list of them stands.
 const POD_FIELDS: [(&str, &str); 8] = [

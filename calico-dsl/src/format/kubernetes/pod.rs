@@ -150,7 +150,7 @@ impl PodContainer {
     }
 
     fn security(&self) -> api::Security {
-        let (container, user) = (&self.container, self.container.user());
+        let (container, user) = (&self.container, self.container.user_ids());
         let capabilities = container.capabilities().map(|wanted| api::Capabilities {
             add: wanted.iter().map(ToString::to_string).collect(),
             drop: vec!["ALL"],

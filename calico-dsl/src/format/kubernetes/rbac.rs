@@ -38,7 +38,7 @@ impl Grant {
     }
 }
 
-const GROUP: &str = "rbac.authorization.k8s.io";
+pub(crate) const GROUP: &str = "rbac.authorization.k8s.io";
 const V1: &str = "rbac.authorization.k8s.io/v1";
 
 api::structs! {

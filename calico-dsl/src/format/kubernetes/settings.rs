@@ -78,6 +78,10 @@ impl Resources {
 /// let pod = PodSettings::new().with_node_selector(label!("pool=system")).with_toleration(taint!("dedicated=system:NoSchedule"));
 /// let controller = PolicyController::new().with_pod(pod);
 /// ```
+///
+/// The plan evaluates node selectors and required node affinities on the hosts' labels, to know where calico-node runs
+/// and how many Typhas fit. The [roll-out](crate::manual::rollouts) copies the host labels that these placement
+/// settings read to the hosts' Nodes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct PodSettings {
     pub(super) resources: Option<Resources>,

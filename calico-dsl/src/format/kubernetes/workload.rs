@@ -152,7 +152,7 @@ impl Workload {
         pod.containers = vec![main.lower(&mut volumes)?];
         pod.volumes = volumes.lower(kubernetes.line() >= (1, 8));
         pod.host_network = all.iter().any(|container| container.is_on_host_network());
-        pod.host_pid = all.iter().any(|container| container.has_host_pids());
+        pod.host_pid = all.iter().any(|container| container.has_host_pid());
         pod.service_account_name = self.account.clone();
         pod.image_pull_secrets = self.settings.pull_secrets.iter().map(api::Reference::to).collect();
         Ok(())

@@ -1,4 +1,4 @@
-//! Felix's settings: those that a part stands for, and the others through their setters.
+//! Felix's settings: those that a component stands for, and the others through their setters.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -28,7 +28,7 @@ use crate::state::keyed::{entries, json, text};
 use crate::state::running::main_container;
 use crate::value::{AbsolutePath, Cidr, Endpoint, Family, Name};
 
-/// What follows from the hosts, the pools, the datastore or another part, whatever the cluster has.
+/// What follows from the hosts, the pools, the datastore or another component, whatever the cluster has.
 const NEVER_STATED: &[Parameter] = {
     use Parameter::*;
     &[
@@ -55,7 +55,7 @@ const NEVER_STATED: &[Parameter] = {
 pub(super) struct Reading {
     /// Those that no part stands for.
     settings: BTreeMap<Parameter, Value>,
-    /// The parameters that the parts below stand for, and those that `felix` has.
+    /// The parameters that the components below stand for, and those that `felix` has.
     taken: Vec<Parameter>,
     pub metrics_port: Option<u16>,
     link_mtu: Option<u16>,

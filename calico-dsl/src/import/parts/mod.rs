@@ -1,4 +1,4 @@
-//! Reads each of the cluster's parts out of what was found. A part states what it has a setter for and passes over the
+//! Reads each of the cluster's components out of what was found. A component states what it has a setter for and passes over the
 //! rest, which the comparison with the dump then turns into patches and raw objects.
 
 mod bgp;
@@ -19,7 +19,7 @@ use crate::change::outcome::Outcome;
 use crate::rule::Error;
 use crate::state::found::{Found, Setting};
 
-/// `base` has the objects of the same parts without any settings of their pods, or is empty to plan just those.
+/// `base` has the objects of the same components without any settings of their pods, or is empty to plan just those.
 pub(super) fn add(sketch: &mut Sketch, found: &Found<'_>, base: &[Outcome<'_>]) -> Result<(), Error> {
     datastore::add(sketch, found)?;
     bgp::add_backend(sketch, found);
@@ -36,7 +36,7 @@ pub(super) fn add(sketch: &mut Sketch, found: &Found<'_>, base: &[Outcome<'_>]) 
     Ok(())
 }
 
-/// The parts beside an installation that stays another tool's. `installers` are that tool's objects.
+/// The components beside an installation that stays another tool's. `installers` are that tool's objects.
 pub(super) fn add_beside(sketch: &mut Sketch, found: &Found<'_>, installers: &[Setting<'_>]) -> Result<(), Error> {
     datastore::add(sketch, found)?;
     bgp::add_backend(sketch, found);

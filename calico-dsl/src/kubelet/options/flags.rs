@@ -1,4 +1,4 @@
-//! The kubelet's flags. `docs/kubelet.md` says how each release's are known.
+//! The kubelet's flags. `docs/maintainers/sources.md` says how each release's are known.
 //!
 //! Between 1.13 and 1.21 nothing is supported, so 22 stands for any change from 1.13 to 1.22.
 

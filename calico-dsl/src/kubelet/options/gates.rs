@@ -1,4 +1,4 @@
-//! The feature gates that can be switched. `docs/kubelet.md` says how each release's are known.
+//! The feature gates that can be switched. `docs/maintainers/sources.md` says how each release's are known.
 
 use std::ops::RangeInclusive;
 

@@ -6,7 +6,6 @@ use serde_json::Value;
 
 use super::rules::{FIELD, LEFT_OVER, MISSING, UNPLANNED};
 use super::{Report, Subject, some};
-use crate::calico::Datastore;
 use crate::calico::common::claims::RunsElsewhere;
 use crate::calico::felix::FelixSpec;
 use crate::calico::kinds::controllers::ControllersSpec;
@@ -36,9 +35,8 @@ type Outcomes<'a> = HashMap<ObjectId<'a>, &'a Outcome<'a>>;
 
 pub(super) fn check(subject @ Subject { plan, live, found }: Subject<'_>, report: &mut Report) {
     let planned = State::of_plan(plan);
-    let mut outcomes = outcomes(live, &planned);
-    let is_on_etcd = plan.cluster().get::<Datastore>().is_some_and(|it| !it.is_kubernetes());
-    for _ in outcomes.extract_if(.., |it| is_on_etcd && !it.is_known && IpamSpec::INFO.covers(it.object.id())) {
+    let outcomes = outcomes(live, &planned);
+    if outcomes.iter().any(|it| IpamSpec::INFO.covers(it.object.id()) && against_live::is_never_dumped(plan, it)) {
         report.unseen("IPAM's settings in etcd, which `calicoctl ipam show --show-configuration` prints");
     }
     let (judge, is_rolled_out) = (Judge::new(found, &outcomes, |it| &it.new), Record::of(live).baseline.is_some());
@@ -82,7 +80,7 @@ pub(super) fn check(subject @ Subject { plan, live, found }: Subject<'_>, report
 
     let migrations = Baselines::new(plan, None, Some((live, &outcomes))).migrations();
     let others = against_live::faults(plan, live).into_iter().chain(migrations.iter().map(|it| it.diagnostic()));
-    others.chain(not_compared(&outcomes)).for_each(|finding| report.add(finding));
+    others.chain(not_compared(plan, &outcomes)).for_each(|finding| report.add(finding));
 }
 
 /// Whether it bears on what a workload's or the Installation's programs do, and is not just a mark on the object.

@@ -38,6 +38,19 @@ rules! {
 /// let downloaded = Calicoctl::new().with_source(BinarySource::url(url!("https://example.com/calicoctl"), checksum));
 /// let from_a_package = Calicoctl::new().with_source(BinarySource::present());
 /// ```
+///
+/// | Source | The program is |
+/// |---|---|
+/// | `default()` | Copied out of the release's image by the role's container runtime. If either is missing, as for `present()` |
+/// | `image(image, path)` | Copied out of that image |
+/// | `release([(architecture, checksum)])` | Downloaded from the release's own URL |
+/// | `url(url, checksum)` | Downloaded from that URL |
+/// | `present()` | Installed by something else, and never removed |
+///
+/// A download needs a `sha256:`, `sha512:` or, with a warning, `md5:` checksum. Copying from an image follows symbolic
+/// links inside the image and does not run the image. A host copies once for each image reference, so publish new
+/// contents under a new tag. A program is replaced even while it runs. The host keeps what it fetched, so later runs
+/// need neither the registry nor the download server.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct BinarySource(Wanted);
 

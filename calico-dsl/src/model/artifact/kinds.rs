@@ -1,4 +1,4 @@
-//! Makes each typed Kubernetes kind a cluster part, with a manifest of its own.
+//! Makes each typed Kubernetes kind a cluster component, with a manifest of its own.
 
 use super::Manifest;
 use crate::format::kubernetes::{ConfigMap, Namespace, Object, Pod, Service, ServiceAccount, Workload};

@@ -56,12 +56,11 @@ impl Applier {
     }
 }
 
-/// Kubernetes or Calico objects that are applied together, from one file. As a cluster part, a manifest adds your own
+/// Kubernetes or Calico objects that are applied together, from one file. As a cluster component, a manifest adds your own
 /// objects to the output.
 ///
-/// Calico's pools, BGP resources and settings among those objects are checked as typed parts are, merged with a typed
-/// one of the same name, and moved into Calico's own manifest for their kind. [Raw objects](crate::manual::raw_objects)
-/// has the details.
+/// Calico's pools, BGP resources and settings among those objects are checked as typed components are, merged with a typed
+/// one of the same name, and moved into Calico's own manifest for their kind.
 ///
 /// ```
 /// use calico_dsl::prelude::*;
@@ -75,6 +74,25 @@ impl Applier {
 /// assert_eq!(plan.manifests()[0].file_name(), "50-namespaces.yaml");
 /// # Ok::<(), calico_dsl::Error>(())
 /// ```
+///
+/// # Calico's objects
+///
+/// | Kinds of `projectcalico.org/v3`, in the order of applying | Go to |
+/// |---|---|
+/// | IPAMConfiguration | `19-calico-ipam.yaml`, [in a form that can be applied](crate::manual::addresses#reservations-and-ipam) |
+/// | IPReservation, IPPool | `20-calico-pools.yaml` |
+/// | FelixConfiguration | `21-calico-felix.yaml` |
+/// | BGPFilter, BGPPeer, BGPConfiguration | `22-calico-bgp.yaml` |
+/// | KubeControllersConfiguration | `23-calico-controller-settings.yaml` |
+///
+/// A raw Node is checked against its kind's schema and stays in your manifest. Ansible and Salt merge its fields with
+/// the generated fields for that node.
+///
+/// | Where both objects have | The result has |
+/// |---|---|
+/// | a map | the keys of both |
+/// | a list | the typed items, and then the raw items that are not among them |
+/// | another value | the raw value, with the warning `resource-overrides` if they differ |
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Manifest {
     name: Name,
@@ -129,7 +147,7 @@ impl Manifest {
         self.number >= Self::FIRST_TO_SELECT
     }
 
-    /// Whether it follows from Calico's parts, and is not a user's own.
+    /// Whether it follows from Calico's components, and is not a user's own.
     pub(crate) fn is_calicos(&self) -> bool {
         self.number < FIRST_OWN
     }

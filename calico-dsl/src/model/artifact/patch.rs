@@ -21,7 +21,8 @@ rules! {
 ///
 /// The patch names its object by `apiVersion`, `kind` and `metadata.name`, and by `metadata.namespace` if that is not
 /// enough. Maps merge, `null` removes a field, and a list replaces the object's. A pod's containers, variables, volumes,
-/// mounts and pull secrets merge item by item. A patch that matches nothing is an error.
+/// mounts and pull secrets merge item by item, and `"$patch": "delete"` in an item removes it.
+/// Patches apply in the order of their fields. A patch that matches nothing is an error.
 ///
 /// ```
 /// use calico_dsl::prelude::*;
@@ -35,6 +36,18 @@ rules! {
 /// }))?;
 /// # Ok::<(), calico_dsl::Error>(())
 /// ```
+///
+/// # What the checks see
+///
+/// | A patch changes | Finding |
+/// |---|---|
+/// | A field of a Calico resource from which other output follows: a pool's range, uses, assignment mode, block size, tunnel, node selector or `disabled`; a peer's selectors, node or password; the mesh and its password; whether BIRD or Felix programs routes; Felix's switches for eBPF and tunnels. calico-node's variables for the backend, the datastore and eBPF | The error `patch-derived-field`. Each of these has a setter |
+/// | In [the operator](crate::manual::installing#the-operator)'s Installation: BGP, the routing mode, the pools, the data plane, the MTU, the CNI type, IPAM, eBPF's bootstrap or the images' names | The error `patch-derived-field` |
+/// | Another generated variable of calico-node, or one that has a setter; calico-node's node selector or affinity; address detection in the Installation; the CNI file in `calico-config`; the labels or annotations of a Node | `patch-unchecked`, which is refused by default |
+/// | Anything else | None |
+///
+/// A patched Calico resource is checked against its kind's schema again. A patch on `calico-config` restarts no pod, so
+/// the change reaches a node when that node's calico-node next starts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Patch(Object);
 
@@ -61,7 +74,7 @@ impl Patch {
         &self.0
     }
 
-    /// The object as the patch leaves it, if the patch is for that one. `plan()` reports the parts that miss.
+    /// The object as the patch leaves it, if the patch is for that one. `plan()` reports the parts of it that miss.
     pub(crate) fn applied_to(&self, object: &Object) -> Option<Object> {
         let mut value = self.matches(object).then(|| object.data().json().ok())??;
         patch::apply(&mut value, self.0.data().json().ok()?);

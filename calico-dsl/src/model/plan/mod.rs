@@ -1,4 +1,4 @@
-//! Turns a cluster's parts into a checked plan, from which any host's documents can be had.
+//! Turns a cluster's components into a checked plan, from which any host's documents can be had.
 
 mod batch;
 mod grouping;

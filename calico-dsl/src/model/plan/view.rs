@@ -88,7 +88,7 @@ impl ClusterView {
         !finding.is_final() && self.attribute.waived.contains(&finding.code())
     }
 
-    /// The values of that type that cluster parts published.
+    /// The values of that type that cluster components published.
     pub(crate) fn all<T: Any>(&self) -> impl Iterator<Item = &T> {
         self.cluster_values.all()
     }

@@ -77,7 +77,7 @@ impl<'a> Judge<'a> {
                     // Another file brings another operator, and with it another Calico.
                     Some(_) if old != checksum => of_impacts(RESTARTS_ALL),
                     Some(workload) => vec![restarts_pods(&workload.patch)],
-                    None => vec![Effect::AtOnce],
+                    None => Vec::new(),
                 }
             }
             (_, None) => vec![Effect::AtOnce],

@@ -53,7 +53,7 @@ pub(super) fn of(
             let told: HashSet<_> = plan.manifests().iter().filter(is_told).map(manifest_path).collect();
             applied.retain(|change| !told.contains(change.subject()));
             let changes = outcomes.iter().filter(|it| it.is_known).filter_map(|it| Change::of_outcome(it, &effects));
-            (baselines, changes.collect(), Vec::from_iter(not_compared(&outcomes)))
+            (baselines, changes.collect(), Vec::from_iter(not_compared(plan, &outcomes)))
         }
     };
     if let Some([old, planned]) = baselines.of_folder() {

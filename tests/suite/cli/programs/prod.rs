@@ -41,8 +41,7 @@ struct Prod {
     datastore: Etcd,
     backend: Bird,
     pool: IpPool<Ipip>,
-    mtu: LinkMtu,
-    policy: PolicyController,
+    controller: PolicyController,
     masters: Nodes<Master>,
     workers: Nodes<Worker>,
 }
@@ -60,11 +59,11 @@ fn cluster(inventory: &Inventory) -> Result<Prod, Error> {
     let on_containerd = workers(Runtime::Containerd(Containerd::default()), on_containerd);
     let on_docker = workers(Runtime::Docker(Docker::default()), on_docker);
 
-    let link_mtu = masters.iter().next().map(|host| inventory.variable(&host, "link_mtu")).transpose()?.flatten();
+    let own = |suffix| HostPath::per_host(path!("/etc/ssl/etcd/ssl"), "node-", suffix);
+    let tls = EtcdTls::new(path!("/etc/ssl/etcd/ssl/ca.pem")).with_client(own(".pem"), own("-key.pem"));
     Ok(Prod::builder()
-        .datastore(Etcd::on(inventory.group("etcd")?))
+        .datastore(Etcd::on(inventory.group("etcd")?).with_tls(tls))
         .pool(IpPool::new(cidr!("10.244.0.0/16")))
-        .mtu(LinkMtu::new(link_mtu.unwrap_or(1500)))
         .masters(Master::builder().build().on(masters))
         .workers(on_containerd.and(on_docker))
         .build())

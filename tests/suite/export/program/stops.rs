@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Program, dump, told};
 use crate::calico::elsewhere::{installed, mistaken, site, theirs};
+use crate::output::stored;
 use crate::support::{Part, Sketch, host, parts};
 
 fn cluster(pool: impl Into<Part>) -> Sketch {
@@ -169,4 +170,15 @@ fn an_installation_that_is_handed_over_is_never_deleted() {
     let node = of_helm.iter_mut().find(|it| it["kind"] == "DaemonSet").unwrap();
     node["metadata"]["labels"]["app.kubernetes.io/managed-by"] = json!("Helm");
     assert!(program.roll_out(&told(&ours.planned()), &of_helm).unwrap_err().contains("[migration-hand-over]"));
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn the_record_of_an_earlier_release_guards_and_is_carried_on() {
+    let (mut program, objects) = (Program::start(), serde_json::from_str::<Vec<Value>>(stored::CLUSTER).unwrap());
+    let other = told(&stored::clusters::operated().plan().unwrap());
+    assert!(program.roll_out(&other, &objects).unwrap_err().contains("[migration-owner]"));
+    let after = program.roll_out(&told(&stored::site()), &objects).unwrap();
+    let name = |it: &Value| json!([it["kind"], it["metadata"]["name"]]);
+    assert!(objects.iter().all(|old| after.iter().any(|it| name(it) == name(old))));
 }

@@ -38,9 +38,51 @@ use crate::value::{AbsolutePath, Checksum, Family, Image, Url};
 /// assert_eq!(installation.data().get("/spec/calicoNetwork/mtu"), Some(8950));
 /// # Ok::<(), calico_dsl::Error>(())
 /// ```
+///
+/// # What is written
+///
+/// | What you declare | Becomes |
+/// |---|---|
+/// | The Calico release | That release's `operator-crds.yaml` and `tigera-operator.yaml`, by URL and checksum |
+/// | The backend, `LinkMtu`, `HostLocalIpam`, `Nftables`, `Ebpf`, `Felix::with_cluster_routes` | `calicoNetwork` and `cni` of the Installation |
+/// | `Operator`'s setters | Address detection, the CNI plugin's settings, the metrics port, and `calicoNodeDaemonSet` |
+/// | `Typha`, `PolicyController` | `typhaDeployment`, `typhaMetricsPort` and `calicoKubeControllersDeployment`. The operator runs both programs with or without these components |
+/// | `with_goldmane`, `with_whisker`, [`CalicoApi`](crate::manual::installing#calicos-api) | `Goldmane`, `Whisker` and `APIServer` |
+/// | `Registry` | `registry`, `imagePullSecrets`, an `ImageSet` for digests, and a patch that points the operator's own pod at the mirror |
+/// | `ApiServer`, beside `Ebpf` | The ConfigMap `tigera-operator/kubernetes-services-endpoint` |
+/// | BGP passwords | A Role in `calico-system` |
+///
+/// If you pin images by digest, the operator also demands the digests of four images that it does not run;
+/// `operator-digest-missing` names them. The FlexVolume and CSI drivers are off until a patch on the Installation
+/// switches them on. On Calico 3.32 the operator turns `Nftables` into Felix's mode `Auto`, which follows kube-proxy.
+/// From Calico 3.31 the operator runs `Ebpf` with nftables.
+///
+/// # Who owns a pool
+///
+/// | Pool | Is written as |
+/// |---|---|
+/// | An `IpPool`, or a [raw](crate::manual::escape_hatches#raw-objects) IPPool for pods | An entry of the Installation's `ipPools` |
+/// | A `LoadBalancerPool`; a pool with a namespace selector, labels, annotations or `outside_pod_range` | An IPPool, applied after the operator has made its pools |
+/// | Any pool, with `Operator::with_pool_management(false)` | An IPPool, applied before the Installation, whose `ipPools` is empty |
+///
+/// An Installation holds at most 25 pools. On a new kubeadm cluster they must lie within kubeadm's `podSubnet`.
+///
+/// The operator changes its pools only through Calico's API, so without `CalicoApi::Server` or `Native` a change to
+/// such a pool is a migration.
+///
+/// # What it cannot do
+///
+/// | Refused | Code |
+/// |---|---|
+/// | etcd; Calico before 3.30; `CalicoNode` or `Cni` in a role | `operator-on-etcd`, `operator-too-old`, `operator-beside-units` |
+/// | An environment variable, a priority class or an image of your own for one of Calico's pods; a `Spread` on any workload but Typha; `Recreate` for Typha, or a rolling update or another namespace for kube-controllers; Typha's replicas or certificates; a Felix setting that [only an environment variable can carry](crate::calico::felix#what-a-felixconfiguration-cannot-say) | `operator-lacks-setting` |
+/// | Felix's `NFTablesMode` or `BPFEnabled`, with another value than the operator sets | `operator-owns-setting` |
+/// | `PolicyOnly` with Calico's IPAM; `VxlanBackend` with `HostLocalIpam` | `operator-backend` |
+/// | More than 25 pools in the Installation, or a pool there that nothing routes | `operator-pool-refused` |
+/// | An enabled pool of an address family in which no pool serves pods, such as IPv6 load balancers beside IPv4 pods | `operator-pool-family` |
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Operator {
-    /// Those settings of a DaemonSet that an Installation can carry. The checks across parts read them as such.
+    /// Those settings of a DaemonSet that an Installation can carry. The checks across components read them as such.
     pub(super) pods: SelfHosted,
     pub(super) has_goldmane: bool,
     pub(super) has_whisker: bool,

@@ -13,7 +13,7 @@ use crate::format::kubernetes::Object;
 use crate::rule::Clause;
 use crate::value::{Label, Name};
 
-/// The clauses of a part that every line from Calico 3.24 has.
+/// The clauses of a component that every line from Calico 3.24 has.
 pub(super) const CURRENT: &[Clause] = &[HAS_VERSION, HAS_DATASTORE, needs(Feature::CHECKED_CRDS)];
 
 #[derive(Clone, Debug, PartialEq)]

@@ -18,7 +18,7 @@ rules! {
     );
 }
 
-/// A cluster part that states a connection which policy must let through, or must not. It needs Calico 3.24 or later.
+/// A cluster component that states a connection which policy must let through, or must not. It needs Calico 3.24 or later.
 ///
 /// `plan()` refuses policy that breaks it, as it refuses policy that cuts SSH or DNS. With a dump, the cluster's own policies,
 /// pods and Services count too. A flow writes no policy, except that [`HostProtection`](super::protection::HostProtection)

@@ -1,4 +1,4 @@
-//! The part that closes the hosts. What it leaves open is worked out in `allowing.rs`.
+//! The component that closes the hosts. What it leaves open is worked out in `allowing.rs`.
 
 use std::net::IpAddr;
 

@@ -117,8 +117,7 @@ impl<'h> Passage<'h> {
         first.untracked(self.hop.original.map_or(request, |it| it.packet)).then(|is_untracked| {
             let is_translated = self.hop.original.is_some();
             if is_untracked && is_translated {
-                let site =
-                    self.site(Stage::Untracked, if self.hop.entry.is_some() { Ingress } else { Egress }, request);
+                let site = self.untracked_site(request);
                 return self.walk.built_in(site, Truth::No, "lost, since an untracked packet is not sent on to a pod");
             }
             let answered =
@@ -130,7 +129,7 @@ impl<'h> Passage<'h> {
     /// A reply is let through as part of its connection, but only if conntrack has seen both directions.
     fn reply(&self, reply: &Packet<'_>, was_untracked: bool, is_translated: bool) -> Truth {
         let is_local = self.hop.entry.is_none() || self.hop.exit.is_none();
-        let site = self.site(Stage::Untracked, if self.hop.entry.is_some() { Ingress } else { Egress }, reply);
+        let site = self.untracked_site(reply);
         let is_stream = [Protocol::TCP, Protocol::SCTP].contains(&reply.protocol);
         self.untracked(reply).then(|is_untracked| match (was_untracked, is_untracked) {
             (false, false) | (true, true) => Truth::Yes,
@@ -160,12 +159,15 @@ impl<'h> Passage<'h> {
         Exits { onward: exits.onward || is_failsafe == Truth::Maybe, ..exits }
     }
 
+    fn untracked_site(&self, packet: &Packet<'_>) -> Site {
+        self.site(Stage::Untracked, if self.hop.entry.is_some() { Ingress } else { Egress }, packet)
+    }
+
     /// The raw table, which sees a packet where it enters the node or is made.
     fn untracked(&self, packet: &Packet<'_>) -> Exits {
-        let (direction, interface) =
-            if self.hop.entry.is_some() { (Ingress, self.hop.entry) } else { (Egress, self.hop.exit) };
+        let interface = self.hop.entry.or(self.hop.exit);
         match interface.and_then(|it| self.named(it)).filter(|endpoint| endpoint.has(Stage::Untracked) != Truth::No) {
-            Some(endpoint) => self.early(endpoint, self.site(Stage::Untracked, direction, packet), packet),
+            Some(endpoint) => self.early(endpoint, self.untracked_site(packet), packet),
             None => Exits::ONWARD,
         }
     }

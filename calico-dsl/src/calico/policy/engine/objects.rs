@@ -36,7 +36,7 @@ pub(crate) const CALLERS: [&str; 3] = ["APIService", "MutatingWebhookConfigurati
 /// Who has stated an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Author {
-    /// A typed part in that field.
+    /// A typed component in that field.
     Typed(&'static str),
     /// A manifest in that field.
     Raw(&'static str),

@@ -85,7 +85,7 @@ impl Step {
         places.iter().map(|at| &*evaluator.ruleset.policies[*at].item).collect()
     }
 
-    /// Of those who have a share in it, a typed part before a raw object before the cluster.
+    /// Of those who have a share in it, a typed component before a raw object before the cluster.
     pub fn author(&self, evaluator: &Evaluator<'_>) -> Author {
         let own = if let Reason::NoProfile(author) = self.reason { author } else { Author::Cluster };
         self.items(evaluator).iter().map(|item| item.author).fold(own, Author::min)

@@ -19,6 +19,13 @@ use crate::value::{Cidr, Endpoint, Family, ParseError};
 ///
 /// let calico = SelfHosted::new().with_autodetection(Family::V4, Autodetection::Cidr(vec![cidr!("10.0.0.0/16")]));
 /// ```
+///
+/// | Method | What `plan()` does |
+/// |---|---|
+/// | `FirstFound` | Accepts the method, though a host with a second link or a bridge may detect the wrong address |
+/// | `KubernetesInternalIp` | Accepts the method. A `Kubelet` in the plan registers the host's planned addresses |
+/// | `Cidr` | Refuses hosts outside the ranges, and a range that overlaps a tunnelled pool |
+/// | `CanReach` | Refuses a loopback destination |
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Autodetection {

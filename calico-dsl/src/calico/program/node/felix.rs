@@ -49,7 +49,7 @@ const OVERWRITTEN: [Parameter; 8] = [
     Parameter::FelixHostname,
 ];
 
-/// A setting that the user does not state, and the part that it follows from.
+/// A setting that the user does not state, and the component that it follows from.
 type Implied = (Setting, &'static str);
 
 /// Beside raw pools alone, the user may state such a setting too, and then that holds.

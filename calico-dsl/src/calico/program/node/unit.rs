@@ -53,7 +53,7 @@ rules! {
 /// `calico-node.service`.
 ///
 /// The role needs a container runtime, and the cluster a datastore and a backend. To run calico-node as a DaemonSet,
-/// give the cluster [`SelfHosted`](crate::calico::SelfHosted) instead. [On a host](crate::manual::hosts) says what the
+/// give the cluster [`SelfHosted`](crate::calico::SelfHosted) instead. [Hosts](crate::manual::hosts) says what the
 /// unit does.
 ///
 /// ```

@@ -11,7 +11,7 @@ struct ControlPlane {
     addons: Addons,
 }
 
-/// The DaemonSet brings all that Calico needs. The hosts are declared so that they are checked.
+/// Calico's pods bring all that they need. The hosts are declared so that they are checked.
 #[derive(NodeRole)]
 struct Node {
     runtime: Containerd,
@@ -36,10 +36,6 @@ struct Site {
 pub fn cluster(inventory: &Inventory) -> Result<impl Cluster + use<>, Error> {
     let control_plane = inventory.group("kube_control_plane")?;
     let nodes = control_plane.union(&inventory.group("kube_node")?);
-    let control_plane_role = ControlPlane::builder()
-        .addons(Addons::new().with_kubeconfig(path!("/etc/kubernetes/admin.conf")))
-        .build()
-        .on(&control_plane);
     let site = Site::builder()
         .backend(Bird::new().without_mesh())
         .calico(calico())
@@ -48,7 +44,7 @@ pub fn cluster(inventory: &Inventory) -> Result<impl Cluster + use<>, Error> {
         .service_pool(LoadBalancerPool::new(cidr!("198.51.100.0/26")))
         .peers(peers())
         .mtu(LinkMtu::new(9000))
-        .control_plane(control_plane_role)
+        .control_plane(ControlPlane::builder().build().on(&control_plane))
         .nodes(Node::builder().build().on(&nodes));
     Ok(site.build())
 }

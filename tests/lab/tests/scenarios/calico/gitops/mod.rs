@@ -125,8 +125,10 @@ fn sync<C: Cluster>(tool: Tool, example: impl Fn(&Inventory) -> Result<C, Error>
     await_open(2);
     site.assert_is_clean(&plan(Vec::new()));
 
-    let writes = tool.writes(&site);
+    // On its second pass, Flux takes over the other fields of an object that Calico had made before it.
     push("no change", &plan(Vec::new()));
+    let writes = tool.writes(&site);
+    push("no change again", &plan(Vec::new()));
     assert_eq!(tool.writes(&site), writes, "it does not stay in sync");
 
     web.watch(&[lifeline]);
@@ -141,7 +143,7 @@ fn sync<C: Cluster>(tool: Tool, example: impl Fn(&Inventory) -> Result<C, Error>
     assert!(failed.is_empty(), "{failed:#?}");
     let left =
         site.kubectl(["get", "tiers.projectcalico.org,globalnetworkpolicies.projectcalico.org", "--output=name"]).run();
-    assert!(!left.contains("closed") && !left.contains("lifelines"), "{left}");
+    assert!(!left.contains("/closed") && !left.contains("/lifelines"), "{left}");
     site.assert_is_clean(&plan(Vec::new()));
 }
 
