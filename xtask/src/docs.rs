@@ -17,7 +17,7 @@ const INTRODUCTION: &str = "\
 # Rules
 
 Every error and warning has a code. A code never changes, while the wording of its message may. An error stops `plan()`. A warning
-does not, and to waive one is to silence it with `#[cluster(waive = [\"CODE\"])]`. A rule that is refused by default stops `plan()`
+does not, and to waive one is to silence it with `#[cluster(waive = [\"CODE\"])]`. By default a refusal stops `plan()`
 until you waive it. A code that starts with `migration-` stops `gen`
 and `export` until you acknowledge it with `--acknowledge CODE`.
 
@@ -103,7 +103,7 @@ fn catalogue_faults(rules: &[&Rule], programs: &[Invalid], sources: &str) -> Vec
 fn render(rules: &[&Rule], programs: &[Invalid]) -> Result<String> {
     let mut page = INTRODUCTION.to_owned();
     for (title, severity) in
-        [("Errors", Severity::Error), ("Refused by default", Severity::Refusal), ("Warnings", Severity::Warning)]
+        [("Errors", Severity::Error), ("Refusals", Severity::Refusal), ("Warnings", Severity::Warning)]
     {
         if rules.iter().all(|rule| rule.severity() != severity) {
             continue;

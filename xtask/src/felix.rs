@@ -147,13 +147,12 @@ fn render(releases: &[Version], parameters: &BTreeMap<String, History>) -> Resul
     Ok([table, choices(&enums, parameters)?])
 }
 
-/// Links to the setters that take an enum.
+/// The setters that take an enum.
 fn setters_of(enumeration: &str, parameters: &BTreeMap<String, History>) -> Vec<String> {
     let takes_it = |history| typing::choice(history).is_ok_and(|(name, _)| name == enumeration);
     let setter =
         |name: &str| if name == "ProgramClusterRoutes" { "with_cluster_routes".into() } else { names::setter(name) };
-    let setters = parameters.iter().filter(|(_, history)| takes_it(history)).map(|(name, _)| setter(name));
-    setters.map(|setter| format!("[`Felix::{setter}`](super::Felix::{setter})")).collect()
+    parameters.iter().filter(|(_, history)| takes_it(history)).map(|(name, _)| setter(name)).collect()
 }
 
 fn choices(enums: &BTreeMap<&str, Vec<Variant>>, parameters: &BTreeMap<String, History>) -> Result<String> {
@@ -161,7 +160,13 @@ fn choices(enums: &BTreeMap<&str, Vec<Variant>>, parameters: &BTreeMap<String, H
                     use super::choice::spellings;\n"
         .to_owned();
     for (name, variants) in enums {
-        writeln!(text, "\n/// The values of {}.", setters_of(name, parameters).join(",\n/// "))?;
+        let setters = setters_of(name, parameters);
+        let links = Vec::from_iter(setters.iter().map(|it| format!("[`Felix::{it}`](super::Felix::{it})")));
+        writeln!(text, "\n/// The values of {}.", links.join(",\n/// "))?;
+        if let (Some(setter), Some(variant)) = (setters.first(), variants.last()) {
+            writeln!(text, "///\n/// ```\n/// # use calico_dsl::calico::felix::{{Felix, {name}}};")?;
+            writeln!(text, "/// let felix = Felix::new().{setter}({name}::{});\n/// ```", variant.name)?;
+        }
         writeln!(text, "#[derive(Clone, Copy, Debug, PartialEq, Eq)]\n#[non_exhaustive]\npub enum {name} {{")?;
         for variant in variants {
             writeln!(text, "    /// `{}`.\n    {},", variant.text, variant.name)?;

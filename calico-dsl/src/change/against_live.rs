@@ -53,7 +53,8 @@ rules! {
     OTHER_ADDRESS = refusal(
         "live-other-address",
         "calico-node has registered another address for a host than the plan states",
-        "correct the host's address in the inventory, or choose a detection method that finds the planned one",
+        "if the registered address is the right one, put it into the inventory; if not, have calico-node detect the planned \
+         one, through `with_autodetection` or under `InstalledElsewhere` in the tool that installs Calico, and restart it",
         "Peers and tunnels use the address in the node's resource (`node/pkg/lifecycle/startup`)",
     );
     UNPLANNED_POOL = warning(
@@ -66,7 +67,7 @@ rules! {
     NOT_COMPARED = warning(
         "live-kind-missing",
         "the dump has no object of some kinds that the plan states, so those objects were not compared with the \
-         cluster: `diff` leaves them out, and a roll-out still applies them",
+         cluster; a roll-out still applies them",
         "make the dump with the command `dump`, or read the cluster itself with `--context`",
         "kubectl prints nothing for a kind without objects, so a dump cannot tell that from a kind that was left out",
     );

@@ -54,7 +54,7 @@ impl fmt::Display for Effect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Harmless => f.write_str("harmless"),
-            Self::Unknown => f.write_str("unknown effect: there is nothing to compare with"),
+            Self::Unknown => f.write_str("unknown effect, for want of an earlier tree or a dump"),
             Self::Restarts(service) => write!(f, "restarts {service}"),
             Self::Stops(service) => write!(f, "stops {service}"),
             Self::RestartsPods(workload) => write!(f, "restarts the pods of {workload}"),

@@ -10,9 +10,10 @@ use similar::{ChangeTag, TextDiff};
 use super::console::{BOLD, CYAN, Console, GREEN, RED, YELLOW, count, paint, some_of, tree_with_progress};
 use super::review;
 use crate::calico::policy::{Flows, Verdict};
+use crate::change::against_live::NOT_COMPARED;
 use crate::live::Live;
 use crate::model::Plan;
-use crate::output::{Change, Effect, Tree};
+use crate::output::{Change, Diff, Effect, Tree};
 use crate::rule::Error;
 
 pub(super) fn run(
@@ -32,7 +33,7 @@ pub(super) fn run(
         "markdown" => console.print_raw(review::markdown(directory, &diff)),
         _ => {
             diff.changes().iter().for_each(|it| console.print(format_args!("{}{}\n", heading(it), body(it))));
-            console.print(flows(diff.flows()) + &totals(directory, diff.changes()));
+            console.print(flows(diff.flows()) + &totals(directory, &diff));
         }
     }
     console.report(diff.warnings());
@@ -114,7 +115,8 @@ pub(super) fn body(change: &Change) -> String {
     text
 }
 
-pub(super) fn totals(directory: &Path, changes: &[Change]) -> String {
+pub(super) fn totals(directory: &Path, diff: &Diff) -> String {
+    let changes = diff.changes();
     let mut effects: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for change in changes {
         for effect in change.effects().iter().filter(|effect| **effect != Effect::Harmless) {
@@ -130,5 +132,7 @@ pub(super) fn totals(directory: &Path, changes: &[Change]) -> String {
         0 => format!("  {}\n", effect(each)),
         hosts => format!("  {} on {}\n", effect(each), count(hosts, "host")),
     });
-    format!("{}: {summary}\n{}", directory.display(), lines.collect::<String>())
+    let left_out = diff.warnings().iter().find(|it| *it.rule() == NOT_COMPARED);
+    let left_out = left_out.map(|it| format!("; not compared with the cluster: {}", it.detail())).unwrap_or_default();
+    format!("{}: {summary}{left_out}\n{}", directory.display(), lines.collect::<String>())
 }

@@ -33,7 +33,7 @@ pub(super) fn json(tree: &Path, diff: &Diff) -> String {
 }
 
 pub(super) fn markdown(tree: &Path, diff: &Diff) -> String {
-    let mut text = format!("## What this does to the cluster\n\n{}", fenced("text", &totals(tree, diff.changes())));
+    let mut text = format!("## What this does to the cluster\n\n{}", fenced("text", &totals(tree, diff)));
     let listed = |all: &[Diagnostic]| String::from_iter(all.iter().map(|finding| format!("{finding}\n")));
     let flows = String::from_iter(diff.flows().iter().map(|it| format!("{:9} {it}\n", fate(it))));
     for (title, lines) in

@@ -20,7 +20,16 @@ rules! {
         "add `host_network` to its attribute, or waive this if it needs no network",
         "`ctr run` without `--net-host` or `--cni` has only a loopback interface",
     );
+    LIMIT_MISSES = refusal(
+        "daemon-limit-misses",
+        "a limit on a container's unit holds for the runtime's client, and the container has none",
+        "run the daemon as a `StaticPod` or a `DaemonSet`, whose `with_pod` takes `Resources`",
+        "containerd, Docker and Podman each put a container into a cgroup of its own, outside the unit's",
+    );
 }
+
+/// The directives that limit a unit's cgroup.
+const LIMITS: [&str; 5] = ["CPUQuota", "MemoryHigh", "MemoryLimit", "MemoryMax", "TasksMax"];
 
 #[allow(missing_docs)]
 impl Description {
@@ -43,7 +52,15 @@ impl Description {
                 context.report(&NO_NETWORK, format_args!("`{}`", self.name()));
             }
             let container = self.container_on_host(image, context);
-            context.add_container_with(container, |unit| self.finish(unit));
+            let mut limit = None;
+            context.add_container_with(container, |unit| {
+                let unit = self.finish(unit);
+                limit = LIMITS.into_iter().find(|key| unit.has_setting(key));
+                unit
+            });
+            if let Some(key) = limit {
+                context.report(&LIMIT_MISSES, format_args!("`{key}` of `{}`", self.name()));
+            }
         } else if let Some(program) = self.program() {
             let unit = self.plain_unit(program, context);
             context.accept(unit).into_iter().for_each(|unit| context.add_service(self.finish(unit)));

@@ -70,7 +70,9 @@ fn a_dump_tells_what_the_cluster_itself_does_and_holds_no_credential() {
     let from_input =
         Outcome::of(desk.switchable("status --live -").stdin(fs::File::open(desk.path("saved/cluster.json")).unwrap()));
     assert_eq!(from_input.stdout, direct);
-    assert_has(&run(&desk, "diff --context prod", 0).stdout, &["no changes"]);
+    assert_has(&run(&desk, "diff --context prod", 0).stdout, &["no changes\n"]);
+    fs::write(desk.path("partial.yaml"), "apiVersion: v1\nkind: Namespace\nmetadata: {name: shop}\n").unwrap();
+    assert_has(&run(&desk, "diff --live partial.yaml", 0).stdout, &["; not compared with the cluster: ", "IPPool"]);
 
     assert!(!desk.read("saved/cluster.json").contains("hunter2"));
     assert_eq!(fs::metadata(desk.path("saved/cluster.json")).unwrap().permissions().mode() & 0o777, 0o600);

@@ -240,6 +240,10 @@ fn a_daemon_that_would_lack_its_rights_or_its_network_is_reported() {
         #[daemon(tcp)]
         port: Option<u16>,
     }
+    #[derive(Daemon)]
+    #[daemon(name = "cache", image = "redis:8", unit = limited)]
+    struct Cache;
+    assert!(refused(plan(Docker::new(), Cache), "daemon-limit-misses").contains("`TasksMax` of `cache`"));
     let store = |port| Store::builder().port(port).build();
     refused(plan(Docker::new(), Ping), "daemon-capabilities-lost");
     assert!(refused(plan(Docker::new(), StaticPod::new(Web)), "daemon-low-port").contains("80/tcp"));

@@ -74,6 +74,19 @@ fn assert_finds(code: &str, words: &str, edit: impl FnOnce(&mut Vec<Value>)) {
 }
 
 #[test]
+fn the_operators_tiers_may_wait_only_where_nothing_serves_calicos_api() {
+    let waits = json!({ "conditions": [{ "type": "Degraded", "status": "True", "reason": "ResourceNotReady" }] });
+    let tiers = json!({
+        "apiVersion": "operator.tigera.io/v1", "kind": "TigeraStatus", "metadata": { "name": "tiers" }, "status": waits,
+    });
+    let is_degraded = |api: CalicoApi| {
+        let status = sketch().with(api).planned().status(&live(std::slice::from_ref(&tiers)));
+        super::codes(status.findings()).contains(&"operator-degraded")
+    };
+    assert!(is_degraded(CalicoApi::Native) && !is_degraded(CalicoApi::Calicoctl));
+}
+
+#[test]
 fn on_etcd_ipams_settings_cannot_be_listed_and_are_no_finding() {
     let plan = Sketch::bird("3.32").with(Ipam::new().with_strict_affinity(true)).workers(hosts(1)).planned();
     let status = plan.status(&live(&[node(&hosts(1)[0])]));

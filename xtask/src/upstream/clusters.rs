@@ -14,6 +14,7 @@ use calico_dsl_examples::protected::Policy;
 pub const ETCD: &str = "https://etcd.example.com:2379";
 
 #[derive(Component)]
+#[expect(clippy::large_enum_variant, reason = "a cluster has only a few parts")]
 pub enum Part {
     Kubernetes(KubernetesDatastore),
     Etcd(Etcd),

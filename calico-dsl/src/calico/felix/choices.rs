@@ -8,6 +8,11 @@ use super::choice::spellings;
 /// [`Felix::with_iptables_mangle_allow_action`](super::Felix::with_iptables_mangle_allow_action),
 /// [`Felix::with_nftables_filter_allow_action`](super::Felix::with_nftables_filter_allow_action),
 /// [`Felix::with_nftables_mangle_allow_action`](super::Felix::with_nftables_mangle_allow_action).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, AllowAction};
+/// let felix = Felix::new().with_iptables_filter_allow_action(AllowAction::Return);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum AllowAction {
@@ -18,6 +23,11 @@ pub enum AllowAction {
 }
 
 /// The values of [`Felix::with_bpf_attach_type`](super::Felix::with_bpf_attach_type).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, AttachType};
+/// let felix = Felix::new().with_bpf_attach_type(AttachType::Netkit);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum AttachType {
@@ -30,6 +40,11 @@ pub enum AttachType {
 }
 
 /// The values of [`Felix::with_bpf_log_level`](super::Felix::with_bpf_log_level).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, BpfLogLevel};
+/// let felix = Felix::new().with_bpf_log_level(BpfLogLevel::Off);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BpfLogLevel {
@@ -42,6 +57,11 @@ pub enum BpfLogLevel {
 }
 
 /// The values of [`Felix::with_chain_insert_mode`](super::Felix::with_chain_insert_mode).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, ChainInsertMode};
+/// let felix = Felix::new().with_chain_insert_mode(ChainInsertMode::Insert);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ChainInsertMode {
@@ -52,6 +72,11 @@ pub enum ChainInsertMode {
 }
 
 /// The values of [`Felix::with_prometheus_metrics_client_auth`](super::Felix::with_prometheus_metrics_client_auth).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, ClientAuth};
+/// let felix = Felix::new().with_prometheus_metrics_client_auth(ClientAuth::VerifyClientCertIfGiven);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ClientAuth {
@@ -66,6 +91,11 @@ pub enum ClientAuth {
 }
 
 /// The values of [`Felix::with_cluster_routes`](super::Felix::with_cluster_routes).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, ClusterRoutes};
+/// let felix = Felix::new().with_cluster_routes(ClusterRoutes::EnabledNoEncapOnly);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ClusterRoutes {
@@ -80,6 +110,11 @@ pub enum ClusterRoutes {
 }
 
 /// The values of [`Felix::with_bpf_connect_time_load_balancing`](super::Felix::with_bpf_connect_time_load_balancing).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, ConnectTimeLoadBalancing};
+/// let felix = Felix::new().with_bpf_connect_time_load_balancing(ConnectTimeLoadBalancing::Tcp);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ConnectTimeLoadBalancing {
@@ -92,6 +127,11 @@ pub enum ConnectTimeLoadBalancing {
 }
 
 /// The values of [`Felix::with_bpf_conntrack_cleanup_mode`](super::Felix::with_bpf_conntrack_cleanup_mode).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, ConntrackCleanupMode};
+/// let felix = Felix::new().with_bpf_conntrack_cleanup_mode(ConntrackCleanupMode::Userspace);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ConntrackCleanupMode {
@@ -104,6 +144,11 @@ pub enum ConntrackCleanupMode {
 }
 
 /// The values of [`Felix::with_bpf_conntrack_log_level`](super::Felix::with_bpf_conntrack_log_level).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, ConntrackLogLevel};
+/// let felix = Felix::new().with_bpf_conntrack_log_level(ConntrackLogLevel::Off);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ConntrackLogLevel {
@@ -114,6 +159,11 @@ pub enum ConntrackLogLevel {
 }
 
 /// The values of [`Felix::with_bpf_map_size_conntrack_scaling`](super::Felix::with_bpf_map_size_conntrack_scaling).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, ConntrackScaling};
+/// let felix = Felix::new().with_bpf_map_size_conntrack_scaling(ConntrackScaling::DoubleIfFull);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ConntrackScaling {
@@ -124,6 +174,11 @@ pub enum ConntrackScaling {
 }
 
 /// The values of [`Felix::with_bpf_ctlb_log_filter`](super::Felix::with_bpf_ctlb_log_filter).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, CtlbLogFilter};
+/// let felix = Felix::new().with_bpf_ctlb_log_filter(CtlbLogFilter::All);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum CtlbLogFilter {
@@ -132,6 +187,11 @@ pub enum CtlbLogFilter {
 }
 
 /// The values of [`Felix::with_datastore_type`](super::Felix::with_datastore_type).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, DatastoreType};
+/// let felix = Felix::new().with_datastore_type(DatastoreType::Kubernetes);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DatastoreType {
@@ -143,6 +203,11 @@ pub enum DatastoreType {
 
 /// The values of [`Felix::with_iptables_filter_deny_action`](super::Felix::with_iptables_filter_deny_action),
 /// [`Felix::with_nftables_filter_deny_action`](super::Felix::with_nftables_filter_deny_action).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, DenyAction};
+/// let felix = Felix::new().with_iptables_filter_deny_action(DenyAction::Reject);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DenyAction {
@@ -153,6 +218,11 @@ pub enum DenyAction {
 }
 
 /// The values of [`Felix::with_default_endpoint_to_host_action`](super::Felix::with_default_endpoint_to_host_action).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, EndpointToHostAction};
+/// let felix = Felix::new().with_default_endpoint_to_host_action(EndpointToHostAction::Return);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EndpointToHostAction {
@@ -165,6 +235,11 @@ pub enum EndpointToHostAction {
 }
 
 /// The values of [`Felix::with_bpf_external_service_mode`](super::Felix::with_bpf_external_service_mode).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, ExternalServiceMode};
+/// let felix = Felix::new().with_bpf_external_service_mode(ExternalServiceMode::Tunnel);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ExternalServiceMode {
@@ -175,6 +250,11 @@ pub enum ExternalServiceMode {
 }
 
 /// The values of [`Felix::with_nftables_flow_table_offload`](super::Felix::with_nftables_flow_table_offload).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, FlowTableOffload};
+/// let felix = Felix::new().with_nftables_flow_table_offload(FlowTableOffload::Disabled);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FlowTableOffload {
@@ -185,6 +265,11 @@ pub enum FlowTableOffload {
 }
 
 /// The values of [`Felix::with_iptables_backend`](super::Felix::with_iptables_backend).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, IptablesBackend};
+/// let felix = Felix::new().with_iptables_backend(IptablesBackend::Nft);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum IptablesBackend {
@@ -197,6 +282,11 @@ pub enum IptablesBackend {
 }
 
 /// The values of [`Felix::with_bpf_jit_hardening`](super::Felix::with_bpf_jit_hardening).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, JitHardening};
+/// let felix = Felix::new().with_bpf_jit_hardening(JitHardening::Strict);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum JitHardening {
@@ -209,6 +299,11 @@ pub enum JitHardening {
 /// The values of [`Felix::with_log_severity_file`](super::Felix::with_log_severity_file),
 /// [`Felix::with_log_severity_screen`](super::Felix::with_log_severity_screen),
 /// [`Felix::with_log_severity_sys`](super::Felix::with_log_severity_sys).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, LogSeverity};
+/// let felix = Felix::new().with_log_severity_file(LogSeverity::Warning);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LogSeverity {
@@ -227,6 +322,11 @@ pub enum LogSeverity {
 }
 
 /// The values of [`Felix::with_service_loop_prevention`](super::Felix::with_service_loop_prevention).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, LoopPrevention};
+/// let felix = Felix::new().with_service_loop_prevention(LoopPrevention::Reject);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LoopPrevention {
@@ -239,6 +339,11 @@ pub enum LoopPrevention {
 }
 
 /// The values of [`Felix::with_nat_outgoing_exclusions`](super::Felix::with_nat_outgoing_exclusions).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, NatExclusions};
+/// let felix = Felix::new().with_nat_outgoing_exclusions(NatExclusions::IpPoolsOnly);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum NatExclusions {
@@ -249,6 +354,11 @@ pub enum NatExclusions {
 }
 
 /// The values of [`Felix::with_nftables_mode`](super::Felix::with_nftables_mode).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, NftablesMode};
+/// let felix = Felix::new().with_nftables_mode(NftablesMode::Enabled);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum NftablesMode {
@@ -261,6 +371,11 @@ pub enum NftablesMode {
 }
 
 /// The values of [`Felix::with_bpf_overlay_host_source_ip`](super::Felix::with_bpf_overlay_host_source_ip).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, OverlaySource};
+/// let felix = Felix::new().with_bpf_overlay_host_source_ip(OverlaySource::TunnelAddress);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OverlaySource {
@@ -271,6 +386,11 @@ pub enum OverlaySource {
 }
 
 /// The values of [`Felix::with_flow_logs_policy_evaluation_mode`](super::Felix::with_flow_logs_policy_evaluation_mode).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, PolicyEvaluationMode};
+/// let felix = Felix::new().with_flow_logs_policy_evaluation_mode(PolicyEvaluationMode::None);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum PolicyEvaluationMode {
@@ -281,6 +401,11 @@ pub enum PolicyEvaluationMode {
 }
 
 /// The values of [`Felix::with_bpf_redirect_to_peer`](super::Felix::with_bpf_redirect_to_peer).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, RedirectToPeer};
+/// let felix = Felix::new().with_bpf_redirect_to_peer(RedirectToPeer::L2Only);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RedirectToPeer {
@@ -293,6 +418,11 @@ pub enum RedirectToPeer {
 }
 
 /// The values of [`Felix::with_bpf_enforce_rpf`](super::Felix::with_bpf_enforce_rpf).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, ReversePathFilter};
+/// let felix = Felix::new().with_bpf_enforce_rpf(ReversePathFilter::Strict);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ReversePathFilter {
@@ -305,6 +435,11 @@ pub enum ReversePathFilter {
 }
 
 /// The values of [`Felix::with_route_source`](super::Felix::with_route_source).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, RouteSource};
+/// let felix = Felix::new().with_route_source(RouteSource::WorkloadIps);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RouteSource {
@@ -315,6 +450,11 @@ pub enum RouteSource {
 }
 
 /// The values of [`Felix::with_etcd_scheme`](super::Felix::with_etcd_scheme).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, Scheme};
+/// let felix = Felix::new().with_etcd_scheme(Scheme::Https);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Scheme {
@@ -325,6 +465,11 @@ pub enum Scheme {
 }
 
 /// The values of [`Felix::with_workload_source_spoofing`](super::Felix::with_workload_source_spoofing).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, SourceSpoofing};
+/// let felix = Felix::new().with_workload_source_spoofing(SourceSpoofing::Disabled);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SourceSpoofing {
@@ -335,6 +480,11 @@ pub enum SourceSpoofing {
 }
 
 /// The values of [`Felix::with_aws_src_dst_check`](super::Felix::with_aws_src_dst_check).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, SrcDstCheck};
+/// let felix = Felix::new().with_aws_src_dst_check(SrcDstCheck::Enable);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SrcDstCheck {
@@ -347,6 +497,11 @@ pub enum SrcDstCheck {
 }
 
 /// The values of [`Felix::with_local_subnet_l2_reachability`](super::Felix::with_local_subnet_l2_reachability).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, SubnetReachability};
+/// let felix = Felix::new().with_local_subnet_l2_reachability(SubnetReachability::PodsAndLoadBalancers);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SubnetReachability {
@@ -363,6 +518,11 @@ pub enum SubnetReachability {
 /// [`Felix::with_ip_forwarding`](super::Felix::with_ip_forwarding),
 /// [`Felix::with_istio_ambient_mode`](super::Felix::with_istio_ambient_mode),
 /// [`Felix::with_windows_manage_firewall_rules`](super::Felix::with_windows_manage_firewall_rules).
+///
+/// ```
+/// # use calico_dsl::calico::felix::{Felix, Switch};
+/// let felix = Felix::new().with_bpf_host_networked_nat_without_ctlb(Switch::Enabled);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Switch {
@@ -375,8 +535,7 @@ pub enum Switch {
 /// The values of [`Felix::with_log_connection_transitions`](super::Felix::with_log_connection_transitions).
 ///
 /// ```
-/// use calico_dsl::calico::felix::{Felix, TransitionLogging};
-///
+/// # use calico_dsl::calico::felix::{Felix, TransitionLogging};
 /// let felix = Felix::new().with_log_connection_transitions(TransitionLogging::FirstResponseAfterLog);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

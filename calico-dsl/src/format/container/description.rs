@@ -90,7 +90,7 @@ impl Container {
         }
     }
 
-    /// Adds a variable. The same name twice is refused when the container is lowered.
+    /// Adds a variable. The same name twice is an error when a unit or a pod is made of the container.
     #[must_use]
     pub fn with_env(self, variable: Variable, value: impl Into<EnvValue>) -> Self {
         self.with_envs([(variable, value)])
@@ -103,7 +103,8 @@ impl Container {
         self
     }
 
-    /// Adds a mount, unless it has that very one. Two different ones at one target are refused when it is lowered.
+    /// Adds a mount, unless it has that very one. Two different ones at one target are an error, as a variable
+    /// twice is.
     #[must_use]
     pub fn with_mount(mut self, mount: Mount) -> Self {
         if !self.mounts.contains(&mount) {

@@ -1,4 +1,4 @@
-//! A container, described once and lowered to ctr, Docker, Podman or rkt argv, or to a pod's container.
+//! A container, described once and written as ctr, Docker, Podman or rkt argv, or as a pod's container.
 //!
 //! ```
 //! use calico_dsl::format::container::{Container, Launcher, Mount};

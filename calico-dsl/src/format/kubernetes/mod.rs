@@ -1,4 +1,4 @@
-//! Kubernetes objects: workloads lowered from containers, Services and other common kinds, and any `Serialize` value.
+//! Kubernetes objects: workloads made of containers, Services and other common kinds, and any `Serialize` value.
 
 pub(crate) mod api;
 pub(crate) mod check;

@@ -185,12 +185,16 @@ impl ServiceUnit {
 
     /// Adds a setting that has no method here.
     ///
-    /// The key, its section and its value are held to systemd's directives when the unit is written. The keys of the
+    /// The key, its section and its value are checked against systemd's directives when the unit is written. The keys of the
     /// methods above, such as `ExecStart` and `Restart`, are refused.
     #[must_use]
     pub fn with_setting(mut self, section: Section, key: impl Into<String>, value: impl Into<String>) -> Self {
         self.settings.push((section, key.into(), value.into()));
         self
+    }
+
+    pub(crate) fn has_setting(&self, key: &str) -> bool {
+        self.settings.iter().any(|(_, own, _)| own == key)
     }
 
     /// Turns these settings into the drop-in `<name>.conf` of the unit.

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::rules::{NO_TYPHA, OPERATOR, POD_MISSING, POD_NOT_READY, POD_UNSCHEDULED, VERSION};
 use super::{Report, Subject};
+use crate::calico::CalicoApi;
 use crate::calico::common::order::{NAMESPACE, OPERATED_NAMESPACE, OPERATOR_NAMESPACE, node_namespace};
 use crate::calico::kinds::installation;
 use crate::calico::members::Members;
@@ -140,11 +141,13 @@ fn typha(Subject { plan, live, found }: Subject<'_>, report: &mut Report) {
     }
 }
 
-fn operator(Subject { live, found, .. }: Subject<'_>, report: &mut Report) {
+fn operator(Subject { plan, live, found }: Subject<'_>, report: &mut Report) {
     if found.running.operator().is_some() && !live.mentions(installation::OPERATOR, "TigeraStatus") {
         report.unseen("the operator's conditions");
     }
-    for object in live.of_kind(installation::OPERATOR, "TigeraStatus") {
+    // Where nothing serves Calico's API, the operator's controller of tiers waits for ever, and nothing needs it.
+    let is_idle = |name: &str| name == "tiers" && CalicoApi::of(plan.cluster()) == CalicoApi::Calicoctl;
+    for object in live.of_kind(installation::OPERATOR, "TigeraStatus").filter(|it| !is_idle(it.name())) {
         let fields = json(object);
         let [degraded, progressing, available] =
             ["Degraded", "Progressing", "Available"].map(|it| condition(&fields, it));

@@ -234,7 +234,7 @@ fn items<'a>(profile: &'a Profile, other: &Profile) -> BTreeMap<String, Item<'a>
         add(format!("prerequisite {service}"), "must be running\n".to_owned(), &[]);
     }
     for directory in &profile.directories {
-        add(format!("directory {}", directory.path), lines(directory), &[]);
+        add(format!("need for the directory {}", directory.path), lines(directory), &[]);
     }
     for binary in &profile.binaries {
         add(format!("program {}", binary.path), lines(&binary.source), &binary.restarts);
