@@ -95,6 +95,14 @@ fn on_etcd_ipams_settings_cannot_be_listed_and_are_no_finding() {
 }
 
 #[test]
+fn hosts_files_are_said_to_be_unseen_only_where_the_plan_has_some() {
+    let mentions_files = |status: Status| status.unseen().iter().any(|it| it.starts_with("the files and units"));
+    let units = Sketch::bird("3.32").workers(hosts(1)).planned();
+    assert!(mentions_files(units.status(&live(&[node(&hosts(1)[0])]))));
+    assert!(!mentions_files(status(|_| {})));
+}
+
+#[test]
 fn other_spellings_defaults_and_applications_policies_are_no_drift() {
     let status = status(|all| {
         find(all, "BGPPeer", "router")["spec"]["nodeSelector"] = "has( kubernetes.io/os )".into();

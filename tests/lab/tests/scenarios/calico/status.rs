@@ -44,7 +44,7 @@ fn of_the_daemon_set() {
     design.peers.push(BgpPeer::router(name!("router"), ROUTERS[0].0.into(), ROUTERS[0].1));
     install(&site, Ansible, &design);
     let (plan, edit) = (design.plan(&site), |line: &str| site.kubectl(["-nkube-system"]).args(line.split(' ')).run());
-    assert_eq!(site.assert_is_clean(&plan).unseen().len(), 1, "only the hosts' files are out of sight");
+    assert_eq!(site.assert_is_clean(&plan).unseen(), [""; 0], "the cluster holds all that this plan makes");
 
     create(&site, "FelixConfiguration", "node.n2", &json!({"vxlanPort": 8472}));
     site.assert_finds(&plan, &["[drift-unplanned]", "`spec.vxlanPort` set to 8472", "host n2"]);
